@@ -1,0 +1,84 @@
+package mem
+
+import "encoding/binary"
+
+// wordSet has a bit for each word of a page.
+type wordSet [PageSize / 4 / 64]uint64
+
+// Fetch reads the instruction at an aligned address, and remembers that an
+// engine depends on it. At a breakpoint it gives 0, an illegal word, so that
+// engines need not know what a breakpoint is.
+func (s *Space) Fetch(addr uint32) (uint32, bool) {
+	if !s.Allows(addr, 4, Read) {
+		return 0, false
+	}
+	home, _ := homeOf(addr)
+	word := binary.BigEndian.Uint32(s.touch(home))
+	start := home &^ pageMask
+	if p := s.page(home); p.flags&holdsCode == 0 {
+		if p.protection.Access()&Write != 0 {
+			s.revoke(start, PageSize)
+		}
+		p.flags |= holdsCode
+		s.fetched[start] = new(wordSet)
+	}
+	i := home & pageMask / 4
+	s.fetched[start][i/64] |= 1 << (i % 64)
+	if s.breakpoints[addr] {
+		return 0, true
+	}
+	return word, true
+}
+
+// OnCodeChange registers an engine's cache. Once a fetched word is written,
+// freed, made unreadable or given a breakpoint, forget is called with its
+// page's address in every mirror, and must drop all that came from that page.
+// This can happen inside any Store or Write, but never through ForWrite or a View.
+func (s *Space) OnCodeChange(forget func(page uint32)) {
+	s.listeners = append(s.listeners, forget)
+}
+
+// SetBreakpoint makes engines stop at addr as at an illegal word, or no longer.
+// Loads still see the real instruction.
+func (s *Space) SetBreakpoint(addr uint32, on bool) {
+	if on {
+		s.breakpoints[addr] = true
+	} else {
+		delete(s.breakpoints, addr)
+	}
+	if home, ok := homeOf(addr); ok {
+		s.wrote(home, 1)
+	}
+}
+
+// Breakpoint reports whether addr has a breakpoint.
+func (s *Space) Breakpoint(addr uint32) bool { return s.breakpoints[addr] }
+
+// wrote tells the engines if a range within one page holds a fetched word.
+func (s *Space) wrote(home, size uint32) {
+	if s.page(home).flags&holdsCode == 0 {
+		return
+	}
+	start := home &^ pageMask
+	words := s.fetched[start]
+	for i := (home - start) / 4; i <= (home-start+size-1)/4; i++ {
+		if words[i/64]>>(i%64)&1 != 0 {
+			s.forgetCode(start)
+			return
+		}
+	}
+}
+
+func (s *Space) forgetCode(home uint32) {
+	p := s.page(home)
+	if p.flags&holdsCode == 0 {
+		return
+	}
+	p.flags &^= holdsCode
+	delete(s.fetched, home)
+	for addr := range mirrors(home) {
+		for _, forget := range s.listeners {
+			forget(addr)
+		}
+	}
+}
