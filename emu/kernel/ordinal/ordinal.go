@@ -1,0 +1,107 @@
+// Package ordinal names the exports of the console's system modules.
+//
+// Each module's file has a line for each export, in order: four hex digits of
+// ordinal, f for a function or v for a variable, and the name. The numbers and
+// names are those that the Xenia project has collected.
+package ordinal
+
+import (
+	"cmp"
+	_ "embed"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// The system modules, as executables spell them.
+const (
+	Kernel = "xboxkrnl.exe"
+	XAM    = "xam.xex"
+	XBDM   = "xbdm.xex"
+)
+
+// Export is one export of a system module.
+type Export struct {
+	Module   string
+	Ordinal  uint16
+	Name     string
+	Variable bool
+}
+
+var (
+	//go:embed xboxkrnl.txt
+	kernelText string
+	//go:embed xam.txt
+	xamText string
+	//go:embed xbdm.txt
+	xbdmText string
+)
+
+// modules are parsed one at a time on first use: most guests need only the kernel.
+var modules = [...]*module{
+	{name: Kernel, text: kernelText},
+	{name: XAM, text: xamText},
+	{name: XBDM, text: xbdmText},
+}
+
+type module struct {
+	name, text string
+
+	once    sync.Once
+	exports []Export
+	byName  map[string]uint16 // an index into exports
+}
+
+func (m *module) parsed() *module {
+	m.once.Do(func() {
+		count := strings.Count(m.text, "\n")
+		m.exports = make([]Export, 0, count)
+		m.byName = make(map[string]uint16, count)
+		for line := range strings.Lines(m.text) {
+			ord, err := strconv.ParseUint(line[:4], 16, 16)
+			if err != nil {
+				panic("BUG: the table of " + m.name + ": " + err.Error())
+			}
+			name := line[len("0000 f ") : len(line)-1]
+			m.byName[name] = uint16(len(m.exports))
+			m.exports = append(m.exports, Export{m.name, uint16(ord), name, line[5] == 'v'})
+		}
+	})
+	return m
+}
+
+// ByName finds an export by its exact name, which is unique across modules.
+func ByName(name string) (Export, bool) {
+	for _, m := range modules {
+		if i, ok := m.parsed().byName[name]; ok {
+			return m.exports[i], true
+		}
+	}
+	return Export{}, false
+}
+
+// ByOrdinal finds an export of a module, whose name may be in either case.
+func ByOrdinal(module string, ord uint16) (Export, bool) {
+	for _, m := range modules {
+		if !strings.EqualFold(module, m.name) {
+			continue
+		}
+		i, ok := slices.BinarySearchFunc(m.parsed().exports, ord, func(e Export, ord uint16) int {
+			return cmp.Compare(e.Ordinal, ord)
+		})
+		if ok {
+			return m.exports[i], true
+		}
+	}
+	return Export{}, false
+}
+
+// All lists every export: the kernel's, XAM's, then XBDM's, each by ordinal.
+func All() []Export {
+	var all []Export
+	for _, m := range modules {
+		all = append(all, m.parsed().exports...)
+	}
+	return all
+}
