@@ -1,0 +1,80 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"slices"
+
+	"github.com/xeparity/xeparity/harness/internal/report"
+	"github.com/xeparity/xeparity/harness/internal/scenario"
+)
+
+// InScenario runs one line of a scenario and returns its exit code. An error
+// means that the scenario has failed, whatever code it expected.
+func InScenario(call *scenario.Call) (int, error) {
+	env := &Env{
+		Context: call.Context, Stdout: call.Stdout, Stderr: call.Stderr, Getenv: call.Getenv,
+		dir: call.Dir, call: call,
+	}
+	err := dispatch(call.Args, env)
+	if errors.Is(err, errEndless) || errors.As(err, new(panicError)) {
+		return exitTrouble, err
+	}
+	return conclude(err, env.Stderr), nil
+}
+
+func dispatch(args []string, env *Env) (err error) {
+	defer func() {
+		if v := recover(); v != nil {
+			err = panicError{v, debug.Stack()}
+		}
+	}()
+	if len(args) == 0 {
+		printOverview(env.Stderr)
+		return exit(exitTrouble)
+	}
+	name, args := args[0], args[1:]
+	switch {
+	case name == "--version" || name == "version":
+		printVersion(env.Stdout)
+		return nil
+	case (name == "help" || isHelpFlag(name)) && len(args) == 0:
+		printOverview(env.Stdout)
+		return nil
+	case name == "help" || isHelpFlag(name):
+		name, args = args[0], []string{"--help"}
+	}
+	r, ok := table[name]
+	if !ok {
+		return fmt.Errorf("unknown command %q\nSee '%s --help'", name, program)
+	}
+	if slices.ContainsFunc(args, isHelpFlag) {
+		printHelp(env.Stdout, r)
+		return nil
+	}
+	cmd, err := parse(r, args, env)
+	if err != nil {
+		return err
+	}
+	return cmd.Run(env)
+}
+
+func isHelpFlag(arg string) bool { return arg == "-h" || arg == "--help" }
+
+// conclude turns a command's result into an exit code, saying why if need be.
+func conclude(err error, stderr io.Writer) int {
+	var code exitError
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.As(err, &code):
+		return int(code)
+	case errors.Is(err, context.Canceled):
+		err = errInterrupted
+	}
+	fmt.Fprintf(stderr, "%s: %s\n", program, report.Lines(err.Error()))
+	return exitTrouble
+}

@@ -1,0 +1,86 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/xeparity/xeparity/harness/internal/outfile"
+	"github.com/xeparity/xeparity/harness/internal/report"
+)
+
+// gracePeriod is how long an interrupted command has to close its files.
+const gracePeriod = 3 * time.Second
+
+// Main runs the process's command line and returns its exit code.
+func Main() int {
+	// A fatal runtime error would exit with 2, which means STOP.
+	debug.SetTraceback("crash")
+
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	watchSignals(cancel)
+	err := dispatch(os.Args[1:], &Env{
+		Context:     ctx,
+		Stdout:      watchedWriter{os.Stdout, cancel},
+		Stderr:      os.Stderr,
+		Getenv:      os.Getenv,
+		Style:       report.Style(isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""),
+		hasTerminal: isTerminal(os.Stderr),
+	})
+
+	switch cause := context.Cause(ctx); {
+	case cause == nil:
+	case !isClosedPipe(cause):
+		err = cause
+	case errors.Is(err, context.Canceled) || isClosedPipe(err):
+		// The reader left before the verdict, and wants no complaint.
+		return exitTrouble
+	}
+	return conclude(err, os.Stderr)
+}
+
+func watchSignals(cancel context.CancelCauseFunc) {
+	// Dying of SIGPIPE would cut an event log short; a write error does not.
+	signal.Ignore(syscall.SIGPIPE)
+
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-interrupts
+		cancel(errInterrupted)
+		select {
+		case <-interrupts:
+		case <-time.After(gracePeriod):
+		}
+		outfile.Abandon()
+		os.Exit(conclude(errInterrupted, os.Stderr))
+	}()
+}
+
+// watchedWriter cancels the command when a write fails.
+type watchedWriter struct {
+	io.Writer
+	cancel context.CancelCauseFunc
+}
+
+func (w watchedWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	if err != nil {
+		w.cancel(fmt.Errorf("cannot write the output: %w", errors.Unwrap(err)))
+	}
+	return n, err
+}
+
+// isTerminal reports whether f is a terminal that obeys escape codes.
+func isTerminal(f *os.File) bool {
+	return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" && enableEscapes(f)
+}
