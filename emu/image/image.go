@@ -2,6 +2,31 @@
 // form, and writes that form as XEX2.
 package image
 
+import (
+	"bytes"
+	"debug/elf"
+	"errors"
+	"fmt"
+)
+
+// MaxSize is the most memory that an image may take: all of an image heap.
+const MaxSize = 256 << 20
+
+// The sizes of the two kinds of import record.
+const (
+	SlotSize  = 4
+	ThunkSize = 16
+)
+
+// The page sizes of the two image heaps.
+const (
+	smallPage = 0x1000
+	largePage = 0x10000
+)
+
+// ErrFormat is Parse's error for a file that is no kind of executable it knows.
+var ErrFormat = errors.New("not a XEX2 or ELF executable")
+
 // Format is the kind of file that an image came from.
 type Format string
 
@@ -23,6 +48,7 @@ type Image struct {
 	Segments []Segment
 	Sections []Section
 	Symbols  []Symbol // by address
+	Lines    []Line   // by address; only the assembler's images have them
 	Imports  []Import
 	Exports  []Export // by ordinal
 	TLS      TLS
@@ -37,6 +63,19 @@ type Image struct {
 	Functions Section
 	// Header is the XEX header as stored, which guests read through the kernel.
 	Header []byte
+	// Packaging is zero for an ELF.
+	Packaging Packaging
+}
+
+// Packaging is what a XEX says about how it was built and stored.
+type Packaging struct {
+	Encryption  string // none, devkit or retail
+	Compression string // none, basic or lzx
+	PageSize    uint32
+	Name        string // of the PE file that it was made from
+	MediaID     uint32
+	Version     string   // of the title
+	Libraries   []string // statically linked, each with its version
 }
 
 // Segment is a range of pages with one protection.
@@ -56,6 +95,13 @@ type Section struct {
 type Symbol struct {
 	Name       string
 	Addr, Size uint32
+}
+
+// Line says which source line gave the Size bytes of code at Addr.
+type Line struct {
+	Addr, Size uint32
+	File       string
+	Line       int
 }
 
 // Import is one thing that the image takes from a module.
@@ -78,3 +124,79 @@ type Export struct {
 type TLS struct {
 	Slots, RawAddr, DataSize, RawSize uint32
 }
+
+// Parse decodes an executable and checks it against its own hashes.
+// The image does not refer to data.
+func Parse(data []byte) (*Image, error) {
+	switch {
+	case bytes.HasPrefix(data, []byte(xexMagic)):
+		return parseXEX(data)
+	case bytes.HasPrefix(data, []byte(elf.ELFMAG)):
+		return parseELF(data)
+	case len(data) >= len(xexMagic) && string(data[:3]) == "XEX":
+		return nil, fmt.Errorf("%q is a pre-release format: only XEX2 is read", data[:len(xexMagic)])
+	}
+	return nil, ErrFormat
+}
+
+// Bytes returns the part of Data at an address, or nil if any of it is outside.
+func (im *Image) Bytes(addr, size uint32) []byte {
+	if addr < im.Base {
+		return nil
+	}
+	return within(im.Data, addr-im.Base, uint64(size))
+}
+
+// Canonicalize returns a copy of data, which is the image from Base before or
+// after patching, with every import record zeroed.
+func (im *Image) Canonicalize(data []byte) []byte {
+	out := Image{Base: im.Base, Data: bytes.Clone(data)}
+	for _, imp := range im.Imports {
+		if imp.Slot != 0 {
+			clear(out.Bytes(imp.Slot, SlotSize))
+		}
+		if imp.Thunk != 0 {
+			clear(out.Bytes(imp.Thunk, ThunkSize))
+		}
+	}
+	return out.Data
+}
+
+// addSegment appends a range of pages, joining it to the last if it can.
+func (im *Image) addSegment(s Segment) {
+	if n := len(im.Segments); n > 0 {
+		if last := &im.Segments[n-1]; last.Writable == s.Writable && last.Addr+last.Size == s.Addr {
+			last.Size += s.Size
+			return
+		}
+	}
+	im.Segments = append(im.Segments, s)
+}
+
+// checkExtent refuses an image before any memory is spent on it.
+func checkExtent(base uint32, size uint64) error {
+	if size > MaxSize {
+		return fmt.Errorf("the image takes %d bytes, over the limit of %d MiB", size, MaxSize>>20)
+	}
+	if uint64(base)+size >= 1<<32 {
+		return fmt.Errorf("the image at %#08x runs past the end of the address space", base)
+	}
+	return nil
+}
+
+// within returns size bytes of data from offset, or nil if it has too few.
+func within(data []byte, offset uint32, size uint64) []byte {
+	end := uint64(offset) + size
+	if end > uint64(len(data)) {
+		return nil
+	}
+	return data[offset:end:end]
+}
+
+// cString is the text before the first zero byte.
+func cString(b []byte) string {
+	text, _, _ := bytes.Cut(b, []byte{0})
+	return string(text)
+}
+
+func alignUp(n, unit int) int { return (n + unit - 1) / unit * unit }
