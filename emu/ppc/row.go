@@ -62,6 +62,21 @@ func (op Op) FreeBits() Word {
 	return free
 }
 
+// Records reports whether w, which decodes to op, has the optional "." suffix.
+func (op Op) Records(w Word) bool { return op.hasSuffix(w, '.') }
+
+// SetsOverflow reports whether w, which decodes to op, has the "o" suffix.
+func (op Op) SetsOverflow(w Word) bool { return op.hasSuffix(w, 'o') }
+
+func (op Op) hasSuffix(w Word, letter byte) bool {
+	for _, s := range table[op].form.suffixes {
+		if s.text[0] == letter {
+			return w&s.bit != 0
+		}
+	}
+	return false
+}
+
 // opcode is the bits that identify an instruction.
 type opcode struct{ bits, mask Word }
 

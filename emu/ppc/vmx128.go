@@ -45,16 +45,15 @@ var sameMeaning = [NumOps]Op{
 func DecodeVector(op Op, w Word) VectorInstruction {
 	v := VectorInstruction{Op: op, D: uint8(w.RT()), A: uint8(w.RA()), B: uint8(w.RB()), C: uint8(w.RC())}
 	v.Imm, v.Z = v.A, v.C&3
-	form := table[op].form
 	switch {
-	case form == &vdX128:
+	case table[op].form == &vdX128:
 		v.D |= uint8(w&0xC) << 3
 	case op >= Vaddfp128:
 		v.D |= uint8(w&0xC) << 3
 		v.A |= uint8(w&0x20 | w>>4&0x40)
 		v.B |= uint8(w&3) << 5
 	}
-	v.Rc = len(form.suffixes) > 0 && w&form.suffixes[0].bit != 0
+	v.Rc = op.Records(w)
 
 	switch op {
 	case Vmaddfp128, Vnmsubfp128:

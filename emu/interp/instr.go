@@ -1,0 +1,83 @@
+package interp
+
+import (
+	"unsafe"
+
+	"github.com/xeparity/xeparity/emu/ppc"
+)
+
+// handler carries out an instruction and returns the next, or nil to end the run.
+type handler func(s *ppc.State, i *instr, e *Engine) *instr
+
+// instr is a decoded instruction. Each family's decode function says what its
+// fields hold. Handlers mask register numbers only to spare a bounds check.
+type instr struct {
+	run        handler
+	imm        uint64
+	pc         uint32
+	op         ppc.Op
+	d, a, b, c uint8
+
+	keepA, keepB int8 // -1 if the register counts toward an address, otherwise 0
+	update       bool // the address goes back to register a
+	record       bool
+}
+
+const instrSize = int(unsafe.Sizeof(instr{}))
+
+// next returns the following instruction. Every array of them ends in a spare one.
+func (i *instr) next() *instr { return (*instr)(unsafe.Add(unsafe.Pointer(i), instrSize)) }
+
+// word is the whole instruction, for those that leave imm as decode set it.
+func (i *instr) word() ppc.Word { return ppc.Word(i.imm) }
+
+func (i *instr) decode(w ppc.Word) {
+	op := ppc.Decode(w)
+	*i = instr{
+		run: illegal, imm: uint64(w), pc: i.pc, op: op,
+		d: uint8(w.RT()), a: uint8(w.RA()), b: uint8(w.RB()), c: uint8(w.RC()),
+	}
+	if op == ppc.Invalid {
+		return
+	}
+	switch op.Family() {
+	case ppc.FamilyInteger:
+		i.decodeInteger(w)
+	case ppc.FamilyBranch:
+		i.decodeBranch(w)
+	case ppc.FamilyCR:
+		i.run = conditionHandlers[op]
+	case ppc.FamilyLoadStore:
+		i.decodeLoadStore(w)
+	case ppc.FamilyFloat:
+		i.decodeFloat(w)
+	case ppc.FamilyVector:
+		i.decodeVector(w)
+	case ppc.FamilySystem:
+		i.decodeSystem(w)
+	}
+}
+
+func illegal(s *ppc.State, i *instr, e *Engine) *instr {
+	return e.halt(s, i, ppc.Illegal, uint32(i.word()))
+}
+
+func nothing(_ *ppc.State, i *instr, _ *Engine) *instr { return i.next() }
+
+func (i *instr) ra(s *ppc.State) uint64 { return s.GPR[i.a&31] }
+func (i *instr) rb(s *ppc.State) uint64 { return s.GPR[i.b&31] }
+func (i *instr) rd(s *ppc.State) uint64 { return s.GPR[i.d&31] }
+
+// set finishes an instruction whose result goes to general register d.
+func (i *instr) set(s *ppc.State, value uint64) *instr {
+	s.GPR[i.d&31] = value
+	return i.next()
+}
+
+// bit returns 1 for true. It compiles without a branch.
+func bit(b bool) uint8 {
+	if b {
+		return 1
+	}
+	return 0
+}
