@@ -1,0 +1,146 @@
+package vfs
+
+import (
+	"slices"
+	"strings"
+)
+
+// The devices, named as in Xenia.
+const (
+	DiscDevice   = `\Device\Cdrom0`
+	FolderDevice = `\Device\Harddisk0\Partition1`
+	CacheDevice  = `\CACHE`
+	diskDevice   = `\Device\Harddisk0`
+)
+
+// PartitionSize is the length of each raw partition.
+const PartitionSize = 0xFF000
+
+// Limits on symbolic links.
+const (
+	MaxLinks    = 1024
+	maxLinkHops = 32
+)
+
+// FS is one machine's file system.
+type FS struct {
+	overlay      overlay
+	devices      []device // the first whose path fits is taken
+	links        []link
+	title, cache *Node
+}
+
+type device struct {
+	path []string
+	root *Node
+}
+
+type link struct {
+	name   []string
+	target string
+}
+
+// New mounts a title's medium as game: and d:, and another as cache:. Either
+// may be nil. Neither is ever written to.
+func New(title, cache *Medium) *FS {
+	fs := new(FS)
+	fs.mount(nil, CacheDevice+"0", "cache0:")
+	fs.mount(nil, CacheDevice+"1", "cache1:")
+	fs.cache = fs.mount(cache, CacheDevice, "cache:")
+	titleDevice := FolderDevice
+	if title.IsDisc() {
+		titleDevice = DiscDevice
+	}
+	fs.title = fs.mount(title, titleDevice, "game:", "d:")
+
+	disk := fs.mount(nil, diskDevice)
+	for _, name := range [...]string{"Cache0", "Cache1", "Partition0"} {
+		raw := fs.overlay.node(disk, name, partition)
+		raw.size = PartitionSize
+		disk.children = append(disk.children, raw)
+	}
+	return fs
+}
+
+func (fs *FS) mount(m *Medium, path string, drives ...string) *Node {
+	root := fs.overlay.root(m, path)
+	fs.devices = append(fs.devices, device{splitAbsolute(path), root})
+	for _, drive := range drives {
+		fs.links = append(fs.links, link{[]string{drive}, path})
+	}
+	return root
+}
+
+// MountBlank adds an empty device and returns its root.
+func (fs *FS) MountBlank(path string) *Node { return fs.mount(nil, path) }
+
+// DeviceCount returns the number of mounted devices.
+func (fs *FS) DeviceCount() int { return len(fs.devices) }
+
+// TitlePath returns the device path of a file on the title's medium, such as
+// \Device\Cdrom0\default.xex.
+func (fs *FS) TitlePath(name string) string {
+	return fs.title.Path() + separator + strings.Join(split(name, 0), separator)
+}
+
+// Free returns how many more bytes the guest may write.
+func (fs *FS) Free() int64 { return OverlayLimit - fs.overlay.used }
+
+// Locate follows a path that starts with a link or a device, ignoring case.
+// All but its last name must exist.
+func (fs *FS) Locate(path string) (Place, error) {
+	names := splitAbsolute(path)
+	for range maxLinkHops {
+		if i := slices.IndexFunc(fs.links, func(l link) bool { return hasPrefix(names, l.name) }); i >= 0 {
+			names = append(splitAbsolute(fs.links[i].target), names[len(fs.links[i].name):]...)
+			continue
+		}
+		if i := slices.IndexFunc(fs.devices, func(d device) bool { return hasPrefix(names, d.path) }); i >= 0 {
+			return fs.devices[i].root.locate(names[len(fs.devices[i].path):])
+		}
+		break
+	}
+	return Place{}, ErrNoPath
+}
+
+// Find returns what is at a path. If nothing is, the error is a Refusal.
+func (fs *FS) Find(path string) (*Node, error) { return existing(fs.Locate(path)) }
+
+func (fs *FS) linkIndex(name string) int {
+	names := splitAbsolute(name)
+	return slices.IndexFunc(fs.links, func(l link) bool { return slices.EqualFunc(l.name, names, sameName) })
+}
+
+// Link makes name, such as \??\save:, stand for target, which need not exist.
+func (fs *FS) Link(name, target string) error {
+	names := splitAbsolute(name)
+	switch {
+	case len(names) == 0 || len(name) > MaxPath || len(target) > MaxPath:
+		return ErrBadName
+	case fs.linkIndex(name) >= 0:
+		return ErrExists
+	case len(fs.links) == MaxLinks:
+		return ErrFull
+	}
+	fs.links = append(fs.links, link{names, target})
+	return nil
+}
+
+// ReadLink returns a link's target.
+func (fs *FS) ReadLink(name string) (string, error) {
+	i := fs.linkIndex(name)
+	if i < 0 {
+		return "", ErrNoName
+	}
+	return fs.links[i].target, nil
+}
+
+// Unlink removes a link.
+func (fs *FS) Unlink(name string) error {
+	i := fs.linkIndex(name)
+	if i < 0 {
+		return ErrNoName
+	}
+	fs.links = slices.Delete(fs.links, i, i+1)
+	return nil
+}
