@@ -17,14 +17,20 @@ func (s *Space) MapDevice(base, size uint32, d Device) {
 	s.devices = append(s.devices, device{base, size, d})
 }
 
+// deviceAt returns the device that answers an access now, or nil.
 func (s *Space) deviceAt(addr, size uint32) Device {
 	if size != 4 || addr%4 != 0 {
 		return nil
 	}
 	for _, d := range s.devices {
-		if addr-d.base < d.size {
-			return d.Device
+		if addr-d.base >= d.size {
+			continue
 		}
+		if s.armed {
+			s.held = true
+			return nil
+		}
+		return d.Device
 	}
 	return nil
 }

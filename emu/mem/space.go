@@ -26,9 +26,10 @@ type Space struct {
 	listeners   []func(page uint32)
 	breakpoints map[uint32]bool
 
-	watches  []Watch
-	watching bool
-	tripped  *Watch
+	watches []Watch
+	armed   bool
+	held    bool
+	tripped *Watch
 }
 
 // tables are large and sparse, so they stay outside the Go heap, where only

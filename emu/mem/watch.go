@@ -20,24 +20,26 @@ func (s *Space) SetWatch(w Watch, on bool) {
 	}
 }
 
-// Arm makes accesses to watched bytes fail, so that an engine stops before the
-// instruction as at any fault and need not know what a watch is.
-func (s *Space) Arm() { s.watching, s.tripped = true, nil }
+// Arm holds back accesses to watched bytes and to devices: they fail, so that
+// an engine stops before the instruction as at any fault. The caller can then
+// repeat it knowing the exact time, and engines need not know of either.
+func (s *Space) Arm() { s.armed, s.held, s.tripped = true, false, nil }
 
-// Disarm lets them through again, and returns the watch that failed an access since Arm.
-func (s *Space) Disarm() *Watch {
-	s.watching = false
-	return s.tripped
+// Disarm lets them through again. It reports whether one was held back since
+// Arm, and the watch that it tripped, if any.
+func (s *Space) Disarm() (held bool, w *Watch) {
+	s.armed = false
+	return s.held, s.tripped
 }
 
 func (s *Space) trips(addr uint32, size int, access Access) bool {
-	if !s.watching || len(s.watches) == 0 {
+	if !s.armed || len(s.watches) == 0 {
 		return false
 	}
 	home, _ := homeOf(addr)
 	for _, w := range s.watches {
 		if w.Access&access != 0 && w.overlaps(home, uint32(size)) {
-			s.tripped = &w
+			s.held, s.tripped = true, &w
 			return true
 		}
 	}

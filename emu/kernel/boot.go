@@ -1,0 +1,104 @@
+package kernel
+
+import (
+	"fmt"
+
+	"github.com/xeparity/xeparity/emu/image"
+	"github.com/xeparity/xeparity/emu/mem"
+)
+
+// What Xenia's canary has taken when a title starts. Keeping to it gives the
+// same import records, and so the same loaded image.
+const (
+	nullGuard = 64 << 10
+
+	// The kernel's variables have fixed places in its first pages.
+	variablePages     = systemHeap
+	variablePagesSize = 0x1E000
+	processBlock      = variablePages + 0x1000
+	videoPages        = 0xFFCAB000
+	videoPagesSize    = 0x4000
+
+	// hostStacks is the room that canary's own five threads take before the title's.
+	hostStacks = 5 * (workerStack + 2*stackGuard)
+
+	defaultWorkspace = 384 << 10
+	minWorkspace     = 256 << 10
+
+	// elfStack is what Linux would give an ELF guest, which cannot ask.
+	elfStack = 8 << 20
+)
+
+func (k *Kernel) boot() error {
+	title := k.config.Title
+	k.space.SetBreakpoint(ReturnAddress, true) // physical memory may be mapped there
+	if err := k.takeSystemMemory(); err != nil {
+		return err
+	}
+	k.process = processBlock
+	k.loadSystemModules()
+	var err error
+	if k.title, err = k.mapModule(title, k.config.TitlePath); err != nil {
+		return err
+	}
+	if title.Format == image.XEX {
+		size := uint32(defaultWorkspace)
+		if title.WorkspaceSize != 0 {
+			size = max(title.WorkspaceSize, minWorkspace)
+		}
+		if _, err := k.space.Alloc(mem.Request{Heap: mem.Virtual4K, Size: size, Protection: mem.ReadWrite}); err != nil {
+			return fmt.Errorf("its workspace of %d bytes: %w", size, err)
+		}
+	}
+	var s status
+	if k.main, s = k.newThread(threadOptions{entry: title.Entry, flags: createSuspended, start: k.runTitle}); s.failed() {
+		return fmt.Errorf("its stack of %d bytes and its thread-local storage do not fit in guest memory", k.titleStackSize())
+	}
+	return k.link(k.title)
+}
+
+func (k *Kernel) takeSystemMemory() error {
+	for _, r := range []struct {
+		addr, size uint32
+		take       func(addr, size uint32, p mem.Protection) error
+		protection mem.Protection
+	}{
+		{0, nullGuard, k.space.Map, mem.NoAccess},
+		{variablePages, variablePagesSize, k.space.Map, mem.ReadWrite},
+		{stackRegion, hostStacks, k.space.Reserve, mem.NoAccess},
+		{mem.FromPhysical(0), 16 << 20, k.space.Map, mem.ReadWrite},
+		{mem.FromPhysical(0x1FCB0000), 0x350000, k.space.Reserve, mem.NoAccess},
+		{videoPages, videoPagesSize, k.space.Map, mem.ReadWrite},
+	} {
+		if err := r.take(r.addr, r.size, r.protection); err != nil {
+			return fmt.Errorf("system memory at 0x%08x: %w", r.addr, err)
+		}
+	}
+	return nil
+}
+
+func (k *Kernel) titleStackSize() uint32 {
+	if k.title.Image.Format == image.ELF {
+		return elfStack
+	}
+	return k.title.Image.StackSize
+}
+
+// runTitle is the main thread. The run ends when the entry function returns.
+func (k *Kernel) runTitle(t *Thread) uint32 {
+	const processAttach = 1
+	if k.title.Image.IsDLL {
+		t.enter(t.Entry, k.title.Pointer, processAttach)
+	} else {
+		t.enter(t.Entry)
+	}
+	if k.observer != nil {
+		k.observer.Entry(t)
+	}
+	code := t.run()
+	if k.observer != nil {
+		k.observer.ThreadExit(t, code)
+	}
+	t.endTitle(code)
+	return code
+}

@@ -1,0 +1,152 @@
+package kernel
+
+import (
+	"container/heap"
+	"math"
+
+	"github.com/xeparity/xeparity/emu/ppc"
+)
+
+// Virtual time, in the clock's instruction slots.
+const (
+	millisecond = ppc.ClockHz / 1000
+	ntTick      = ppc.ClockHz / 10_000_000 // NT counts in 100 ns
+
+	// never is a time that does not come, over 1,400 years away.
+	never = 1 << 62
+
+	// bootTime is the system time at which every run starts, in NT ticks since
+	// 1601: 2010-01-01 00:00 UTC.
+	bootTime = 129_067_776_000_000_000
+)
+
+// systemTime returns the time of day, in NT ticks since 1601.
+func (k *Kernel) systemTime() uint64 { return bootTime + k.clock/ntTick }
+
+// dueTime converts an NT timeout, relative if negative, to the clock.
+func (k *Kernel) dueTime(timeout int64) uint64 {
+	ticks, from := -uint64(timeout), k.clock
+	if timeout >= 0 {
+		ticks, from = max(uint64(timeout), bootTime)-bootTime, 0
+	}
+	return min(from+min(ticks, never/ntTick+1)*ntTick, never)
+}
+
+// An alarm calls a function at a virtual time, between instructions and on no
+// thread: the function may wake threads and post work, but never block.
+type alarm struct {
+	due, period uint64
+	order       uint64 // breaks ties
+	index       int    // in the queue, or -1
+	fire        func()
+}
+
+// at sets an alarm.
+func (k *Kernel) at(due uint64, fire func()) *alarm { return k.every(due, 0, fire) }
+
+// every sets an alarm that repeats. While all threads sleep, one that woke
+// nobody is left out until somebody wakes, and then fires once: so it must not
+// count its calls.
+func (k *Kernel) every(first, period uint64, fire func()) *alarm {
+	a := &alarm{due: first, period: period, index: -1, fire: fire}
+	k.timers.add(a)
+	return a
+}
+
+// cancel stops an alarm, which may be nil, and reports whether it was still set.
+func (k *Kernel) cancel(a *alarm) bool {
+	if a == nil {
+		return false
+	}
+	set := a.index >= 0 || a.period != 0
+	if a.index >= 0 {
+		heap.Remove(&k.timers, a.index)
+	}
+	a.period = 0
+	return set
+}
+
+func (k *Kernel) fireTimers() {
+	for k.timers.next() <= k.clock {
+		k.repeat(k.fireNext())
+	}
+}
+
+func (k *Kernel) fireNext() *alarm {
+	a, _ := heap.Pop(&k.timers).(*alarm)
+	a.fire()
+	return a
+}
+
+// repeat sets a periodic alarm again, dropping all but the last period missed.
+func (k *Kernel) repeat(a *alarm) {
+	if a.period != 0 {
+		a.due += max(1, (k.clock-a.due)/a.period) * a.period
+		k.timers.add(a)
+	}
+}
+
+// idle skips time until a thread is ready, and reports whether one ever is.
+func (k *Kernel) idle() bool {
+	var fired []*alarm
+	for len(k.ready) == 0 {
+		if len(k.timers.alarms) == 0 {
+			return false
+		}
+		k.clock = max(k.clock, k.timers.next())
+		if a := k.fireNext(); a.period != 0 {
+			fired = append(fired, a)
+		}
+	}
+	for _, a := range fired {
+		k.repeat(a)
+	}
+	k.fireTimers()
+	return true
+}
+
+// timerQueue is a heap of alarms, soonest first.
+type timerQueue struct {
+	alarms []*alarm
+	added  uint64
+}
+
+func (q *timerQueue) add(a *alarm) {
+	if a.due < never {
+		q.added++
+		a.order = q.added
+		heap.Push(q, a)
+	}
+}
+
+func (q *timerQueue) next() uint64 {
+	if len(q.alarms) == 0 {
+		return math.MaxUint64
+	}
+	return q.alarms[0].due
+}
+
+func (q *timerQueue) Len() int { return len(q.alarms) }
+
+func (q *timerQueue) Less(i, j int) bool {
+	a, b := q.alarms[i], q.alarms[j]
+	return a.due < b.due || a.due == b.due && a.order < b.order
+}
+
+func (q *timerQueue) Swap(i, j int) {
+	q.alarms[i], q.alarms[j] = q.alarms[j], q.alarms[i]
+	q.alarms[i].index, q.alarms[j].index = i, j
+}
+
+func (q *timerQueue) Push(x any) {
+	a, _ := x.(*alarm)
+	a.index = len(q.alarms)
+	q.alarms = append(q.alarms, a)
+}
+
+func (q *timerQueue) Pop() any {
+	last := len(q.alarms) - 1
+	a := q.alarms[last]
+	q.alarms, a.index = q.alarms[:last], -1
+	return a
+}

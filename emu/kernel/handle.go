@@ -1,0 +1,122 @@
+package kernel
+
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
+const (
+	firstHandle     = 0xF8000000
+	firstHostHandle = 0x01000000
+	currentThread   = 0xFFFFFFFE
+
+	maxHandles = 1 << 16
+)
+
+func init() {
+	implement(full("NtClose", ntClose))
+}
+
+// Handles yields the guest's open handles, in order.
+func (k *Kernel) Handles() iter.Seq2[uint32, Object] {
+	return func(yield func(uint32, Object) bool) {
+		for slot, o := range k.objects.handles {
+			if o != nil && !yield(firstHandle+4*uint32(slot), o) {
+				return
+			}
+		}
+	}
+}
+
+func (k *Kernel) handlesExhausted() bool { return k.lowestFreeSlot() > maxHandles }
+
+func (k *Kernel) lowestFreeSlot() int {
+	table := &k.objects
+	if i := slices.Index(table.handles[table.freeFrom:], nil); i >= 0 {
+		table.freeFrom += i
+	} else {
+		table.freeFrom = len(table.handles)
+	}
+	return table.freeFrom
+}
+
+// openHandle gives o the lowest free handle. The caller has checked that there is one.
+func (k *Kernel) openHandle(o Object) handle {
+	slot := k.lowestFreeSlot()
+	if slot == len(k.objects.handles) {
+		k.objects.handles = append(k.objects.handles, nil)
+	}
+	k.objects.handles[slot] = o
+	o.Head().handles++
+	retain(o)
+	return handle(firstHandle + 4*slot)
+}
+
+// returnHandle writes a further handle to o at out.
+func (t *Thread) returnHandle(out ptr, o Object) status {
+	if t.k.handlesExhausted() {
+		return statusInsufficientResources
+	}
+	t.writeOptional(out, uint32(t.k.openHandle(o)))
+	return statusSuccess
+}
+
+// byHandle returns the object that h names for t, or nil.
+func (t *Thread) byHandle(h handle) Object {
+	if h == currentThread {
+		return t
+	}
+	if o := slotOf(t.k.objects.handles, h-firstHandle); o != nil {
+		return o
+	}
+	return slotOf(t.k.objects.host, h-firstHostHandle)
+}
+
+// slotOf ignores a handle's two low bits, which NT leaves to its user.
+func slotOf(table []Object, offset handle) Object {
+	if slot := int(offset / 4); slot < len(table) {
+		return table[slot]
+	}
+	return nil
+}
+
+// lookup returns the object of type T that h names.
+func lookup[T Object](t *Thread, h handle) (T, status) {
+	o := t.byHandle(h)
+	typed, ok := o.(T)
+	switch {
+	case o == nil:
+		return typed, statusInvalidHandle
+	case !ok:
+		return typed, statusObjectTypeMismatch
+	}
+	return typed, statusSuccess
+}
+
+func ntClose(t *Thread, a struct{ handle handle }) status { return t.closeHandle(a.handle) }
+
+func (t *Thread) closeHandle(h handle) status {
+	o := slotOf(t.k.objects.handles, h-firstHandle)
+	if o == nil {
+		return statusInvalidHandle
+	}
+	if t.k.observer != nil {
+		t.k.observer.Close(t, o, uint32(h))
+	}
+	t.k.dropHandle(h)
+	return statusSuccess
+}
+
+// dropHandle closes an open handle that the guest never saw, or has closed.
+func (k *Kernel) dropHandle(h handle) {
+	table := &k.objects
+	slot := int(h-firstHandle) / 4
+	o := table.handles[slot]
+	table.handles[slot], table.freeFrom = nil, min(table.freeFrom, slot)
+	head := o.Head()
+	if head.handles--; head.handles == 0 && table.byName[strings.ToLower(head.Name)] == o {
+		delete(table.byName, strings.ToLower(head.Name))
+	}
+	release(o)
+}

@@ -1,0 +1,179 @@
+package kernel
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// ObjectType is the code that logs and snapshots give an object's type.
+type ObjectType uint32
+
+// The object types.
+const (
+	EventType ObjectType = iota + 1
+	MutantType
+	SemaphoreType
+	TimerType
+	ThreadType
+	FileType
+	IOCompletionType
+	ModuleType
+	EnumeratorType
+	ListenerType
+)
+
+// Object is a kernel object. Each type embeds a Header.
+type Object interface {
+	waitable
+	Head() *Header
+	// Details is the object's state, for snapshots and digests. Values are
+	// bools, strings, integers, Addresses, and slices of those.
+	Details() map[string]any
+}
+
+// Address is a word in Details that reads best in hex.
+type Address uint32
+
+// A destroyer has something to undo when its last reference goes.
+type destroyer interface{ destroy() }
+
+// Header is what all objects have.
+type Header struct {
+	Serial uint64 // counts objects in order of creation
+	Type   ObjectType
+	Name   string
+	Handle uint32 // the first that it was given, or 0
+	// Pointer is its body in guest memory, which starts with a dispatcher header.
+	Pointer uint32
+	// Wrapped is set when the guest owns that memory and the kernel only came upon it.
+	Wrapped bool
+	// SignalledBy is the thread that last signalled it, or 0, and SignalledAt its call site.
+	SignalledBy, SignalledAt uint32
+
+	k       *Kernel
+	handles int
+	refs    int // handles, waits and all other holders
+	waiters []*Thread
+}
+
+// Head returns h.
+func (h *Header) Head() *Header { return h }
+
+func (h *Header) body() ptr { return ptr(h.Pointer) }
+
+// objectHeaderSize is what precedes a body that the kernel allocated.
+const objectHeaderSize = 0x18
+
+type objectTable struct {
+	serial    uint64
+	live      map[uint64]Object
+	byPointer map[ptr]Object
+	byName    map[string]Object // in lower case
+	handles   []Object          // by slot; slot 0 is never given out
+	freeFrom  int               // no slot below it is free
+	host      []Object          // the kernel's own modules, by slot
+}
+
+func newObjectTable() objectTable {
+	return objectTable{
+		live:      map[uint64]Object{},
+		byPointer: map[ptr]Object{},
+		byName:    map[string]Object{},
+		handles:   []Object{nil},
+		freeFrom:  1,
+		host:      []Object{nil},
+	}
+}
+
+// Objects returns every live object, in order of creation.
+func (k *Kernel) Objects() []Object {
+	objects := make([]Object, 0, len(k.objects.live))
+	for _, serial := range slices.Sorted(maps.Keys(k.objects.live)) {
+		objects = append(objects, k.objects.live[serial])
+	}
+	return objects
+}
+
+// create makes o an object with a zeroed body of so many bytes, at least a
+// dispatcher header's, and a first handle.
+func (k *Kernel) create(o Object, typ ObjectType, name string, size uint32) (handle, status) {
+	if k.handlesExhausted() {
+		return 0, statusInsufficientResources
+	}
+	block := k.allocate(objectHeaderSize + max(size, dispatcherSize))
+	if block == 0 {
+		return 0, statusNoMemory
+	}
+	h := o.Head()
+	h.Name, h.Pointer = name, uint32(block+objectHeaderSize)
+	k.register(o, typ)
+	first := k.openHandle(o)
+	h.Handle = uint32(first)
+	k.announce(o)
+	return first, statusSuccess
+}
+
+func (k *Kernel) register(o Object, typ ObjectType) {
+	h := o.Head()
+	k.objects.serial++
+	h.k, h.Type, h.Serial = k, typ, k.objects.serial
+	k.objects.live[h.Serial], k.objects.byPointer[h.body()] = o, o
+}
+
+func (k *Kernel) announce(o Object) {
+	if k.observer != nil {
+		k.observer.Create(k.current, o)
+	}
+}
+
+// createNamed serves the NtCreate calls of objects that may be shared by name.
+// It opens the one that has the name, or creates o and calls initialize.
+func (t *Thread) createNamed(out ptr, attributes attributesPtr, o Object, typ ObjectType, size uint32, initialize func()) status {
+	k := t.k
+	_, name := t.readAttributes(attributes)
+	key := strings.ToLower(name)
+	if existing := k.objects.byName[key]; existing != nil {
+		if existing.Head().Type != typ {
+			return statusObjectTypeMismatch
+		}
+		if s := t.returnHandle(out, existing); s.failed() {
+			return s
+		}
+		return statusObjectNameExists
+	}
+	h, s := k.create(o, typ, name, size)
+	if s.failed() {
+		return s
+	}
+	if name != "" {
+		k.objects.byName[key] = o
+	}
+	initialize()
+	t.writeOptional(out, uint32(h))
+	return statusSuccess
+}
+
+// retain keeps o alive until a matching release.
+func retain(o Object) { o.Head().refs++ }
+
+func release(o Object) {
+	h := o.Head()
+	if h.refs--; h.refs > 0 {
+		return
+	}
+	if d, ok := o.(destroyer); ok {
+		d.destroy()
+	}
+	k := h.k
+	delete(k.objects.live, h.Serial)
+	if k.objects.byPointer[h.body()] == o {
+		delete(k.objects.byPointer, h.body())
+	}
+	if !h.Wrapped {
+		k.deallocate(h.body() - objectHeaderSize)
+	}
+	if k.observer != nil {
+		k.observer.Destroy(o)
+	}
+}

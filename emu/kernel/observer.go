@@ -1,0 +1,23 @@
+package kernel
+
+// Observer is told what a machine does, as it happens. It may read the machine
+// and call Thread.Pause, and must change nothing. Slices are valid only during
+// the call.
+type Observer interface {
+	// Entry comes once, when the main thread is about to run the title's first instruction.
+	Entry(t *Thread)
+	// Call comes before an export runs. Args.Resolved does its work only if asked.
+	Call(t *Thread, e *Export, args Args)
+	// Return has the call's r3, or 0 from an export with no result.
+	Return(t *Thread, e *Export, result uint64)
+	// Create comes once for each object. t is nil for one made before entry.
+	Create(t *Thread, o Object)
+	// Close comes for each handle that the guest closes.
+	Close(t *Thread, o Object, handle uint32)
+	// Destroy comes when the kernel forgets an object, which the guest cannot tell.
+	Destroy(o Object)
+	// Wait comes before every wait on objects, even one that will not block.
+	Wait(t *Thread, w *Wait)
+	ThreadCreate(parent, child *Thread)
+	ThreadExit(t *Thread, code uint32)
+}

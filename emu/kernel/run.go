@@ -1,0 +1,147 @@
+package kernel
+
+import (
+	"iter"
+
+	"github.com/xeparity/xeparity/emu/interp"
+	"github.com/xeparity/xeparity/emu/ppc"
+)
+
+const (
+	// ReturnAddress is the lr with which the kernel calls guest code.
+	ReturnAddress = 0xBCBCBCBC
+	// CallFrame is how far it lowers r1 first.
+	CallFrame = 0xB0
+
+	// maxCallDepth bounds guest code that the kernel calls from guest code.
+	maxCallDepth = 256
+)
+
+// coroutine is the host stack on which a thread's exports run.
+type coroutine struct {
+	next    func() (struct{}, bool)
+	stop    func()
+	suspend func(struct{}) bool
+}
+
+// unwind is the panic that takes a thread off its host stack.
+type unwind struct{}
+
+func (t *Thread) resume() {
+	if t.co.next == nil {
+		t.co.next, t.co.stop = iter.Pull(func(suspend func(struct{}) bool) {
+			defer func() {
+				if r := recover(); r != nil && r != (unwind{}) {
+					panic(r)
+				}
+			}()
+			t.co.suspend = suspend
+			t.exit(t.start(t))
+		})
+	}
+	t.co.next()
+}
+
+// park returns control to Run, until it resumes t.
+func (t *Thread) park() {
+	if !t.co.suspend(struct{}{}) {
+		panic(unwind{})
+	}
+}
+
+func (t *Thread) abandon() {
+	if t.co.stop != nil {
+		t.co.stop()
+	}
+}
+
+// Frame is guest code that is waiting for a callback to return.
+type Frame struct {
+	ppc.State
+	Inside *Export // nil when it was interrupted
+}
+
+// call runs a guest function on t and returns its r3, leaving the registers as they were.
+func (t *Thread) call(function uint32, args ...uint32) uint32 {
+	if len(t.Frames) == maxCallDepth {
+		t.fault("callbacks are nested more than %d deep", maxCallDepth)
+	}
+	depth := len(t.Frames)
+	t.Frames = append(t.Frames, Frame{t.State, t.inside})
+	t.inside = nil
+	t.enter(function, args...)
+	result := t.run()
+	t.State, t.inside, t.Frames = t.Frames[depth].State, t.Frames[depth].Inside, t.Frames[:depth]
+	t.DropReservation()
+	return result
+}
+
+// enter sets the registers up for a call from the kernel.
+func (t *Thread) enter(function uint32, args ...uint32) {
+	t.PC, t.LR = function&^3, ReturnAddress
+	t.GPR[1] -= CallFrame
+	for i, arg := range args {
+		t.GPR[3+i] = uint64(arg)
+	}
+}
+
+// run executes guest code until it returns to the kernel, and gives its result.
+func (t *Thread) run() uint32 {
+	for t.PC != ReturnAddress {
+		stop := t.execute(t.awaitTurn())
+		switch {
+		case stop.Kind == ppc.Budget, stop.Kind != ppc.Syscall && t.PC == ReturnAddress:
+		case stop.Kind == ppc.Syscall:
+			t.systemCall(stop.Value)
+		default:
+			t.exception(stop)
+		}
+	}
+	return uint32(t.GPR[3])
+}
+
+// execute retires up to budget instructions. It deals with breakpoints, watches
+// and devices, which an engine takes for faults, so the guest never sees them.
+func (t *Thread) execute(budget uint64) ppc.Stop {
+	k := t.k
+	t.Clock = k.clock
+	k.space.Arm()
+	var stop ppc.Stop
+	steppingOver := t.atBreakpoint == uint64(t.PC)+1
+	if t.atBreakpoint = 0; steppingOver {
+		stop = t.step()
+	} else {
+		stop = k.config.Engine.Run(&t.State, budget)
+	}
+	held, watch := k.space.Disarm()
+	t.account()
+	switch pc := t.PC; {
+	case held:
+		stop = t.step()
+		if t.account(); watch != nil && stop.Kind == ppc.Budget {
+			t.halt(Stop{Kind: Watchpoint, PC: pc, Watch: *watch})
+		}
+	case stop.Kind == ppc.Illegal && !steppingOver && pc != ReturnAddress && k.space.Breakpoint(pc):
+		t.atBreakpoint = uint64(pc) + 1
+		t.halt(Stop{Kind: Breakpoint, PC: pc})
+		stop = ppc.Stop{Kind: ppc.Budget}
+	}
+	return stop
+}
+
+// account adds what t has retired to the machine's clock and count.
+func (t *Thread) account() {
+	if k := t.k; t.Clock != k.clock {
+		k.counts.Instructions += t.Clock - k.clock
+		k.clock, k.idleDispatches = t.Clock, 0
+	}
+}
+
+// step runs the real instruction at PC, whatever breakpoint it has.
+func (t *Thread) step() ppc.Stop {
+	word, ok := t.k.space.Load(t.PC, 4)
+	if !ok {
+		return ppc.Stop{Kind: ppc.FetchFault, Value: t.PC}
+	}
+	return interp.Execute(&t.State, t.k.space, uint32(word))
+}

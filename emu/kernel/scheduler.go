@@ -1,0 +1,170 @@
+package kernel
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	cpuCount = 6
+
+	// maxIdleDispatches ends a run in which system threads keep waking on
+	// timers but no guest instruction will ever run again.
+	maxIdleDispatches = 1 << 18
+)
+
+// scheduler decides who runs. Nothing in it depends on where Run stops, so a
+// run in many pieces equals a run in one.
+type scheduler struct {
+	threads []*Thread // all that have not exited, by id
+	ready   []*Thread // those not blocked or suspended, by id
+	current *Thread
+	lastOn  [cpuCount]*Thread
+
+	clock    uint64 // virtual time, in instruction slots
+	sliceEnd uint64 // the instruction count at which current's turn ends
+	limit    uint64 // the instruction count at which Run returns
+	stop     *Stop
+
+	idleDispatches int
+	eligible       []*Thread // scratch
+}
+
+// Run goes on until the guest has retired limit instructions in all, or stops.
+func (k *Kernel) Run(limit uint64) Stop {
+	if k.stop != nil && !k.stop.Final() {
+		k.stop = nil
+	}
+	k.limit = limit
+	for k.stop == nil {
+		if k.current == nil {
+			k.dispatch(nil)
+		} else {
+			k.current.resume()
+		}
+	}
+	return *k.stop
+}
+
+// Clock returns virtual time, in slots of ppc.ClockHz.
+func (k *Kernel) Clock() uint64 { return k.clock }
+
+// Threads returns the threads that have not exited, by id.
+func (k *Kernel) Threads() []*Thread { return k.threads }
+
+// awaitTurn returns, once t may run, how many instructions it may retire
+// before the scheduler must look again.
+func (t *Thread) awaitTurn() uint64 {
+	k := t.k
+	for {
+		if k.timers.next() <= k.clock {
+			k.fireTimers()
+		}
+		switch retired := k.counts.Instructions; {
+		case retired >= k.sliceEnd:
+			t.reschedule(nil)
+		case t.kernelAPCDue():
+			t.deliverKernelAPCs()
+		case retired >= k.limit:
+			t.halt(Stop{Kind: Budget, PC: t.PC})
+		default:
+			return min(k.sliceEnd-retired, k.limit-retired, k.timers.next()-k.clock)
+		}
+	}
+}
+
+// reschedule picks the next thread, and returns when that is t.
+func (t *Thread) reschedule(yielding *Thread) {
+	if t.k.dispatch(yielding); t.k.current != t {
+		t.park()
+	}
+}
+
+// yield lets any other thread run, whatever its priority.
+func (t *Thread) yield() { t.reschedule(t) }
+
+// preempt ends the running thread's turn before its next instruction, for a
+// change of priority, processor or IRQL that may favour another.
+func (k *Kernel) preempt() {
+	if len(k.ready) > 1 {
+		k.sliceEnd = 0
+	}
+}
+
+// dispatch sets current, skipping ahead in time if all threads sleep.
+func (k *Kernel) dispatch(yielding *Thread) {
+	previous := k.current
+	k.current = nil
+	k.idleDispatches++
+	if k.idleDispatches > maxIdleDispatches || len(k.ready) == 0 && !k.idle() {
+		k.stop = &Stop{Kind: Deadlock}
+		return
+	}
+	if previous != nil {
+		previous.ReadySince = k.counts.Instructions
+	}
+	t, slice := k.config.Policy.Pick(k.eligibleThreads(yielding), k.counts.Instructions)
+	if t != previous {
+		// Another thread may have stored to the reserved address.
+		t.DropReservation()
+	}
+	k.current, k.lastOn[t.CPU] = t, t
+	k.sliceEnd = k.after(slice)
+	if len(k.ready) == 1 {
+		k.sliceEnd = math.MaxUint64
+	}
+}
+
+// eligibleThreads leaves out the ready threads whose processor is held at
+// dispatch level or above, and the yielding one if any other can run.
+func (k *Kernel) eligibleThreads(yielding *Thread) []*Thread {
+	var holder [cpuCount]*Thread
+	for _, t := range k.ready {
+		h := holder[t.CPU]
+		if t.irql >= dispatchLevel && (h == nil || t.irql > h.irql || t.irql == h.irql && t == k.lastOn[t.CPU]) {
+			holder[t.CPU] = t
+		}
+	}
+	k.eligible = k.eligible[:0]
+	for _, t := range k.ready {
+		if h := holder[t.CPU]; t != yielding && (h == nil || h == t) {
+			k.eligible = append(k.eligible, t)
+		}
+	}
+	if len(k.eligible) == 0 {
+		k.eligible = append(k.eligible, yielding)
+	}
+	return k.eligible
+}
+
+// updateReady must follow every change to whether t is blocked, suspended or gone.
+func (k *Kernel) updateReady(t *Thread) {
+	i, listed := slices.BinarySearchFunc(k.ready, t.ID, func(r *Thread, id uint32) int { return int(r.ID) - int(id) })
+	switch runnable := !t.blocked && t.suspensions == 0 && !t.exited; {
+	case runnable && !listed:
+		k.ready = slices.Insert(k.ready, i, t)
+		t.ReadySince = k.counts.Instructions
+		if k.current != nil {
+			k.sliceEnd = min(k.sliceEnd, k.after(k.config.Policy.Woken(t, k.current, k.counts.Instructions)))
+		}
+	case !runnable && listed:
+		k.ready = slices.Delete(k.ready, i, i+1)
+	}
+}
+
+// after returns the instruction count n from now.
+func (k *Kernel) after(n uint64) uint64 { return saturatingAdd(k.counts.Instructions, n) }
+
+func saturatingAdd(a, b uint64) uint64 { return a + min(b, math.MaxUint64-a) }
+
+// block gives up the processor until someone calls unblock.
+func (t *Thread) block() {
+	t.blocked = true
+	t.k.updateReady(t)
+	t.reschedule(nil)
+}
+
+func (t *Thread) unblock() {
+	t.blocked = false
+	t.k.updateReady(t)
+}

@@ -1,0 +1,169 @@
+package kernel
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"github.com/xeparity/xeparity/emu/ppc"
+)
+
+const (
+	maxThreads = 1024
+
+	normalPriority = 8
+)
+
+// Thread is a guest thread. Its State is current whenever Run has returned or an observer is called.
+type Thread struct {
+	ppc.State
+	Header
+
+	ID uint32
+	// Role names a thread that the kernel runs for itself, and is empty for the guest's.
+	Role     string
+	Entry    uint32
+	CPU      uint8
+	Priority int32
+	// ReadySince is the instruction count at which it last became ready or was preempted.
+	ReadySince uint64
+
+	StackBase, StackLimit uint32 // the top, and the lowest usable address
+	TLS, TLSSize          uint32
+	PCR                   uint32
+
+	// Frames holds the guest code under the callbacks that it is in, outermost first.
+	Frames []Frame
+
+	start  func(t *Thread) (exitCode uint32)
+	co     coroutine
+	inside *Export
+
+	blocked, exited bool
+	suspensions     uint32
+	exitCode        uint32
+	wait            *Wait
+
+	irql            uint8
+	criticalRegions int32
+	alerted         bool
+	userAPCs        []apc
+	kernelAPCs      []apc
+
+	// atBreakpoint is one more than the address of the breakpoint that it has
+	// reported and must now step over.
+	atBreakpoint uint64
+}
+
+// threadOptions describes a new thread.
+type threadOptions struct {
+	role      string
+	entry     uint32
+	stackSize uint32 // 0 for the title's
+	affinity  uint8  // 0 for the next processor in turn
+	flags     uint32
+	suspended bool
+	start     func(t *Thread) (exitCode uint32)
+}
+
+// Details implements Object.
+func (t *Thread) Details() map[string]any {
+	d := map[string]any{
+		"thread_id":       t.ID,
+		"is_entry_thread": t == t.k.main,
+		"entry_pc":        Address(t.Entry),
+		"cpu":             t.CPU,
+		"priority":        t.Priority,
+		"suspend_count":   t.suspensions,
+		"irql":            t.irql,
+		"apcs_queued":     len(t.userAPCs) + len(t.kernelAPCs),
+		"waiting":         t.blocked,
+		"exited":          t.exited,
+	}
+	if t.exited {
+		d["exit_code"] = Address(t.exitCode)
+	}
+	return d
+}
+
+// Suspended reports whether t has been suspended and not yet resumed.
+func (t *Thread) Suspended() bool { return t.suspensions > 0 }
+
+// AppendRegisters appends every register of t, in a form that is fixed.
+func (t *Thread) AppendRegisters(b []byte) []byte {
+	be := binary.BigEndian
+	for _, bank := range [][]uint64{t.GPR[:], t.FPR[:], {t.LR, t.CTR, t.MSR}} {
+		for _, r := range bank {
+			b = be.AppendUint64(b, r)
+		}
+	}
+	for _, v := range t.VR {
+		for _, word := range v {
+			b = be.AppendUint32(b, word)
+		}
+	}
+	for _, word := range []uint32{t.ID, t.PC, t.PackedCR(), t.XER(), t.FPSCR, t.VSCR, t.VRSave, t.Reservation, truth(t.Reserved)} {
+		b = be.AppendUint32(b, word)
+	}
+	return b
+}
+
+// newThread creates a thread with one handle. It runs once the scheduler picks it.
+func (k *Kernel) newThread(o threadOptions) (*Thread, status) {
+	if len(k.threads) >= maxThreads {
+		return nil, statusInsufficientResources
+	}
+	t := &Thread{Role: o.role, Entry: o.entry, Priority: normalPriority, start: o.start, suspensions: truth(o.suspended)}
+	t.k = k
+	if !t.allocateMemory(o.stackSize) {
+		return nil, statusNoMemory
+	}
+	t.ID = k.lastID + 1
+	if _, s := k.create(t, ThreadType, "", kthreadSize); s.failed() {
+		t.freeMemory()
+		return nil, s
+	}
+	k.lastID++
+	retain(t) // until it exits
+	t.initializeMemory(o.flags)
+	if o.affinity != 0 {
+		t.moveTo(uint8(bits.Len8(o.affinity) - 1))
+	} else {
+		t.moveTo(k.lastCPU)
+		k.lastCPU = (k.lastCPU + 1) % cpuCount
+	}
+	k.threads = append(k.threads, t)
+	k.updateReady(t)
+	return t, statusSuccess
+}
+
+// exit ends t, which is running, and never returns.
+func (t *Thread) exit(code uint32) {
+	k := t.k
+	if k.observer != nil {
+		k.observer.ThreadExit(t, code)
+	}
+	t.exited, t.exitCode = true, code
+	if !slices.ContainsFunc(k.threads, func(o *Thread) bool { return o.Role == "" && !o.exited }) {
+		t.endTitle(k.main.exitCode)
+	}
+	k.poke32(t.body()+kthreadExitStatus, code)
+	t.signal(1)
+	k.exited.Write(t.AppendRegisters(nil))
+	k.threads = slices.DeleteFunc(k.threads, func(o *Thread) bool { return o == t })
+	k.updateReady(t)
+	t.freeMemory()
+	release(t)
+	k.current = nil
+	panic(unwind{})
+}
+
+// setSuspensions changes the suspend count. A thread that suspends itself returns when resumed.
+func (t *Thread) setSuspensions(n uint32) {
+	t.suspensions = n
+	t.k.poke8(t.body()+kthreadSuspendCount, uint8(n))
+	t.k.updateReady(t)
+	if n > 0 && t == t.k.current {
+		t.reschedule(nil)
+	}
+}
