@@ -12,9 +12,9 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/scenario"
 )
 
-// InScenario runs one line of a scenario and returns its exit code. An error
+// inScenario runs one line of a scenario and returns its exit code. An error
 // means that the scenario has failed, whatever code it expected.
-func InScenario(call *scenario.Call) (int, error) {
+func inScenario(call *scenario.Call) (int, error) {
 	env := &Env{
 		Context: call.Context, Stdout: call.Stdout, Stderr: call.Stderr, Getenv: call.Getenv,
 		dir: call.Dir, call: call,

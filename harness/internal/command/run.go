@@ -1,0 +1,135 @@
+package command
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/xeparity/xeparity/harness/internal/report"
+	"github.com/xeparity/xeparity/harness/internal/scenario"
+)
+
+type runCmd struct {
+	Scripts []string `arg:"" name:"script" type:"input" help:"A .txtar scenario, or a folder of them. For a folder, a golden that no scenario uses fails too."`
+	Update  bool     `help:"Rewrite goldens, and embedded files that cmp compares with, wherever both engines agree."`
+	Golden  string   `type:"output" placeholder:"DIR" help:"Where the goldens are. By default golden/ beside testdata/ for a scenario in testdata/scripts, and otherwise beside the scenario."`
+	Verbose bool     `short:"v" help:"Show every line and its output, also of scenarios that pass."`
+}
+
+func init() {
+	register(row{
+		name:    "run",
+		help:    "Run scenarios, each on both engines, with no Go toolchain.",
+		detail:  "A scenario can start programs, so run only those that you trust.",
+		example: "xeparity run testdata/scripts",
+		new:     func() runner { return new(runCmd) },
+	})
+}
+
+// NewRunner returns a scenario runner that knows this table and this host's engines.
+func NewRunner(goldenDir string, updateCommand func(path string) string) *scenario.Runner {
+	return &scenario.Runner{
+		Xeparity: inScenario, Engines: []string{"interp"},
+		GoldenDir: goldenDir, UpdateCommand: updateCommand,
+	}
+}
+
+func (c *runCmd) Run(env *Env) error {
+	paths, unused, err := c.find()
+	if err != nil {
+		return err
+	}
+	counts := map[scenario.Status]int{}
+	run := func(path string) (scenario.Result, error) { return c.runner(env, path).Run(env.Context, path) }
+	err = scenario.RunAll(paths, runtime.GOMAXPROCS(0), run, func(path string, result scenario.Result) error {
+		if err := env.Context.Err(); err != nil {
+			return err
+		}
+		counts[result.Status]++
+		printResult(env, path, result)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, path := range unused {
+		counts[scenario.Failed]++
+		printResult(env, path, scenario.Result{Status: scenario.Failed, Log: "no scenario uses this golden"})
+	}
+	fmt.Fprintf(env.Stdout, "%d passed, %d failed, %d skipped\n",
+		counts[scenario.Passed], counts[scenario.Failed], counts[scenario.Skipped])
+	if counts[scenario.Failed] > 0 {
+		return exit(exitFinding)
+	}
+	return nil
+}
+
+// find expands the arguments to scenarios, and lists their folders' unused goldens.
+func (c *runCmd) find() (paths, unused []string, err error) {
+	for _, arg := range c.Scripts {
+		info, err := os.Stat(arg)
+		if err != nil {
+			// Windows shells leave wildcards to the program.
+			matches, _ := filepath.Glob(arg)
+			if len(matches) == 0 {
+				return nil, nil, err
+			}
+			paths = append(paths, matches...)
+			continue
+		}
+		if !info.IsDir() {
+			paths = append(paths, arg)
+			continue
+		}
+		inside, err := scenario.List(arg)
+		if err != nil {
+			return nil, nil, err
+		}
+		paths = append(paths, inside...)
+		if c.Golden == "" { // a named folder may serve other scenarios too
+			orphans, err := scenario.UnusedGoldens(scenario.GoldenDir(arg), inside)
+			if err != nil {
+				return nil, nil, err
+			}
+			unused = append(unused, orphans...)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths), unused, nil
+}
+
+func (c *runCmd) runner(env *Env, path string) *scenario.Runner {
+	goldenDir, goldenFlag := scenario.GoldenDir(filepath.Dir(path)), ""
+	if c.Golden != "" {
+		goldenDir, goldenFlag = c.Golden, " --golden "+c.Golden
+	}
+	r := NewRunner(goldenDir, func(path string) string { return program + " run " + path + goldenFlag + " --update" })
+	r.Update, r.Verbose = c.Update, c.Verbose
+	r.Setup = func(script *testscript.Env) error {
+		// "exec xeparity" then starts this very program.
+		self, err := os.Executable()
+		script.Setenv("PATH", filepath.Dir(self)+string(filepath.ListSeparator)+env.Getenv("PATH"))
+		return err
+	}
+	return r
+}
+
+func printResult(env *Env, path string, result scenario.Result) {
+	paint := map[scenario.Status]func(string) string{
+		scenario.Passed: env.Style.Good, scenario.Failed: env.Style.Bad, scenario.Skipped: env.Style.Warn,
+	}[result.Status]
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s %s\n", paint(string(result.Status)), report.Plain(path))
+	for line := range strings.Lines(report.Lines(result.Log)) {
+		fmt.Fprintf(&b, "    %s\n", strings.TrimSuffix(line, "\n"))
+	}
+	for _, updated := range result.Updated {
+		fmt.Fprintf(&b, "    updated %s\n", report.Plain(updated))
+	}
+	fmt.Fprint(env.Stdout, b.String())
+}

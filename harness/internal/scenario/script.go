@@ -1,0 +1,120 @@
+package scenario
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/xeparity/xeparity/harness/internal/textfile"
+)
+
+// Extension ends the name of every scenario.
+const Extension = ".txtar"
+
+// script is a scenario's file, read and checked.
+type script struct {
+	path     string
+	name     string
+	text     []byte // cleaned
+	crlf     bool   // as it was saved
+	commands string
+	// linesBefore holds, for each embedded file, how many lines precede it.
+	linesBefore map[string]int
+}
+
+// Name is the name of the scenario at path, and of its goldens.
+func Name(path string) string {
+	return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+}
+
+// List returns the scenarios in dir, by name. To find none is an error.
+func List(dir string) ([]string, error) {
+	paths, err := filesEnding(dir, Extension)
+	if err == nil && len(paths) == 0 {
+		err = fmt.Errorf("%s holds no %s scenario", dir, Extension)
+	}
+	return paths, err
+}
+
+func filesEnding(dir, extension string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	var paths []string
+	for _, entry := range entries {
+		if strings.EqualFold(filepath.Ext(entry.Name()), extension) && !entry.IsDir() {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths, err
+}
+
+func readScript(path string) (*script, error) {
+	saved, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return parseScript(path, saved)
+}
+
+func parseScript(path string, saved []byte) (*script, error) {
+	s := &script{
+		path: path, name: Name(path), text: textfile.Clean(saved),
+		crlf: bytes.Contains(saved, []byte("\r\n")), linesBefore: map[string]int{},
+	}
+	archive := txtar.Parse(s.text)
+	s.commands = string(archive.Comment)
+	if len(s.commandLines()) == 0 {
+		return nil, fmt.Errorf("%s: the scenario has no command, so it could never fail", path)
+	}
+	line := strings.Count(s.commands, "\n")
+	for _, f := range archive.Files {
+		line++
+		// testscript expands variables in a name. A backslash or a colon
+		// would mean one thing on Windows and another elsewhere.
+		name := strings.TrimPrefix(f.Name, "$WORK/")
+		if !filepath.IsLocal(name) || strings.ContainsAny(name, `$\:`) {
+			return nil, fmt.Errorf("%s:%d: the file name %q must be a plain path, with / between folders, inside the work folder", path, line, f.Name)
+		}
+		name = filepath.Clean(name)
+		if first, ok := s.linesBefore[name]; ok {
+			return nil, fmt.Errorf("%s:%d: the file %q already stands at line %d", path, line, f.Name, first)
+		}
+		s.linesBefore[name] = line
+		line += bytes.Count(f.Data, []byte("\n"))
+	}
+	return s, nil
+}
+
+// commandLines returns the words of each line, without its comment and with
+// quotes taken off, but with no variable expanded.
+func (s *script) commandLines() [][]string {
+	var lines [][]string
+	for line := range strings.Lines(s.commands) {
+		var words []string
+		for _, word := range wordPattern().FindAllString(line, -1) {
+			if word == "#" {
+				break
+			}
+			words = append(words, strings.ReplaceAll(word, "'", ""))
+		}
+		if len(words) > 0 {
+			lines = append(lines, words)
+		}
+	}
+	return lines
+}
+
+var wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`#|(?:'[^']*'|[^\s#'])+`) })
+
+// asSaved gives text the line ends that the script's file has.
+func (s *script) asSaved(text []byte) []byte {
+	if s.crlf {
+		return bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
+	}
+	return text
+}
