@@ -20,6 +20,17 @@ func (imp Import) Name() string {
 	return fmt.Sprintf("%s#%d", imp.Module, imp.Ordinal)
 }
 
+// Symbols names the import's records.
+func (imp Import) Symbols(name string) (symbols []Symbol) {
+	if imp.Thunk != 0 {
+		symbols = append(symbols, Symbol{name, imp.Thunk, ThunkSize})
+	}
+	if imp.Slot != 0 {
+		symbols = append(symbols, Symbol{SlotPrefix + name, imp.Slot, SlotSize})
+	}
+	return symbols
+}
+
 // AddSymbols merges more symbols into the image's. Of several at one address,
 // the one added first names it.
 func (im *Image) AddSymbols(symbols []Symbol) {
@@ -71,12 +82,7 @@ func (im *Image) Names() *Names {
 func (im *Image) impliedSymbols() []Symbol {
 	var symbols []Symbol
 	for _, imp := range im.Imports {
-		if imp.Thunk != 0 {
-			symbols = append(symbols, Symbol{imp.Name(), imp.Thunk, ThunkSize})
-		}
-		if imp.Slot != 0 {
-			symbols = append(symbols, Symbol{SlotPrefix + imp.Name(), imp.Slot, SlotSize})
-		}
+		symbols = append(symbols, imp.Symbols(imp.Name())...)
 	}
 	for _, e := range im.Exports {
 		symbols = append(symbols, Symbol{Name: cmp.Or(e.Name, fmt.Sprintf("export_%d", e.Ordinal)), Addr: e.Addr})

@@ -24,8 +24,8 @@ func PageSize(base uint32) uint32 {
 
 // Build makes a XEX image of a laid-out program, and takes over its Data.
 //
-// Data and Segments are in whole pages of PageSize, and Data starts with
-// HeadersSize zeros. Build writes the PE headers there and the import records
+// Data is in whole pages of PageSize, read-only unless a segment says otherwise,
+// and starts with HeadersSize zeros. Build writes the PE headers there and the import records
 // at their addresses, appends the export tables, and makes the Header. The
 // result is just what Parse gives for the file that Encode writes.
 func Build(layout Image) (*Image, error) {
@@ -59,7 +59,8 @@ func Build(layout Image) (*Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	built.Symbols, built.Lines = im.Symbols, im.Lines
+	built.AddSymbols(im.Symbols)
+	built.Lines = im.Lines
 	return built, nil
 }
 
