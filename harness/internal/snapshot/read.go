@@ -1,0 +1,146 @@
+package snapshot
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/xeparity/xeparity/harness/internal/textfile"
+)
+
+// Tree is a snapshot as read, from any engine.
+type Tree struct {
+	// Names lists the usual files, present or not, then any other that the
+	// manifest lists.
+	Names []string
+	// Files holds the JSON files that are present.
+	Files map[string]*Value
+	// Faults lists the files of which the manifest says something else.
+	Faults []Fault
+}
+
+// Fault is a file that does not match its manifest.
+type Fault struct {
+	File   string
+	Listed *Value // nil if the manifest leaves the file out
+	Actual *Value // nil if the file is missing
+}
+
+// Read reads the snapshot in dir. A missing file is left for the diff to report;
+// a file that cannot be read or parsed is an error.
+func Read(dir string) (*Tree, error) {
+	if info, err := os.Stat(dir); err != nil {
+		return nil, fmt.Errorf("%s: %w", dir, errors.Unwrap(err))
+	} else if !info.IsDir() {
+		return nil, fmt.Errorf("%s is a file, but a snapshot is a folder", dir)
+	}
+	t, err := read(dir, func(name string) ([]byte, error) { return readFile(filepath.Join(dir, name)) })
+	if err != nil || len(t.Files) > 0 {
+		return t, err
+	}
+	hint := ""
+	for _, label := range []string{"canary", "ours"} {
+		if _, err := os.Stat(filepath.Join(dir, label, CPUFile)); err == nil {
+			hint += "; there is one in " + filepath.Join(dir, label)
+		}
+	}
+	return nil, fmt.Errorf("%s holds no snapshot%s", dir, hint)
+}
+
+// Tree reads the files without their ever being written.
+func (e Encoded) Tree() (*Tree, error) {
+	return read("", func(name string) ([]byte, error) {
+		if data, ok := e[name]; ok {
+			return data, nil
+		}
+		return nil, fs.ErrNotExist
+	})
+}
+
+func readFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a file", path)
+	case info.Size() > MaxFileSize:
+		return nil, fmt.Errorf("%s is larger than %d MiB", path, MaxFileSize>>20)
+	}
+	return os.ReadFile(path)
+}
+
+func read(dir string, load func(name string) ([]byte, error)) (*Tree, error) {
+	t := &Tree{Names: slices.Clone(FileNames), Files: map[string]*Value{}}
+	if err := t.add(dir, ManifestFile, nil, load); err != nil {
+		return nil, err
+	}
+	listing := t.Files[ManifestFile].Get("files")
+	if kind := listing.Kind(); kind != Map && kind != Absent {
+		return nil, fmt.Errorf("%s: files is %s, not an object of names and hashes", filepath.Join(dir, ManifestFile), kind)
+	}
+	for _, entry := range listing.Items() {
+		if !filepath.IsLocal(entry.key) || strings.ContainsAny(entry.key, `/\`) {
+			return nil, fmt.Errorf("%s: %q is not the name of a file in the snapshot", filepath.Join(dir, ManifestFile), entry.key)
+		}
+		if !slices.Contains(FileNames, entry.key) {
+			t.Names = append(t.Names, entry.key)
+		}
+	}
+	for _, name := range t.Names {
+		if name == ManifestFile {
+			continue
+		}
+		if err := t.add(dir, name, listing, load); err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// add reads one file, and checks it against the manifest's listing, if any.
+func (t *Tree) add(dir, name string, listing *Value, load func(string) ([]byte, error)) error {
+	listed := listing.Get(name)
+	saved, err := load(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		// The diff reports the absence of a usual file in any case.
+		if !slices.Contains(FileNames, name) {
+			t.Faults = append(t.Faults, Fault{File: name, Listed: listed})
+		}
+		return nil
+	} else if err != nil {
+		return err
+	}
+	text := textfile.Clean(saved)
+	// Git and Windows change line ends without anyone's editing the file.
+	if listing != nil && !hashIs(listed, saved) && !hashIs(listed, text) {
+		t.Faults = append(t.Faults, Fault{name, listed, hashOf(saved)})
+	}
+	if filepath.Ext(name) != ".json" {
+		t.Files[name] = &Value{kind: Map, items: []*Value{{kind: String, key: "sha256", text: hashOf(saved).text}}}
+		return nil
+	}
+	path := filepath.Join(dir, name)
+	v, err := parseFile(text)
+	if err != nil {
+		return fmt.Errorf("%s:%w", path, err)
+	}
+	if version := v.Get("schema_version"); version != nil {
+		if n, _ := version.Uint(); n != SchemaVersion {
+			return fmt.Errorf("%s: schema_version is %s, and only %d is known", path, version.AppendJSON(nil, 40), SchemaVersion)
+		}
+	}
+	t.Files[name] = v
+	return nil
+}
+
+func hashOf(data []byte) *Value { return Text(Hash(sha256.Sum256(data)).String()) }
+
+func hashIs(hash *Value, data []byte) bool {
+	return strings.TrimPrefix(strings.ToLower(hash.Text()), "0x") == hashOf(data).text
+}

@@ -1,0 +1,121 @@
+package snapshot
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/xeparity/xeparity/harness/internal/outfile"
+)
+
+// Encoded is the bytes of a snapshot's files, by name.
+type Encoded map[string][]byte
+
+// Paths returns the paths of the files of a snapshot in dir.
+func Paths(dir string) []string {
+	var paths []string
+	for _, name := range FileNames {
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	return paths
+}
+
+// Write puts the files in dir, each synced, the manifest last. An earlier
+// snapshot there stays whole until all of this one is on disk.
+func (e Encoded) Write(dir string) error {
+	var files []outfile.File
+	for _, name := range FileNames {
+		files = append(files, outfile.Bytes(name, e[name]))
+	}
+	return outfile.WriteFolder(dir, files...)
+}
+
+type stamp struct {
+	Version int    `json:"schema_version"`
+	Engine  string `json:"engine"`
+}
+
+type header struct {
+	stamp
+	Skip []string `json:"deterministic_skip"`
+}
+
+// Encode sorts the snapshot's lists and returns its files. now is the host's
+// time, which is all that differs between two runs.
+func (s *Snapshot) Encode(now time.Time) (Encoded, error) {
+	s.sort()
+	h := header{stamp: stamp{SchemaVersion, s.Engine}}
+	contents := map[string]any{
+		CPUFile: struct {
+			header
+			*CPU
+		}{h, &s.CPU},
+		MemoryFile: struct {
+			header
+			*Memory
+		}{h, &s.Memory},
+		KernelFile: struct {
+			header
+			*Kernel
+		}{h, &s.Kernel},
+		VFSFile: struct {
+			header
+			*VFS
+		}{h, &s.VFS},
+		ConfigFile: struct {
+			header
+			*Config
+			HostNS    int64  `json:"host_ns_at_snapshot"`
+			WallClock string `json:"wall_clock_iso8601"`
+		}{header{h.stamp, ClockKeys}, &s.Config, now.UnixNano(), now.UTC().Format(time.RFC3339Nano)},
+	}
+	files, hashes := Encoded{}, map[string]Hash{}
+	contents[ManifestFile] = struct {
+		stamp
+		Files map[string]Hash `json:"files"`
+	}{h.stamp, hashes}
+	for _, name := range FileNames {
+		data, err := marshal(contents[name])
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		files[name], hashes[name] = data, sha256.Sum256(data)
+	}
+	return files, nil
+}
+
+func (s *Snapshot) sort() {
+	slices.SortStableFunc(s.Memory.Regions, func(a, b Region) int { return cmp.Compare(a.Start, b.Start) })
+	slices.SortStableFunc(s.Memory.Heaps, func(a, b Heap) int { return cmp.Compare(a.Base, b.Base) })
+	slices.SortStableFunc(s.Memory.ImportRecords, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
+	slices.SortStableFunc(s.Kernel.Objects, func(a, b Object) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortStableFunc(s.Kernel.Names, func(a, b NamedObject) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(s.VFS.Cache, func(a, b CacheEntry) int { return cmp.Compare(a.Path, b.Path) })
+}
+
+// MarshalJSONTo adds the type's name to its code.
+func (o Object) MarshalJSONTo(enc *jsontext.Encoder) error {
+	type fields Object
+	return json.MarshalEncode(enc, struct {
+		fields
+		Name string `json:"type"`
+	}{fields(o), o.Type.String()})
+}
+
+func marshal(v any) ([]byte, error) {
+	// Guest strings need not be UTF-8, and must stay distinct.
+	guestText := json.MarshalFunc(func(s string) ([]byte, error) { return appendQuoted(nil, s), nil })
+	data, err := json.Marshal(v, json.WithMarshalers(guestText))
+	if err != nil {
+		return nil, err
+	}
+	text := jsontext.Value(data)
+	err = text.Indent(jsontext.WithIndent("  "), jsontext.ReorderRawObjects(true))
+	return append(text, '\n'), err
+}
