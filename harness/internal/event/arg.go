@@ -58,7 +58,7 @@ func (a *Arg) append(b []byte) []byte {
 	case formWord:
 		return appendWord(append(b, `":`...), uint32(a.number))
 	case formText:
-		return appendText(append(b, `":`...), a.text)
+		return AppendText(append(b, `":`...), a.text)
 	case formObject:
 		return appendID(append(b, ObjectSuffix+`":`...), sid.ID(a.number))
 	default:
@@ -110,10 +110,10 @@ func appendIDs(b []byte, ids []sid.ID) []byte {
 // that is not UTF-8. The usual U+FFFD would make different guest strings equal.
 const rawByteBase = 0xEF00
 
-// appendText writes s as a JSON string. Different strings never give the same
+// AppendText writes s as a JSON string. Different strings never give the same
 // text: a character that could be taken for a raw byte is itself written as
 // raw bytes.
-func appendText(b []byte, s string) []byte {
+func AppendText(b []byte, s string) []byte {
 	b = append(b, '"')
 	for i := 0; i < len(s); i++ {
 		switch c := s[i]; {

@@ -1,10 +1,16 @@
 // Package event writes and reads kernel event logs, one JSON object a line.
+//
+// Logs run to many gigabytes, but their lines differ in little more than their
+// numbers and strings. So the Reader gives the JSON library only lines of a form
+// that it has not seen, and learns from each the text between its values (see
+// learn.go). Every line is then read by matching that text byte for byte and
+// checking each value (see match.go), so none escapes validation.
 package event
 
 // SchemaVersion is the one version of the log format that is known.
 const SchemaVersion = 1
 
-// The kinds of event that have rules of their own. A log may hold any others.
+// The kinds of event that the Writer writes. A log may hold any others.
 const (
 	KindHeader        = "schema_version"
 	KindImportCall    = "import.call"
@@ -22,3 +28,57 @@ const (
 	ObjectSuffix  = "_sid"
 	ObjectsSuffix = "_sids"
 )
+
+// Limits on a log that is read.
+const (
+	MaxLine    = 4 << 20 // bytes in a line
+	MaxValues  = 1 << 16 // values in a line
+	MaxDepth   = 64      // nested objects and lists
+	MaxThreads = 1 << 20
+)
+
+// Event is one line of a log. It is valid until the Reader reads the next.
+type Event struct {
+	Shape *Shape
+	TID   uint32
+	// Thread numbers the log's threads from 0, in order of first appearance.
+	Thread int
+	Index  uint64
+
+	values []Value // the registers, then the payload's values in the line's order
+	order  []int32 // for each slot of Shape, its place in values
+	text   []byte
+}
+
+// The registers: places in Event.values for what stands outside the payload.
+const (
+	regIgnored = iota
+	regTID
+	regIndex
+	regCycle
+	regHostNS
+	regLR
+	registers
+)
+
+// Value returns what stands in one slot of the event's Shape.
+func (e *Event) Value(slot int) Value { return e.values[e.order[slot]] }
+
+// Text returns the bytes of one of the event's values for which HasText is true.
+func (e *Event) Text(v Value) []byte { return v.In(e.text) }
+
+// Cycle returns guest_cycle, or 0.
+func (e *Event) Cycle() uint64 { return e.register(regCycle) }
+
+// HostNS returns host_ns, or 0.
+func (e *Event) HostNS() uint64 { return e.register(regHostNS) }
+
+// LR returns the call site, or 0.
+func (e *Event) LR() uint32 { return uint32(e.register(regLR)) }
+
+func (e *Event) register(r int) uint64 {
+	if e.values[r].Type != TypeUnsigned {
+		return 0
+	}
+	return e.values[r].Bits
+}

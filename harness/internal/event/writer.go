@@ -28,8 +28,8 @@ type Export struct {
 
 // NewExport prepares the events of one export.
 func NewExport(module string, ordinal uint32, name string) *Export {
-	named := string(appendText([]byte(`"name":`), name))
-	importCall := appendText([]byte(`"module":`), module)
+	named := string(AppendText([]byte(`"name":`), name))
+	importCall := AppendText([]byte(`"module":`), module)
 	importCall = strconv.AppendUint(append(importCall, `,"ord":`...), uint64(ordinal), 10)
 	return &Export{
 		importCall: append(importCall, ","+named...),
@@ -76,7 +76,7 @@ func NewWriter(out io.Writer, engine string) *Writer {
 	opening := []byte(`{"schema_version":` + strconv.Itoa(SchemaVersion) + `,"engine":`)
 	w := &Writer{
 		out:     out,
-		opening: append(appendText(opening, engine), `,"kind":"`...),
+		opening: append(AppendText(opening, engine), `,"kind":"`...),
 		threads: map[uint32]*threadState{},
 	}
 	w.setOrigin(Origin{})
@@ -126,7 +126,7 @@ func (w *Writer) HandleCreate(at Origin, id sid.ID, t sid.Type, handle uint32, n
 		w.end(append(b, "null"...))
 		return
 	}
-	w.end(appendText(b, name))
+	w.end(AppendText(b, name))
 }
 
 // HandleDestroy logs the end of an object.

@@ -1,0 +1,49 @@
+package command
+
+import (
+	"github.com/xeparity/xeparity/harness/internal/event"
+	"github.com/xeparity/xeparity/harness/internal/eventdiff"
+	"github.com/xeparity/xeparity/harness/internal/report"
+	"github.com/xeparity/xeparity/harness/internal/rules"
+)
+
+type diffEventsCmd struct {
+	Canary string `required:"" type:"input" placeholder:"LOG" help:"The reference engine's event log: plain, gzip or zstd, a file or a pipe."`
+	Ours   string `required:"" type:"input" placeholder:"LOG" help:"The event log to compare with it."`
+	Out    string `short:"o" type:"output" placeholder:"FILE" help:"Write the full report: NAME.md (with NAME.json), NAME.html or NAME.json."`
+
+	TIDMap            eventdiff.TIDMap `name:"tid-map" placeholder:"CANARY=OURS,..." help:"Pair these threads before any others, as in 6=1,15=10."`
+	Prefix            bool             `help:"Accept that either log may stop before the other."`
+	Rules             string           `type:"input" placeholder:"FILE" help:"Accept the known differences that FILE lists."`
+	ValidateIdentical bool             `help:"Absorb and skip nothing; for two runs of one engine."`
+}
+
+func init() {
+	register(row{
+		name:    "diff-events",
+		help:    "Find the first divergence of each thread in two event logs.",
+		example: "xeparity diff-events --canary canary.jsonl --ours ours.jsonl --out report.md",
+		new:     func() runner { return new(diffEventsCmd) },
+	})
+}
+
+func (c *diffEventsCmd) Run(env *Env) error {
+	accepted, err := rules.Load(c.Rules)
+	if err != nil {
+		return err
+	}
+	size, err := event.Size(c.Canary, c.Ours)
+	if err != nil {
+		return err
+	}
+	bar := env.Progress("Reading the logs", size)
+	result, err := eventdiff.Files(env.Context, c.Canary, c.Ours, eventdiff.Options{
+		TIDMap: c.TIDMap, Prefix: c.Prefix, Strict: c.ValidateIdentical, Rules: accepted, Progress: bar.Add,
+	})
+	bar.Close()
+	if err != nil {
+		return err
+	}
+	report.EventsSummary(env.Stdout, env.Style, result)
+	return exit(result.ExitCode)
+}

@@ -1,0 +1,262 @@
+package event
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// lesson is one line on its way through the JSON library, which cuts it into
+// the edges of a grammar.
+type lesson struct {
+	grammar *grammar
+	tokens  *jsontext.Decoder
+	line    []byte
+
+	cuts   []cut
+	open   cut // the edge being gathered
+	seen   keySet
+	values int // of any sort, so far
+	slots  int // in the payload, so far
+}
+
+// cut is an edge that may or may not be in the grammar yet.
+type cut struct {
+	start, end int
+	then       sequel
+	register   uint8
+	verbatim   bool
+	nested     bool // what follows is inside a container
+	keys       keySet
+	kind       *kind
+	payload    *Node
+}
+
+// learn validates a line, which ends with a newline, and extends the grammar to
+// cover it. The error for a line that is merely incomplete is io.ErrUnexpectedEOF.
+func (g *grammar) learn(tokens *jsontext.Decoder, line []byte) error {
+	// Guest text need not be UTF-8, and keys are compared by their exact bytes
+	// here, which the library's check for duplicates would not do.
+	tokens.Reset(bytes.NewBuffer(bytes.TrimRight(line, "\r\n")),
+		jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	l := lesson{grammar: g, tokens: tokens, line: line}
+	if err := l.readLine(); err != nil {
+		if syntax := new(jsontext.SyntacticError); errors.As(err, &syntax) {
+			return fmt.Errorf("malformed JSON at column %d: %w", syntax.ByteOffset+1, syntax.Err)
+		}
+		return err
+	}
+	return g.extend(line, l.cuts)
+}
+
+func (l *lesson) readLine() error {
+	if first, err := l.tokens.ReadToken(); err != nil {
+		return err
+	} else if first.Kind() != '{' {
+		return errors.New("the line is not a JSON object")
+	}
+	if err := l.readUntil('}', l.readMember); err != nil {
+		return err
+	}
+	if !isBlank(l.line[l.offset():]) {
+		return fmt.Errorf("malformed JSON at column %d: text after the event", l.offset()+1)
+	}
+	l.cut(thenEnd, len(l.line), len(l.line))
+	return nil
+}
+
+// readMember reads one member of the line itself.
+func (l *lesson) readMember() error {
+	key, err := l.readKey()
+	if err != nil {
+		return err
+	}
+	register := uint8(regIgnored)
+	for i, known := range lineKeys {
+		if bit := keySet(1) << i; known.name == key {
+			if l.seen&bit != 0 {
+				return repeatedKey(key)
+			}
+			l.seen, l.open.keys, register = l.seen|bit, l.open.keys|bit, known.register
+		}
+	}
+	switch key {
+	case "payload":
+		return l.readPayload()
+	case "kind":
+		return l.readKind()
+	case "schema_version":
+		return l.readVersion()
+	case "engine", "deterministic":
+		// These hardly vary, so they are matched as part of the text around them.
+		return l.tokens.SkipValue()
+	}
+	_, err = l.readValue(cut{then: thenRegister, register: register})
+	return err
+}
+
+func (l *lesson) readKind() error {
+	raw, err := l.tokens.ReadValue()
+	if err != nil {
+		return err
+	}
+	if raw.Kind() != '"' || len(raw) == len(`""`) {
+		return fmt.Errorf("kind must be a string that is not empty, not %.40q", raw)
+	}
+	l.open.kind = l.grammar.kind(unquote(raw))
+	return nil
+}
+
+func (l *lesson) readVersion() error {
+	raw, err := l.tokens.ReadValue()
+	if err != nil {
+		return err
+	}
+	s := newScanner(append(bytes.Clone(raw), '\n'))
+	v, _ := s.scalar(0, false)
+	return checkVersion(v, s.buf)
+}
+
+func checkVersion(v Value, buffer []byte) error {
+	if v != (Value{TypeUnsigned, SchemaVersion}) {
+		return fmt.Errorf("unknown schema version %.40q; only version %d can be read", fmt.Sprint(v.Any(buffer)), SchemaVersion)
+	}
+	return nil
+}
+
+func (l *lesson) readPayload() error {
+	if first, err := l.tokens.ReadToken(); err != nil {
+		return err
+	} else if first.Kind() != '{' {
+		return errors.New("payload must be an object")
+	}
+	l.cut(thenPayload, l.offset(), l.offset())
+	payload, err := l.readChildren(Map, cut{then: thenValue})
+	l.open.payload = &payload
+	l.cut(thenMembers, l.offset(), l.offset())
+	return err
+}
+
+// readValue reads any JSON value. how describes the edges that lead to its scalars.
+func (l *lesson) readValue(how cut) (Node, error) {
+	if l.values++; l.values > MaxValues {
+		return Node{}, fmt.Errorf("the event has more than %d values", MaxValues)
+	}
+	if next := l.tokens.PeekKind(); next == '{' || next == '[' {
+		if _, err := l.tokens.ReadToken(); err != nil {
+			return Node{}, err
+		}
+		if next == '[' {
+			return l.readChildren(List, how)
+		}
+		return l.readChildren(Map, how)
+	}
+	raw, err := l.tokens.ReadValue()
+	if err != nil {
+		return Node{}, err
+	}
+	l.open.register, l.open.verbatim, l.open.nested = how.register, how.verbatim, how.nested
+	l.cut(how.then, l.offset()-len(raw), l.offset())
+	scalar := Node{Slot: registers + l.slots}
+	if how.then == thenValue {
+		l.slots++
+	}
+	return scalar, nil
+}
+
+// readChildren reads the rest of a container that has just been opened.
+func (l *lesson) readChildren(form Form, how cut) (Node, error) {
+	n := Node{Form: form}
+	if l.tokens.StackDepth() > MaxDepth {
+		return n, fmt.Errorf("the event is nested more than %d deep", MaxDepth)
+	}
+	how.nested, how.register = true, regIgnored
+	closer := jsontext.Kind(']')
+	if form == Map {
+		closer = '}'
+	}
+	err := l.readUntil(closer, func() (err error) {
+		var key string
+		if form == Map {
+			if key, err = l.readKey(); err != nil {
+				return err
+			}
+			how.verbatim = holdsText(key)
+		}
+		child, err := l.readValue(how)
+		child.Key = key
+		n.Children = append(n.Children, child)
+		return err
+	})
+	return n, err
+}
+
+func (l *lesson) readUntil(closer jsontext.Kind, read func() error) error {
+	for l.tokens.PeekKind() != closer {
+		if err := read(); err != nil {
+			return err
+		}
+	}
+	_, err := l.tokens.ReadToken()
+	return err
+}
+
+func (l *lesson) readKey() (string, error) {
+	raw, err := l.tokens.ReadValue()
+	if err != nil {
+		return "", err
+	}
+	return unquote(raw), nil
+}
+
+func (l *lesson) offset() int { return int(l.tokens.InputOffset()) }
+
+// cut ends the open edge at end, and opens the next at resume.
+func (l *lesson) cut(then sequel, end, resume int) {
+	l.open.then, l.open.end = then, end
+	l.cuts = append(l.cuts, l.open)
+	l.open = cut{start: resume}
+}
+
+// extend follows a line's cuts through the grammar as match will, adding the
+// edges that are missing.
+func (g *grammar) extend(line []byte, cuts []cut) error {
+	state, k := g.start.next, g.kind("")
+	for _, c := range cuts {
+		text := line[c.start:c.end]
+		e := state.find(text)
+		if e == nil || e.text != string(text) {
+			var err error
+			if e, err = g.newEdge(string(text), c); err != nil {
+				return err
+			}
+			state.add(e)
+		}
+		if e.kind != nil {
+			k = e.kind
+		}
+		if state = e.next; e.then == thenPayload {
+			state = k.payloads.next
+		}
+	}
+	return nil
+}
+
+func (g *grammar) newEdge(text string, c cut) (_ *edge, err error) {
+	e := newEdge(text)
+	e.then, e.register, e.verbatim, e.keys, e.kind = c.then, c.register, c.verbatim, c.keys, c.kind
+	e.guess, e.next = noEdge, g.between
+	if c.nested {
+		e.next = new(fork)
+	}
+	g.size += overhead + len(text)
+	if c.payload != nil {
+		if e.template, err = newTemplate(c.payload); err != nil {
+			return nil, err
+		}
+		g.size += 2 * len(e.template.layout)
+	}
+	return e, nil
+}

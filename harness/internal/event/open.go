@@ -1,0 +1,138 @@
+package event
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// File is a Reader on a file or a pipe.
+type File struct {
+	*Reader
+	file       *os.File
+	compressed io.Closer
+}
+
+// Open opens a log, which may be compressed with gzip or zstd whatever its name.
+// progress, if not nil, is told of each run of bytes that is read from the file.
+// Reading stops with the context's error soon after it ends.
+func Open(ctx context.Context, path string, progress func(bytes int64)) (*File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{file: file}
+	in, err := f.decompress(bufio.NewReader(&watched{ctx: ctx, in: file, progress: progress}))
+	if err == nil {
+		in, err = decodeText(bufio.NewReader(in))
+	}
+	if err != nil {
+		f.Close()
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	f.Reader = NewReader(path, in)
+	return f, nil
+}
+
+// Close closes the file.
+func (f *File) Close() {
+	_ = f.file.Close() // it was only read
+	if f.compressed != nil {
+		_ = f.compressed.Close()
+	}
+}
+
+// Size returns the total size of the files, or 0 if one is a pipe.
+func Size(paths ...string) (int64, error) {
+	total, known := int64(0), true
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			return 0, err
+		}
+		total, known = total+info.Size(), known && info.Mode().IsRegular()
+	}
+	if !known {
+		return 0, nil
+	}
+	return total, nil
+}
+
+func (f *File) decompress(in *bufio.Reader) (io.Reader, error) {
+	magic, err := peek(in, 4)
+	switch {
+	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
+		z, err := gzip.NewReader(in)
+		return damaged{z, "gzip"}, err
+	// A file from pzstd opens with a skippable frame.
+	case string(magic) == "\x28\xb5\x2f\xfd", string(magic) == "\x50\x2a\x4d\x18":
+		z, err := zstd.NewReader(in)
+		if err == nil {
+			f.compressed = z.IOReadCloser()
+		}
+		return damaged{z, "zstd"}, err
+	}
+	return in, err
+}
+
+// decodeText obeys a byte-order mark. Text without one is not copied.
+func decodeText(in *bufio.Reader) (io.Reader, error) {
+	mark, err := peek(in, 1)
+	if len(mark) == 1 && mark[0] >= 0xef {
+		return transform.NewReader(in, unicode.BOMOverride(transform.Nop)), nil
+	}
+	return in, err
+}
+
+func peek(in *bufio.Reader, n int) ([]byte, error) {
+	start, err := in.Peek(n)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return start, err
+}
+
+// damaged says whose errors they are that a decompressor returns.
+type damaged struct {
+	in     io.Reader
+	format string
+}
+
+func (d damaged) Read(p []byte) (int, error) {
+	n, err := d.in.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = fmt.Errorf("cannot read the %s stream: %w", d.format, err)
+	}
+	return n, err
+}
+
+// graceBytes is how much of a file is read whatever becomes of the context, so
+// that which of two small logs is blamed never depends on timing.
+const graceBytes = 1 << 20
+
+type watched struct {
+	ctx      context.Context
+	in       io.Reader
+	progress func(int64)
+	total    int64
+}
+
+func (w *watched) Read(p []byte) (int, error) {
+	if w.total > graceBytes && w.ctx.Err() != nil {
+		return 0, w.ctx.Err()
+	}
+	n, err := w.in.Read(p)
+	if w.total += int64(n); w.progress != nil {
+		w.progress(int64(n))
+	}
+	return n, err
+}

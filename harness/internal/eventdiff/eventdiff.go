@@ -1,0 +1,93 @@
+// Package eventdiff finds the first divergence of each thread in two event logs.
+//
+// Which threads pair, and which object a SID names, can depend on the last line
+// of a log. So each log is first read to its end and sorted by thread into
+// compact records, which go to a temporary file once they outgrow a fixed
+// budget (log.go). Then the threads are paired (pair.go), and each pair's
+// records are walked side by side (walk.go). A log is read once, so it may be a pipe.
+package eventdiff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/xeparity/xeparity/harness/internal/event"
+	"github.com/xeparity/xeparity/harness/internal/rules"
+)
+
+// ErrNoEvents is in the error for two logs of which neither holds an event.
+var ErrNoEvents = errors.New("neither log holds any event, so there is nothing to compare")
+
+// ErrEmptyLog is in the error for two logs of which just one holds no event.
+var ErrEmptyLog = errors.New("the log holds no events")
+
+// Options adjust a diff. The zero value gives the default one.
+type Options struct {
+	// TIDMap pairs threads ahead of every other rule: canary's tid to ours.
+	TIDMap TIDMap
+	// Prefix accepts that either log may stop before the other does.
+	Prefix bool
+	// Strict absorbs and skips nothing in the payloads.
+	Strict bool
+	Rules  rules.Set
+	// Progress, if not nil, is told of bytes read, from two goroutines.
+	Progress func(bytes int64)
+
+	memory int // for each log's records, if not defaultMemory
+}
+
+// Files compares two logs.
+func Files(ctx context.Context, canary, ours string, options Options) (*Result, error) {
+	if options.Strict && len(options.Rules) > 0 {
+		return nil, errors.New("--validate-identical accepts no difference, so it cannot be used with --rules")
+	}
+	paths := both[string]{canary, ours}
+	logs := both[*log]{newLog(&options), newLog(&options)}
+	defer logs[Canary].store.close()
+	defer logs[Ours].store.close()
+
+	if err := readLogs(ctx, logs, paths); err != nil {
+		return nil, err
+	}
+	if logs[Canary].events+logs[Ours].events == 0 {
+		return nil, fmt.Errorf("%s and %s: %w", canary, ours, ErrNoEvents)
+	}
+	for side, l := range logs {
+		if l.events == 0 {
+			return nil, fmt.Errorf("%s: %w", paths[side], ErrEmptyLog)
+		}
+	}
+	return newDiffer(logs, &options).run(ctx)
+}
+
+// readLogs reads both logs at once. The first to fail stops the other.
+func readLogs(ctx context.Context, logs both[*log], paths both[string]) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var errs both[error]
+	var group sync.WaitGroup
+	for side, l := range logs {
+		group.Go(func() {
+			if errs[side] = l.readFile(ctx, paths[side]); errs[side] != nil {
+				stop()
+			}
+		})
+	}
+	group.Wait()
+	if errors.Is(errs[Canary], context.Canceled) {
+		return cmp.Or(errs[Ours], errs[Canary])
+	}
+	return cmp.Or(errs[Canary], errs[Ours])
+}
+
+func (l *log) readFile(ctx context.Context, path string) error {
+	file, err := event.Open(ctx, path, l.options.Progress)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return l.read(file.Reader)
+}

@@ -1,0 +1,264 @@
+package eventdiff
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/xeparity/xeparity/harness/internal/event"
+	"github.com/xeparity/xeparity/harness/internal/rules"
+	"github.com/xeparity/xeparity/harness/internal/sid"
+)
+
+// log is one side's events, sorted by thread.
+type log struct {
+	options *Options
+	store   store
+	objects objects
+	threads []*thread // by event.Event.Thread
+	events  uint64
+	cutLine int64
+	skipped []int64 // events that each of the user's rules stepped over
+
+	// Caches, emptied when cached passes maxCached.
+	calls     map[string]*call
+	handlings map[uint64]*handling // by the ids of a shape and a call
+	cached    int
+	lastCall  uint32 // the id last given to a call
+}
+
+// maxCached bounds, roughly in bytes, what is remembered of a log's forms.
+// Besides its text, each is taken to cost cacheOverhead.
+const maxCached, cacheOverhead = 8 << 20, 200
+
+// thread is what is known of a thread once its events are in the store.
+type thread struct {
+	tid     uint32
+	number  uint32 // its place in log.threads
+	records stream
+	calls   callStack
+
+	total           uint64
+	kept            uint64 // of those, the ones not stepped over at once
+	contended       uint64 // of those, waits inside enterLock
+	floatingCreates uint64
+	creates         uint64 // that do not float
+	children        []uint32
+	firstCall       *call
+
+	partner *thread
+}
+
+// handling is what to do with the events of one shape in one call.
+type handling struct {
+	tag       uint64 // a record's, without its size
+	firstSlot int    // the first that goes into the record
+	rule      int    // the user's rule that steps over them
+	note      func(l *log, t *thread, h *handling, e *event.Event) (floats bool)
+	inLock    bool
+	// The slots that note needs, or noSlot.
+	object, objectType, rawHandle, child int
+	waited                               []int
+}
+
+const noSlot = -1
+
+func newLog(options *Options) *log {
+	l := &log{
+		options: options, skipped: make([]int64, len(options.Rules)),
+		calls: map[string]*call{}, handlings: map[uint64]*handling{},
+	}
+	l.store.memory = cmp.Or(options.memory, defaultMemory)
+	l.objects.log = l
+	return l
+}
+
+func (l *log) read(r *event.Reader) error {
+	for l.store.err == nil {
+		e, err := r.Next()
+		if err != nil {
+			if !errors.Is(err, io.EOF) {
+				return err
+			}
+			l.cutLine = r.CutLine()
+			l.objects.build()
+			break
+		}
+		l.add(e)
+	}
+	return l.store.err
+}
+
+func (l *log) add(e *event.Event) {
+	if e.Thread == len(l.threads) {
+		l.threads = append(l.threads, &thread{tid: e.TID, number: uint32(e.Thread)})
+	}
+	t := l.threads[e.Thread]
+	t.total++
+	l.events++
+
+	c, named := t.calls.current(), e.Shape.Named && e.Value(0).Type == event.TypeText
+	if named {
+		if name := e.Text(e.Value(0)); string(name) != c.name {
+			c = l.call(name)
+		}
+	}
+	h := l.handling(e.Shape, c, named)
+	t.calls.follow(e.Shape.Kind, c)
+
+	switch floats := h.note != nil && h.note(l, t, h, e); {
+	case h.rule != rules.None:
+		l.skipped[h.rule]++
+		t.appendGap(&l.store)
+	case floats:
+		t.floatingCreates++
+		t.appendGap(&l.store)
+	default:
+		if t.firstCall == nil && e.Shape.Kind == event.KindKernelCall {
+			t.firstCall = c
+		}
+		t.kept++
+		t.appendRecord(&l.store, h, e)
+	}
+}
+
+func (l *log) call(name []byte) *call {
+	c := l.calls[string(name)]
+	if c == nil {
+		l.remember(len(name))
+		l.lastCall++
+		c = &call{string(name), l.lastCall}
+		l.calls[c.name] = c
+	}
+	return c
+}
+
+func (l *log) remember(size int) {
+	if l.cached += cacheOverhead + size; l.cached > maxCached {
+		clear(l.calls)
+		clear(l.handlings)
+		l.cached = 0
+	}
+}
+
+func (l *log) handling(shape *event.Shape, c *call, named bool) *handling {
+	key := uint64(shape.ID)<<33 | uint64(c.id)<<1
+	if named {
+		key |= 1
+	}
+	h := l.handlings[key]
+	if h == nil {
+		l.remember(8 * shape.Slots)
+		h = l.newHandling(shape, c.name, named)
+		l.handlings[key] = h
+	}
+	return h
+}
+
+func (l *log) newHandling(shape *event.Shape, call string, named bool) *handling {
+	h := &handling{
+		tag:  uint64(l.store.putForm(shape, call, named)) << formShift,
+		rule: l.options.Rules.Skip(shape.Kind, call),
+	}
+	if named {
+		h.firstSlot = 1
+	}
+	switch {
+	case shape.Kind == event.KindThreadCreate && h.rule == rules.None:
+		h.note, h.child = (*log).noteChild, slotOf(shape.Layout.Tree(), keyChild)
+	case l.options.Strict:
+	case shape.Kind == event.KindHandleCreate:
+		payload := shape.Layout.Tree()
+		h.note, h.inLock = (*log).noteCreate, strings.Contains(call, lockCalls)
+		h.object, h.objectType, h.rawHandle = slotOf(payload, keyObject), slotOf(payload, keyObjectType), slotOf(payload, keyRawHandle)
+	case shape.Kind == event.KindWaitBegin && call == enterLock:
+		if h.waited = waitedSlots(shape.Layout.Tree()); h.waited != nil {
+			h.note, h.tag = (*log).noteContention, h.tag|mayFloatBit
+		}
+	}
+	return h
+}
+
+func slotOf(payload *event.Node, key string) int {
+	if n := payload.Member(key); n != nil && n.Form == event.Scalar {
+		return n.Slot
+	}
+	return noSlot
+}
+
+// waitedSlots returns the slots of a wait's objects, or nil if it has no plain list of them.
+func waitedSlots(payload *event.Node) (slots []int) {
+	list := payload.Member(keyObjects)
+	if list == nil || list.Form != event.List || slices.ContainsFunc(list.Children, func(n event.Node) bool { return n.Form != event.Scalar }) {
+		return nil
+	}
+	for _, n := range list.Children {
+		slots = append(slots, n.Slot)
+	}
+	return slots
+}
+
+func valueAt(e *event.Event, slot int) event.Value {
+	if slot == noSlot {
+		return event.Value{}
+	}
+	return e.Value(slot)
+}
+
+// asObject reads a value that stands where a SID is due.
+func asObject(v event.Value) (sid.ID, bool) {
+	return sid.ID(v.Bits), v.Type == event.TypeSID || v.IsInteger()
+}
+
+// asWord reads a 32-bit value, which may have been sign-extended.
+func asWord(v event.Value) (uint32, bool) {
+	return uint32(v.Bits), v.IsInteger() && (v.Bits <= math.MaxUint32 || v.Bits == uint64(int32(v.Bits)))
+}
+
+func (*log) noteChild(t *thread, h *handling, e *event.Event) bool {
+	if tid, ok := asWord(valueAt(e, h.child)); ok {
+		t.children = append(t.children, tid)
+	}
+	return false
+}
+
+func (l *log) noteCreate(t *thread, h *handling, e *event.Event) (floats bool) {
+	id, hasID := asObject(valueAt(e, h.object))
+	pointer, hasPointer := asWord(valueAt(e, h.rawHandle))
+	code, hasType := asWord(valueAt(e, h.objectType))
+	if hasID && hasPointer && hasType && id == sid.SharedGlobal(pointer, sid.Type(code)) {
+		o := sharedObject(pointer, sid.Type(code))
+		if h.inLock {
+			o |= isLock
+		}
+		if h.rule != rules.None {
+			o |= isExcused
+		}
+		l.objects.note(id, o)
+		return true
+	}
+	if h.rule == rules.None {
+		if hasID {
+			l.objects.note(id, createdObject(t.number, t.creates))
+		}
+		t.creates++
+	}
+	return false
+}
+
+// noteContention marks what a wait inside enterLock waits for. Whether the wait
+// floats is known only once both logs have been read.
+func (l *log) noteContention(t *thread, h *handling, e *event.Event) bool {
+	for _, slot := range h.waited {
+		if id, ok := asObject(e.Value(slot)); ok {
+			l.objects.note(id, isLock)
+		}
+	}
+	if h.rule == rules.None {
+		t.contended++
+	}
+	return false
+}

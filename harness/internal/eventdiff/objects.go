@@ -1,0 +1,203 @@
+package eventdiff
+
+import (
+	"encoding/binary"
+	"iter"
+	"math/bits"
+	"slices"
+
+	"github.com/xeparity/xeparity/harness/internal/sid"
+)
+
+// object is what a log says of a SID, if any of its flags is set.
+type object uint64
+
+const (
+	isCreated object = 1 << (63 - iota) // by a thread; the rest is its number and an ordinal
+	isShared                            // the rest is a type and a pointer
+	isLock                              // seen in use as a critical section
+	isExcused                           // wrapped by an event that the user's rules step over
+
+	marks       = isLock | isExcused
+	objectBits  = 60
+	ordinalBits = 40
+)
+
+func createdObject(thread uint32, ordinal uint64) object {
+	return isCreated | object(thread)<<ordinalBits | object(ordinal)
+}
+
+func sharedObject(pointer uint32, t sid.Type) object {
+	return isShared | (object(t)<<32|object(pointer))&(1<<objectBits-1)
+}
+
+func (o object) rest() uint64     { return uint64(o) & (1<<objectBits - 1) }
+func (o object) creator() uint64  { return o.rest() >> ordinalBits }
+func (o object) ordinal() uint64  { return o.rest() & (1<<ordinalBits - 1) }
+func (o object) pointer() uint32  { return uint32(o) }
+func (o object) code() sid.Type   { return sid.Type(o.rest() >> 32) }
+func (o object) is(b object) bool { return o&b != 0 }
+
+// objects maps a log's SIDs to objects. There may be more than fit in memory, so
+// they are gathered in buckets in the store, and each bucket then becomes a hash
+// table there.
+type objects struct {
+	log     *log
+	noted   [1 << bucketBits]stream
+	tables  [1 << bucketBits]table
+	wrapped stream // the shared-global objects, once each
+	// reused says that some SID was given to two objects.
+	reused bool
+	// cache holds recent answers, and before build, recent notes.
+	cache  [1 << cacheBits]entry
+	buffer [probeRun * entrySize]byte
+}
+
+type entry struct {
+	id     sid.ID
+	object object
+}
+
+// table is a hash table with linear probing. It does not wrap around, and ends
+// with probeRun empty entries.
+type table struct {
+	offset int64
+	homes  uint64
+}
+
+const (
+	bucketBits = 8
+	cacheBits  = 13
+	entrySize  = 16
+	probeRun   = 8 // entries that are read at a time
+	// unheardOf is what the cache holds for a SID that the log says nothing of.
+	unheardOf object = 1
+)
+
+// scatter spreads SIDs evenly, even ones that an engine merely counts up.
+func scatter(id sid.ID) uint64 { return uint64(id^id>>32) * 0x9e3779b97f4a7c15 }
+
+func bucketOf(id sid.ID) uint64 { return scatter(id) >> (64 - bucketBits) }
+
+func (t table) home(id sid.ID) uint64 {
+	home, _ := bits.Mul64(scatter(id)<<bucketBits, t.homes)
+	return home
+}
+
+func (o *objects) cached(id sid.ID) *entry { return &o.cache[scatter(id)>>(64-cacheBits)] }
+
+func (e entry) put(b []byte) {
+	binary.LittleEndian.PutUint64(b, uint64(e.id))
+	binary.LittleEndian.PutUint64(b[8:], uint64(e.object))
+}
+
+func entryAt(b []byte) entry {
+	return entry{sid.ID(binary.LittleEndian.Uint64(b)), object(binary.LittleEndian.Uint64(b[8:]))}
+}
+
+func (o *objects) entries(t *stream) iter.Seq[entry] {
+	return func(yield func(entry) bool) {
+		blocks := t.open(&o.log.store)
+		for b := blocks.next(); b != nil; b = blocks.next() {
+			for e := range slices.Chunk(b, entrySize) {
+				if !yield(entryAt(e)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (o *objects) note(id sid.ID, what object) {
+	if e, recent := (entry{id, what}), o.cached(id); *recent != e {
+		*recent = e
+		e.put(o.noted[bucketOf(id)].reserve(&o.log.store, entrySize))
+	}
+}
+
+// build makes the tables, after the last note.
+func (o *objects) build() {
+	clear(o.cache[:])
+	merged := map[sid.ID]object{}
+	var slots []byte
+	for bucket := range o.noted {
+		for e := range o.entries(&o.noted[bucket]) {
+			merged[e.id] = o.merge(merged[e.id], e.object)
+		}
+		if len(merged) == 0 {
+			continue
+		}
+		t := table{homes: 2 * uint64(len(merged))}
+		slots = append(slots[:0], make([]byte, (int(t.homes)+len(merged)+probeRun)*entrySize)...)
+		end := int(t.homes) * entrySize
+		for id, what := range merged {
+			at := int(t.home(id)) * entrySize
+			for entryAt(slots[at:]).object != 0 {
+				at += entrySize
+			}
+			entry{id, what}.put(slots[at:])
+			end = max(end, at+entrySize)
+			if what.is(isShared) {
+				entry{id, what}.put(o.wrapped.reserve(&o.log.store, entrySize))
+			}
+		}
+		t.offset = o.log.store.put(slots[:end+probeRun*entrySize])
+		o.tables[bucket] = t
+		clear(merged)
+	}
+}
+
+// merge joins two notes on one SID. The result does not depend on their order:
+// shared-global outranks per-thread, and the lowest tid's first create the others.
+func (o *objects) merge(a, b object) object {
+	kept := (a | b) & marks
+	if a, b = a&^marks, b&^marks; a == 0 || b == 0 || a == b {
+		return a | b | kept
+	}
+	o.reused = true
+	if b.is(isShared) || a.is(isCreated) && o.precedes(b, a) {
+		return b | kept
+	}
+	return a | kept
+}
+
+func (o *objects) precedes(a, b object) bool {
+	if a.creator() == b.creator() {
+		return a.ordinal() < b.ordinal()
+	}
+	return o.log.threads[a.creator()].tid < o.log.threads[b.creator()].tid
+}
+
+// find returns what the log says of a SID.
+func (o *objects) find(id sid.ID) object {
+	recent := o.cached(id)
+	if recent.id != id || recent.object == 0 {
+		*recent = entry{id, max(o.search(id), unheardOf)}
+	}
+	return recent.object
+}
+
+// foresee tells the cache of a create, which will often be used next.
+func (o *objects) foresee(id sid.ID, what object) {
+	if !o.reused {
+		*o.cached(id) = entry{id, what}
+	}
+}
+
+func (o *objects) search(id sid.ID) object {
+	t := o.tables[bucketOf(id)]
+	if t.homes == 0 {
+		return 0
+	}
+	for at := t.offset + int64(t.home(id))*entrySize; ; at += probeRun * entrySize {
+		run := o.log.store.read(at, len(o.buffer), o.buffer[:])
+		if run == nil {
+			return 0
+		}
+		for ; len(run) > 0; run = run[entrySize:] {
+			if e := entryAt(run); e.id == id || e.object == 0 {
+				return e.object
+			}
+		}
+	}
+}
