@@ -6,10 +6,9 @@ package asm
 
 import (
 	"fmt"
-	"io"
-	"os"
 
 	"github.com/xeparity/xeparity/emu/image"
+	"github.com/xeparity/xeparity/emu/internal/textfile"
 )
 
 // The limits on what is assembled.
@@ -102,14 +101,8 @@ func (o Options) read(path string) (Source, error) {
 	if o.Origin != nil {
 		s.Name, s.LineOffset = o.Origin(path)
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return s, err
-	}
-	defer func() { _ = f.Close() }()
-	if s.Text, err = io.ReadAll(io.LimitReader(f, MaxSourceSize+1)); len(s.Text) > MaxSourceSize {
-		err = fmt.Errorf("%s is over the limit of %d MiB", path, MaxSourceSize>>20)
-	}
+	var err error
+	s.Text, err = textfile.Read(path, MaxSourceSize)
 	return s, err
 }
 

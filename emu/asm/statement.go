@@ -3,8 +3,7 @@ package asm
 import (
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/xeparity/xeparity/emu/internal/textfile"
 )
 
 // statement is a label, an instruction, a directive or a macro call, with no
@@ -25,8 +24,7 @@ func (s statement) head() (word, rest string) {
 }
 
 func (a *assembler) statements(source *Source) []statement {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), source.Text)
-	list, openComment := split(nil, string(text), 1)
+	list, openComment := split(nil, textfile.Decode(source.Text), 1)
 	if openComment != 0 {
 		a.moveTo(place{source, openComment})
 		a.fail("this comment never ends")

@@ -7,6 +7,7 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // MaxSize is the most memory that an image may take: all of an image heap.
@@ -73,6 +74,7 @@ type Packaging struct {
 	Compression string // none, basic or lzx
 	PageSize    uint32
 	Name        string // of the PE file that it was made from
+	Timestamp   uint32 // of linking, in seconds since 1970; 0 for an assembled image
 	MediaID     uint32
 	Version     string   // of the title
 	Libraries   []string // statically linked, each with its version
@@ -145,6 +147,11 @@ func (im *Image) Bytes(addr, size uint32) []byte {
 		return nil
 	}
 	return within(im.Data, addr-im.Base, uint64(size))
+}
+
+// Writable reports whether the guest may store to an address of the image.
+func (im *Image) Writable(addr uint32) bool {
+	return slices.ContainsFunc(im.Segments, func(s Segment) bool { return s.Writable && addr-s.Addr < s.Size })
 }
 
 // Canonicalize returns a copy of data, which is the image from Base before or

@@ -13,6 +13,7 @@ const (
 const (
 	peMachine      = 0x04
 	peSectionCount = 0x06
+	peTimestamp    = 0x08
 	peOptionalSize = 0x14
 	peFlags        = 0x16
 	peFileSize     = 0x18
@@ -73,6 +74,7 @@ func (im *Image) readPE(*header) error {
 	if machine := le.Uint16(file[peMachine:]); machine != machineXenon {
 		return corrupt("the image is for machine %#04x, not the Xbox 360", machine)
 	}
+	im.Packaging.Timestamp = le.Uint32(file[peTimestamp:])
 	table := within(optional, uint32(le.Uint16(file[peOptionalSize:])), uint64(le.Uint16(file[peSectionCount:]))*sectionHeaderSize)
 	if table == nil {
 		return corrupt("the PE section table lies outside the image")
@@ -149,7 +151,7 @@ func (im *Image) writeSection(header []byte, s Section) {
 	if s.Code {
 		flags = mayRead | holdsCode | mayExecute
 	}
-	if im.writable(s.Addr) {
+	if im.Writable(s.Addr) {
 		flags |= mayWrite
 	}
 	le.PutUint32(header[sectionFlags:], flags)

@@ -149,16 +149,12 @@ func (im *Image) finishSecurity(security []byte) []byte {
 
 func (im *Image) pageKind(addr, size uint32) uint32 {
 	switch {
-	case im.writable(addr):
+	case im.Writable(addr):
 		return pageData
 	case slices.ContainsFunc(im.Sections, func(s Section) bool { return s.Code && s.Addr < addr+size && addr < s.Addr+s.Size }):
 		return pageCode
 	}
 	return pageReadOnly
-}
-
-func (im *Image) writable(addr uint32) bool {
-	return slices.ContainsFunc(im.Segments, func(s Segment) bool { return s.Writable && addr-s.Addr < s.Size })
 }
 
 func (im *Image) joinHeader(security []byte, optional map[uint32][]byte) []byte {

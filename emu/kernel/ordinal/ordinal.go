@@ -83,10 +83,7 @@ func ByName(name string) (Export, bool) {
 
 // ByOrdinal finds an export of a module, whose name may be in either case.
 func ByOrdinal(module string, ord uint16) (Export, bool) {
-	for _, m := range modules {
-		if !strings.EqualFold(module, m.name) {
-			continue
-		}
+	if m := findModule(module); m != nil {
 		i, ok := slices.BinarySearchFunc(m.parsed().exports, ord, func(e Export, ord uint16) int {
 			return cmp.Compare(e.Ordinal, ord)
 		})
@@ -95,6 +92,18 @@ func ByOrdinal(module string, ord uint16) (Export, bool) {
 		}
 	}
 	return Export{}, false
+}
+
+// IsSystem reports whether a name, in either case, is that of a system module.
+func IsSystem(module string) bool { return findModule(module) != nil }
+
+func findModule(name string) *module {
+	for _, m := range modules {
+		if strings.EqualFold(name, m.name) {
+			return m
+		}
+	}
+	return nil
 }
 
 // All lists every export: the kernel's, XAM's, then XBDM's, each by ordinal.

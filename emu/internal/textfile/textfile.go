@@ -1,0 +1,39 @@
+// Package textfile reads the sources and linker maps that people supply.
+package textfile
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Read returns a file's bytes, and refuses one of more than limit.
+func Read(path string, limit int64) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	// A pipe has no size to go by, so the read is bounded too.
+	if info.Size() <= limit {
+		buf := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+		if n, err := buf.ReadFrom(io.LimitReader(f, limit+1)); n <= limit {
+			return buf.Bytes(), err
+		}
+	}
+	return nil, fmt.Errorf("%s is over the limit of %d MiB", path, limit>>20)
+}
+
+// Decode returns data without a byte-order mark, as UTF-8 if the mark said UTF-16.
+func Decode(data []byte) string {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad UTF-16 becomes U+FFFD
+	return string(text)
+}
