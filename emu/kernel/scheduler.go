@@ -46,8 +46,8 @@ func (k *Kernel) Run(limit uint64) Stop {
 	return *k.stop
 }
 
-// Clock returns virtual time, in slots of ppc.ClockHz.
-func (k *Kernel) Clock() uint64 { return k.clock }
+// Now returns the machine's virtual time, in slots of ppc.ClockHz.
+func (t *Thread) Now() uint64 { return t.k.clock }
 
 // Threads returns the threads that have not exited, by id.
 func (k *Kernel) Threads() []*Thread { return k.threads }

@@ -1,0 +1,108 @@
+package emu
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/xeparity/xeparity/emu/interp"
+	"github.com/xeparity/xeparity/emu/kernel"
+	"github.com/xeparity/xeparity/emu/mem"
+	"github.com/xeparity/xeparity/emu/ppc"
+	"github.com/xeparity/xeparity/emu/vfs"
+)
+
+// Engine makes the engine of a new machine.
+type Engine func(*mem.Space) (ppc.Engine, error)
+
+// Interpreter is the engine that defines every instruction, and runs everywhere.
+func Interpreter(space *mem.Space) (ppc.Engine, error) { return interp.New(space), nil }
+
+// ErrNoJIT is the error of the JIT on a platform that has none.
+var ErrNoJIT = errors.New("there is no JIT on this platform, only on linux/amd64")
+
+// Config is how to run a guest. The zero value is the interpreter under seed 0, unobserved.
+type Config struct {
+	Engine Engine
+	Policy kernel.Policy
+	// Cache is what cache: holds at first. It is never written to.
+	Cache *vfs.Medium
+	// SkipMissing goes on past a call to a missing export.
+	SkipMissing bool
+	// Debug receives what the guest prints.
+	Debug    io.Writer
+	Observer kernel.Observer
+}
+
+// Machine is one run of a guest. It is not safe for concurrent use.
+type Machine struct {
+	*kernel.Kernel
+	Guest *Guest
+	Space *mem.Space
+	Files *vfs.FS
+
+	engine ppc.Engine
+}
+
+// Boot loads the guest into a new machine, which has run nothing yet.
+func (g *Guest) Boot(c Config) (_ *Machine, err error) {
+	if c.Engine == nil {
+		c.Engine = Interpreter
+	}
+	if c.Policy == nil {
+		c.Policy = kernel.Seeded(0)
+	}
+	if c.Debug == nil {
+		c.Debug = io.Discard
+	}
+	m := &Machine{Guest: g, Files: vfs.New(g.Medium, c.Cache)}
+	if m.Space, err = mem.New(); err != nil {
+		return nil, err
+	}
+	if m.engine, err = c.Engine(m.Space); err != nil {
+		m.Space.Close()
+		return nil, err
+	}
+	m.Kernel, err = kernel.New(kernel.Config{
+		Space: m.Space, Engine: m.engine, Files: m.Files,
+		Title: g.Image, TitlePath: m.Files.TitlePath(g.Name),
+		Policy: c.Policy, SkipMissing: c.SkipMissing, Debug: c.Debug, Observer: c.Observer,
+	})
+	if err != nil {
+		m.Close()
+		return nil, fmt.Errorf("%s: %w", g.Path, err)
+	}
+	return m, nil
+}
+
+// Close frees the machine.
+func (m *Machine) Close() {
+	if m.Kernel != nil {
+		m.Kernel.Close()
+	}
+	m.engine.Close()
+	m.Space.Close()
+}
+
+// Unbounded is a limit that no run reaches.
+const Unbounded = math.MaxUint64
+
+// stride is how many instructions Run retires between looks at its context.
+const stride = 1 << 20
+
+// Run goes on until the guest has retired limit instructions in all, or stops.
+// Its error is the context's, after which it may be called again, or the host's
+// failure to read the guest's files.
+func (m *Machine) Run(ctx context.Context, limit uint64) (kernel.Stop, error) {
+	for {
+		stop := m.Kernel.Run(min(limit, m.Counts().Instructions+stride))
+		if stop.Kind != kernel.Budget || m.Counts().Instructions >= limit {
+			return stop, stop.Err
+		}
+		if err := ctx.Err(); err != nil {
+			return stop, err
+		}
+	}
+}

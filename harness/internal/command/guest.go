@@ -1,0 +1,119 @@
+package command
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/xeparity/xeparity/emu"
+	"github.com/xeparity/xeparity/emu/kernel"
+	"github.com/xeparity/xeparity/emu/vfs"
+	"github.com/xeparity/xeparity/harness/internal/snapshot"
+)
+
+// openGuest opens any GUEST, and protects each file that it reads from being an output.
+func openGuest(env *Env, path string) (*emu.Guest, error) {
+	guest, err := emu.Open(path, func(source string) (string, int) {
+		env.Protect(source)
+		return env.Origin(source)
+	})
+	if err == nil {
+		env.Protect(guest.Path)
+	}
+	return guest, err
+}
+
+// runFlags are those of every command that runs a guest.
+type runFlags struct {
+	Guest         string `arg:"" type:"input" help:"A XEX2 file, a disc image, a title's folder, a 32-bit big-endian ELF or a .s source."`
+	Limit         *Count `short:"n" name:"instructions" placeholder:"COUNT" help:"Stop after this many instructions, such as 50M."`
+	Seed          uint64 `placeholder:"N" help:"The thread schedule. 0, the default, keeps every turn long."`
+	Quiet         bool   `short:"q" help:"Leave out the guest's output, and say only what went wrong."`
+	CacheDir      string `type:"input" placeholder:"DIR" help:"What cache: holds at first. It is never written to."`
+	Unimplemented string `enum:"stop,continue" default:"stop" placeholder:"stop|continue" help:"What to do at a call to a missing export."`
+}
+
+// title is an opened guest with all that its runs share.
+type title struct {
+	*emu.Guest
+	flags *runFlags
+	env   *Env
+	cache *vfs.Medium
+	// hashDisc reads the disc at most once.
+	hashDisc func() (snapshot.Hash, error)
+}
+
+func (f *runFlags) open(env *Env) (_ *title, err error) {
+	t := &title{flags: f, env: env}
+	if t.Guest, err = openGuest(env, f.Guest); err != nil {
+		return nil, err
+	}
+	t.hashDisc = sync.OnceValues(func() (snapshot.Hash, error) { return hashFile(env, t.Path) })
+	if f.CacheDir != "" {
+		if t.cache, err = vfs.OpenFolder(f.CacheDir); err != nil {
+			t.Close()
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+func (t *title) Close() {
+	t.Guest.Close()
+	_ = t.cache.Close() // nothing was written
+}
+
+// config returns the flags' machine. The guest's output goes to out, which may be nil.
+func (t *title) config(engine emu.Engine, out io.Writer) emu.Config {
+	c := emu.Config{Engine: engine, Policy: kernel.Seeded(t.flags.Seed), Cache: t.cache, SkipMissing: t.flags.Unimplemented == "continue"}
+	if out != nil && !t.flags.Quiet {
+		c.Debug = out
+	}
+	return c
+}
+
+// limit returns how many instructions a run may retire.
+func (t *title) limit() uint64 {
+	switch {
+	case t.flags.Limit != nil:
+		return uint64(*t.flags.Limit)
+	case t.env.Budget() != 0:
+		return t.env.Budget()
+	}
+	return emu.Unbounded
+}
+
+// checkEnded returns errEndless, with where the threads are, if a scenario's own budget stopped a run.
+func (t *title) checkEnded(m *emu.Machine, stop kernel.Stop) error {
+	if stop.Kind == kernel.Budget && t.flags.Limit == nil {
+		return fmt.Errorf("%w\n%s", errEndless, describeThreads(m))
+	}
+	return nil
+}
+
+func hashFile(env *Env, path string) (snapshot.Hash, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return snapshot.Hash{}, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return snapshot.Hash{}, err
+	}
+	bar, sum := env.Progress("hashing the disc", info.Size()), sha256.New()
+	defer bar.Close()
+	buf := make([]byte, 1<<20)
+	for {
+		n, err := io.CopyBuffer(sum, io.LimitReader(f, 16<<20), buf)
+		bar.Add(n)
+		if err == nil {
+			err = env.Context.Err()
+		}
+		if err != nil || n == 0 {
+			return snapshot.Hash(sum.Sum(nil)), err
+		}
+	}
+}

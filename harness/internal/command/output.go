@@ -1,0 +1,30 @@
+package command
+
+import (
+	"io"
+	"strings"
+
+	"github.com/xeparity/xeparity/harness/internal/report"
+)
+
+// guestOutput passes on what a guest prints, as text that no terminal will obey.
+type guestOutput struct {
+	to      io.Writer
+	midLine bool
+}
+
+func (g *guestOutput) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil
+	}
+	g.midLine = p[len(p)-1] != '\n'
+	_, err := io.WriteString(g.to, report.Lines(strings.ReplaceAll(string(p), "\r\n", "\n")))
+	return len(p), err
+}
+
+// endLine finishes a line that the guest left open.
+func (g *guestOutput) endLine() {
+	if g.midLine {
+		_, _ = g.Write([]byte{'\n'}) // the stream's owner reports failures
+	}
+}

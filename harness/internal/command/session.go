@@ -1,0 +1,72 @@
+package command
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/xeparity/xeparity/emu/kernel"
+	"github.com/xeparity/xeparity/harness/internal/record"
+)
+
+// cvarFlags switch the instruments on. The aliases and variables are the ones that xenia-rs takes.
+type cvarFlags struct {
+	SnapshotDir        string `type:"output" aliases:"phase-b-snapshot-dir" env:"XENIA_PHASE_B_SNAPSHOT_DIR" placeholder:"DIR" help:"Write a snapshot at the entry point, to DIR/ours."`
+	Label              string `enum:"ours,canary" default:"ours" placeholder:"ours|canary" help:"The snapshot's folder, and the engine's name in it and in the log."`
+	SnapshotAndExit    bool   `aliases:"phase-b-snapshot-and-exit" env:"XENIA_PHASE_B_SNAPSHOT_AND_EXIT" help:"End the run once the snapshot is written."`
+	DumpSectionContent bool   `aliases:"phase-b-dump-section-content" env:"XENIA_PHASE_B_DUMP_SECTION_CONTENT" help:"Put the image's bytes in the snapshot."`
+	EventLog           string `type:"output" aliases:"phase-a-event-log" placeholder:"FILE" help:"Log kernel events to FILE."`
+}
+
+func (f cvarFlags) options(t *title) record.Options {
+	return record.Options{
+		Label: f.Label, EventLog: f.EventLog, SnapshotDir: f.SnapshotDir,
+		ExitAfterSnapshot: f.SnapshotAndExit, DumpSections: f.DumpSectionContent, HashDisc: t.hashDisc,
+	}
+}
+
+// sessionFlags are those of a command that runs one machine.
+type sessionFlags struct {
+	runFlags
+	engineFlags
+	cvarFlags
+}
+
+// withSession boots the guest, whose output goes to out, and lets use run it.
+// outputs are the files that the command itself will write.
+func (f *sessionFlags) withSession(env *Env, out io.Writer, outputs []string, use func(*title, *record.Session) error) error {
+	engine, err := f.engine(env)
+	if err != nil {
+		return err
+	}
+	t, err := f.open(env)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	options := f.options(t)
+	if err := env.CheckOutputs(append(outputs, options.Outputs()...)...); err != nil {
+		return err
+	}
+	if f.SnapshotAndExit && f.SnapshotDir == "" {
+		fmt.Fprintf(env.Stderr, "%s: --snapshot-and-exit does nothing without --snapshot-dir\n", program)
+	}
+	s, err := record.Start(t.Guest, t.config(engine, out), options)
+	if err != nil {
+		return err
+	}
+	err = use(t, s)
+	if closeErr := s.Close(); closeErr != nil {
+		return closeErr
+	}
+	return err
+}
+
+// run runs a session to the flags' limit, and leaves its output at the start of a line.
+func (t *title) run(s *record.Session, out *guestOutput) (kernel.Stop, error) {
+	stop, err := s.Run(t.env.Context, t.limit())
+	out.endLine()
+	if err != nil {
+		return stop, err
+	}
+	return stop, t.checkEnded(s.Machine, stop)
+}
