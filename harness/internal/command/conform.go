@@ -1,0 +1,100 @@
+package command
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/xeparity/xeparity/emu/asm"
+	"github.com/xeparity/xeparity/emu/interp"
+	"github.com/xeparity/xeparity/emu/mem"
+	"github.com/xeparity/xeparity/emu/ppc"
+	"github.com/xeparity/xeparity/harness/internal/conform"
+	"github.com/xeparity/xeparity/harness/internal/report"
+)
+
+type conformCmd struct {
+	Paths   []string `arg:"" name:"path" type:"input" help:"A .s file of cases, or a folder to search for them."`
+	Engine  string   `enum:",jit,interp" default:"" placeholder:"E" help:"jit or interp. The default is the JIT, where there is one."`
+	Quiet   bool     `short:"q" help:"Name each failed case in one line."`
+	Verbose bool     `short:"v" help:"Also give each file's counts, and name the skipped cases."`
+}
+
+func init() {
+	register(row{
+		name:    "conform",
+		help:    "Run instruction tests in Xenia's annotated-assembly format.",
+		example: "xeparity conform xenia/src/xenia/cpu/ppc/testing --engine interp",
+		new:     func() runner { return new(conformCmd) },
+	})
+}
+
+func (c *conformCmd) Run(env *Env) error {
+	newEngine := func(space *mem.Space) (ppc.Engine, error) { return interp.New(space), nil }
+	found := make([][]string, len(c.Paths))
+	for n, path := range c.Paths {
+		var err error
+		if found[n], err = conform.Find(path); err != nil {
+			return err
+		}
+	}
+	files := slices.Concat(found...)
+	results, err := runConformFiles(env, files, newEngine)
+	if err != nil {
+		return err
+	}
+	// A mistyped path must not pass for want of cases.
+	rest := results
+	for n, path := range c.Paths {
+		if !slices.ContainsFunc(rest[:len(found[n])], func(r conform.Result) bool { return r.Cases() > 0 }) {
+			return fmt.Errorf("%s: no test cases; each begins with a label such as test_add_1:", path)
+		}
+		rest = rest[len(found[n]):]
+	}
+	return c.print(env, files, results)
+}
+
+// runConformFiles runs files side by side. Of several errors it returns the first file's.
+func runConformFiles(env *Env, files []string, newEngine conform.NewEngine) ([]conform.Result, error) {
+	results, errs := make([]conform.Result, len(files)), make([]error, len(files))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for n, path := range files {
+		group.Go(func() error {
+			results[n], errs[n] = conform.RunFile(env.Context, path, asm.Options{Origin: env.Origin}, newEngine)
+			return nil
+		})
+	}
+	return results, cmp.Or(group.Wait(), cmp.Or(errs...))
+}
+
+func (c *conformCmd) print(env *Env, files []string, results []conform.Result) error {
+	const counts = "%d passed, %d failed, %d skipped\n"
+	var passed, failed, skipped int
+	for n, r := range results {
+		var b strings.Builder
+		for _, failure := range r.Failures {
+			fmt.Fprintf(&b, "%s %s\n", env.Style.Bad("FAIL"), report.Plain(failure.String()))
+			if !c.Quiet {
+				b.WriteString(report.Lines(failure.Details()))
+			}
+		}
+		if c.Verbose && r.Cases() > 0 {
+			for _, which := range r.Skipped {
+				fmt.Fprintf(&b, "%s %s checks nothing\n", env.Style.Warn("SKIP"), report.Plain(which.String()))
+			}
+			fmt.Fprintf(&b, "%s: "+counts, report.Plain(files[n]), r.Passed, len(r.Failures), len(r.Skipped))
+		}
+		fmt.Fprint(env.Stdout, b.String())
+		passed, failed, skipped = passed+r.Passed, failed+len(r.Failures), skipped+len(r.Skipped)
+	}
+	fmt.Fprintf(env.Stdout, counts, passed, failed, skipped)
+	if failed > 0 {
+		return exit(exitFinding)
+	}
+	return nil
+}
