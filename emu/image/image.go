@@ -78,6 +78,8 @@ type Packaging struct {
 	MediaID     uint32
 	Version     string   // of the title
 	Libraries   []string // statically linked, each with its version
+	// HeaderEdited is set when the header was changed after it was hashed.
+	HeaderEdited bool
 }
 
 // Segment is a range of pages with one protection.

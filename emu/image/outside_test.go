@@ -50,6 +50,9 @@ func TestOutsideTitlesDecode(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", want.file, err)
 		}
+		if im.Packaging.HeaderEdited {
+			t.Errorf("%s: the header does not match its hash", want.file)
+		}
 		got := want
 		got.compression, got.entry, got.size = im.Packaging.Compression, im.Entry, uint32(len(im.Data))
 		got.sha256 = fmt.Sprintf("%x", sha256.Sum256(im.Data))

@@ -127,6 +127,7 @@ func (im *Image) checkHeader(h *header) error {
 	if entry != 0 && im.Entry != im.Base+entry || im.Base != be.Uint32(h.security[secLoadAddress:]) || !h.importsMatchDigests() {
 		return corrupt("the header does not match its hash")
 	}
+	im.Packaging.HeaderEdited = true
 	return nil
 }
 

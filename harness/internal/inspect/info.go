@@ -26,6 +26,7 @@ type Info struct {
 
 	Encryption    string        `json:"encryption,omitzero"`
 	Compression   string        `json:"compression,omitzero"`
+	HeaderEdited  bool          `json:"header_edited,omitzero"`
 	PageSize      uint32        `json:"page_size,omitzero"`
 	Name          string        `json:"original_name,omitzero"`
 	Linked        string        `json:"linked,omitzero"`
@@ -78,7 +79,7 @@ func Describe(im *image.Image) *Info {
 	info := &Info{
 		Format: im.Format, IsDLL: im.IsDLL, Entry: snapshot.Word(im.Entry), Base: snapshot.Word(im.Base), Size: len(im.Data),
 		DecodedSHA256: sha256.Sum256(im.Data), CanonicalSHA256: sha256.Sum256(im.Canonicalize(im.Data)),
-		Encryption: p.Encryption, Compression: p.Compression, PageSize: p.PageSize, Name: p.Name,
+		Encryption: p.Encryption, Compression: p.Compression, HeaderEdited: p.HeaderEdited, PageSize: p.PageSize, Name: p.Name,
 		TitleID: snapshot.Word(im.TitleID), MediaID: snapshot.Word(p.MediaID), Version: p.Version,
 		Privileges: snapshot.Word(im.SystemFlags), StackSize: im.StackSize, WorkspaceSize: im.WorkspaceSize,
 		TLSSlots: im.TLS.Slots, TLSSize: im.TLS.DataSize,

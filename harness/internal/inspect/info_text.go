@@ -23,7 +23,7 @@ func (info *Info) WriteText(w io.Writer) error {
 		value any
 	}{
 		{"format", fmt.Sprintf("%s %s", info.Format, kind)},
-		{"encryption", info.Encryption}, {"compression", info.Compression},
+		{"encryption", info.Encryption}, {"compression", info.Compression}, {"header edited", info.HeaderEdited},
 		{"original name", info.Name}, {"linked", info.Linked},
 		{"title id", info.TitleID}, {"media id", info.MediaID}, {"version", info.Version},
 		{"libraries", strings.Join(info.Libraries, ", ")},
