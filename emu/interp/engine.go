@@ -44,13 +44,23 @@ func (*Engine) Close() {}
 
 // Run implements [ppc.Engine].
 func (e *Engine) Run(s *ppc.State, budget uint64) ppc.Stop {
-	if s.PC%4 != 0 && budget > 0 {
+	return e.start(s, budget, dispatch)
+}
+
+// RunToJump is Run, but also returns, as if the budget were used up, after an
+// instruction that does not lead to the next one. It serves the JIT's cold code.
+func (e *Engine) RunToJump(s *ppc.State, budget uint64) ppc.Stop {
+	return e.start(s, budget, dispatchToJump)
+}
+
+func (e *Engine) start(s *ppc.State, budget uint64, loop innerLoop) ppc.Stop {
+	switch {
+	case budget == 0:
+		return ppc.Stop{}
+	case s.PC%4 != 0:
 		return ppc.Stop{Kind: ppc.FetchFault, Value: s.PC}
 	}
-	if budget == 0 {
-		return ppc.Stop{}
-	}
-	return e.run(s, e.at(s.PC), budget)
+	return e.run(s, e.at(s.PC), budget, loop)
 }
 
 var loneEngines = sync.Pool{New: func() any { return new(Engine) }}
@@ -62,15 +72,15 @@ func Execute(s *ppc.State, space *mem.Space, word uint32) ppc.Stop {
 	e.mem = space
 	e.lone[0].pc, e.lone[1].pc = s.PC, s.PC+4
 	e.lone[0].decode(ppc.Word(word))
-	stop := e.run(s, &e.lone[0], 1)
+	stop := e.run(s, &e.lone[0], 1, dispatch)
 	e.mem = nil
 	loneEngines.Put(e)
 	return stop
 }
 
-func (e *Engine) run(s *ppc.State, i *instr, budget uint64) ppc.Stop {
+func (e *Engine) run(s *ppc.State, i *instr, budget uint64, loop innerLoop) ppc.Stop {
 	for {
-		next, left := dispatch(s, i, e, budget)
+		next, left := loop(s, i, e, budget)
 		s.Clock += budget - left
 		switch {
 		case next != nil:
@@ -88,13 +98,22 @@ func (e *Engine) run(s *ppc.State, i *instr, budget uint64) ppc.Stop {
 	}
 }
 
-// dispatch is the inner loop. It stays out of its caller so that it has few
-// registers to reload after each instruction.
-//
-//go:noinline
+// innerLoop runs instructions from i on. It is apart from run so that it has
+// few registers to reload after each.
+type innerLoop func(s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, left uint64)
+
 func dispatch(s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, left uint64) {
 	for ; budget > 0; budget-- {
 		if i = i.run(s, i, e); i == nil {
+			break
+		}
+	}
+	return i, budget
+}
+
+func dispatchToJump(s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, left uint64) {
+	for following := i.pc; budget > 0 && i.pc == following; budget-- {
+		if i, following = i.run(s, i, e), following+4; i == nil {
 			break
 		}
 	}

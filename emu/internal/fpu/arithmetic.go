@@ -110,7 +110,17 @@ func (f *Status) Divide(a, b uint64, p *Precision) (uint64, bool) {
 	case isZero(b):
 		return f.exceptional(ZX, sign|infinity, p)
 	}
-	return f.round(quotient(unpack(a), unpack(b)), p)
+	return f.round(quotient(unpack(a), unpack(b)), p.given(a).given(b))
+}
+
+// given returns the precision in which the console divides or takes a root.
+// With an operand that is denormal as a double, the single forms round as the
+// double ones do.
+func (p *Precision) given(operand uint64) *Precision {
+	if isDenormal(operand) {
+		return Double
+	}
+	return p
 }
 
 // SquareRoot returns the root of b.
@@ -123,7 +133,7 @@ func (f *Status) SquareRoot(b uint64, p *Precision) (uint64, bool) {
 	case b&SignBit != 0:
 		return f.propagate(VXSQRT, p)
 	}
-	return f.round(root(unpack(b)), p)
+	return f.round(root(unpack(b)), p.given(b))
 }
 
 // Compare returns a CR field, and sets FPCC to it. An ordered comparison also

@@ -16,7 +16,7 @@ func (f *Status) ReciprocalEstimate(b uint64) (uint64, bool) {
 		return f.exceptional(ZX, b|infinity, Single)
 	}
 	n := unpack(b)
-	return f.round(number{n.negative, -n.exp - 1, 1<<63 | uint64(reciprocals[n.fraction(7)])<<(63-12)}, Single)
+	return f.round(number{n.negative, -n.exp - 1, 1<<63 | uint64(Reciprocals[n.fraction(7)])<<(63-12)}, Single)
 }
 
 // ReciprocalRootEstimate is frsqrte.
@@ -32,7 +32,7 @@ func (f *Status) ReciprocalRootEstimate(b uint64) (uint64, bool) {
 		return f.deliver(0, Double)
 	}
 	n := unpack(b)
-	top := reciprocalRoots[uint32(n.exp&1)<<3|n.fraction(3)]
+	top := ReciprocalRoots[uint32(n.exp&1)<<3|n.fraction(3)]
 	return f.deliver(uint64(bias-1-n.exp>>1)<<fractionBits|uint64(top)<<(fractionBits-8), Double)
 }
 
@@ -43,8 +43,8 @@ func (m Mode) Reciprocal(b uint32) uint32 {
 		return m.result(1/x, b, b, b)
 	}
 	n := unpack(math.Float64bits(x))
-	line := vectorReciprocals[n.fraction(5)]
-	sig := 1<<23 + line.start - line.fall*(n.fraction(14)%512)
+	line := VectorReciprocals[n.fraction(5)]
+	sig := 1<<23 + line.Start - line.Fall*(n.fraction(14)%512)
 	return m.narrow(math.Copysign(float64(sig)*powerOfTwo(-n.exp-24), x))
 }
 
@@ -55,8 +55,8 @@ func (m Mode) ReciprocalRoot(b uint32) uint32 {
 		return m.result(1/math.Sqrt(x), b, b, b)
 	}
 	n := unpack(math.Float64bits(x))
-	line := vectorReciprocalRoots[uint32(n.exp&1)<<4|n.fraction(4)]
-	sig := line.start - line.fall*(n.fraction(14)%1024)
+	line := VectorReciprocalRoots[uint32(n.exp&1)<<4|n.fraction(4)]
+	sig := line.Start - line.Fall*(n.fraction(14)%1024)
 	return m.narrow(float64(sig) * powerOfTwo(-n.exp>>1-25))
 }
 

@@ -3,8 +3,8 @@ package fpu
 // What the estimate units hold. These are measurements of hardware that others
 // published; docs/accuracy.md gives the sources and how far captures confirm them.
 
-// reciprocals gives the top 12 bits of fres's fraction, by the top 7 of its operand's.
-var reciprocals = [128]uint16{
+// Reciprocals gives the top 12 bits of fres's fraction, by the top 7 of its operand's.
+var Reciprocals = [128]uint16{
 	0xFE0, 0xFA1, 0xF63, 0xF26, 0xEEA, 0xEAE, 0xE74, 0xE3C, 0xE00, 0xDC8, 0xD94, 0xD5C, 0xD28, 0xCF0, 0xCC0, 0xC8C,
 	0xC58, 0xC28, 0xBF8, 0xBC8, 0xB98, 0xB68, 0xB38, 0xB08, 0xAE0, 0xAB0, 0xA80, 0xA58, 0xA30, 0xA00, 0x9D8, 0x9B0,
 	0x980, 0x960, 0x930, 0x910, 0x8E8, 0x8C0, 0x898, 0x870, 0x850, 0x830, 0x800, 0x7E0, 0x7C0, 0x7A0, 0x778, 0x758,
@@ -15,15 +15,15 @@ var reciprocals = [128]uint16{
 	0x100, 0x0F0, 0x0E0, 0x0D0, 0x0C0, 0x0B0, 0x0A0, 0x090, 0x080, 0x070, 0x060, 0x050, 0x040, 0x030, 0x020, 0x000,
 }
 
-// reciprocalRoots gives the top 8 bits of frsqrte's fraction, by the lowest bit
+// ReciprocalRoots gives the top 8 bits of frsqrte's fraction, by the lowest bit
 // of its operand's exponent and the top 3 of its fraction.
-var reciprocalRoots = [16]uint8{241, 216, 192, 168, 152, 136, 128, 112, 96, 76, 60, 48, 32, 24, 16, 8}
+var ReciprocalRoots = [16]uint8{241, 216, 192, 168, 152, 136, 128, 112, 96, 76, 60, 48, 32, 24, 16, 8}
 
-// segment is a falling line: its value at the left, and what it loses in each step.
-type segment struct{ start, fall uint32 }
+// Segment is a falling line: its value at the left, and what it loses in each step.
+type Segment struct{ Start, Fall uint32 }
 
-// vectorReciprocals gives vrefp's fraction, by the top 5 bits of its operand's.
-var vectorReciprocals = [32]segment{
+// VectorReciprocals gives vrefp's fraction, by the top 5 bits of its operand's.
+var VectorReciprocals = [32]Segment{
 	{0x7FF800, 0x3E1}, {0x783800, 0x3A7}, {0x70EA00, 0x371}, {0x6A0800, 0x340},
 	{0x638800, 0x313}, {0x5D6200, 0x2EA}, {0x579000, 0x2C4}, {0x520800, 0x2A0},
 	{0x4CC800, 0x27F}, {0x47CA00, 0x261}, {0x430800, 0x245}, {0x3E8000, 0x22A},
@@ -34,9 +34,9 @@ var vectorReciprocals = [32]segment{
 	{0x088400, 0x11A}, {0x065000, 0x11A}, {0x041C00, 0x108}, {0x020C00, 0x106},
 }
 
-// vectorReciprocalRoots gives vrsqrtefp's significand, with 1.0 at bit 25, by
+// VectorReciprocalRoots gives vrsqrtefp's significand, with 1.0 at bit 25, by
 // the lowest bit of its operand's exponent and the top 4 of its fraction.
-var vectorReciprocalRoots = [32]segment{
+var VectorReciprocalRoots = [32]Segment{
 	{0x1FFE800, 0x3D2}, {0x1F0A400, 0x380}, {0x1E2A800, 0x338}, {0x1D5C800, 0x2F9},
 	{0x1C9E400, 0x2C2}, {0x1BEDC00, 0x292}, {0x1B49800, 0x266}, {0x1AB0000, 0x23F},
 	{0x1A20400, 0x21D}, {0x1999400, 0x1FD}, {0x191A000, 0x1E1}, {0x18A1C00, 0x1C7},

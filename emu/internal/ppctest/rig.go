@@ -22,6 +22,8 @@ type Outcome struct {
 type Rig struct {
 	Space  *mem.Space
 	Engine ppc.Engine
+	// Budget starts as 1. With more, a case runs on into the illegal words around it.
+	Budget uint64
 }
 
 // NewRig returns a rig whose memory is the writable pages around CodeAddr and DataAddr.
@@ -35,12 +37,12 @@ func NewRig(tb testing.TB, newEngine func(*mem.Space) ppc.Engine) *Rig {
 	if err := space.Map(CodeAddr&^0xFFFF, 0x20000, mem.ReadWrite); err != nil {
 		tb.Fatal(err)
 	}
-	rig := &Rig{space, newEngine(space)}
+	rig := &Rig{space, newEngine(space), 1}
 	tb.Cleanup(rig.Engine.Close)
 	return rig
 }
 
-// Run runs a case with a budget of one instruction.
+// Run runs a case.
 func (r *Rig) Run(c *Case) *Outcome {
 	var code [4]byte
 	if r.Space.Peek(CodeAddr, code[:]); ppc.Word(binary.BigEndian.Uint32(code[:])) != c.Word {
@@ -48,7 +50,7 @@ func (r *Rig) Run(c *Case) *Outcome {
 	}
 	r.Space.Poke(DataAddr, c.Data[:])
 	out := &Outcome{State: c.State}
-	out.Stop = r.Engine.Run(&out.State, 1)
+	out.Stop = r.Engine.Run(&out.State, r.Budget)
 	r.Space.Peek(DataAddr, out.Data[:])
 	return out
 }

@@ -9,19 +9,17 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/asm"
-	"github.com/xeparity/xeparity/emu/interp"
-	"github.com/xeparity/xeparity/emu/mem"
-	"github.com/xeparity/xeparity/emu/ppc"
 	"github.com/xeparity/xeparity/harness/internal/conform"
 	"github.com/xeparity/xeparity/harness/internal/report"
 )
 
 type conformCmd struct {
-	Paths   []string `arg:"" name:"path" type:"input" help:"A .s file of cases, or a folder to search for them."`
-	Engine  string   `enum:",jit,interp" default:"" placeholder:"E" help:"jit or interp. The default is the JIT, where there is one."`
-	Quiet   bool     `short:"q" help:"Name each failed case in one line."`
-	Verbose bool     `short:"v" help:"Also give each file's counts, and name the skipped cases."`
+	Paths []string `arg:"" name:"path" type:"input" help:"A .s file of cases, or a folder to search for them."`
+	engineFlags
+	Quiet   bool `short:"q" help:"Name each failed case in one line."`
+	Verbose bool `short:"v" help:"Also give each file's counts, and name the skipped cases."`
 }
 
 func init() {
@@ -34,10 +32,13 @@ func init() {
 }
 
 func (c *conformCmd) Run(env *Env) error {
-	newEngine := func(space *mem.Space) (ppc.Engine, error) { return interp.New(space), nil }
+	// Each case runs once, so only an eager JIT would be tested at all.
+	newEngine, err := c.engineNamed(cmp.Or(env.Engine(c.Engine), defaultEngine()), true)
+	if err != nil {
+		return err
+	}
 	found := make([][]string, len(c.Paths))
 	for n, path := range c.Paths {
-		var err error
 		if found[n], err = conform.Find(path); err != nil {
 			return err
 		}
@@ -59,7 +60,7 @@ func (c *conformCmd) Run(env *Env) error {
 }
 
 // runConformFiles runs files side by side. Of several errors it returns the first file's.
-func runConformFiles(env *Env, files []string, newEngine conform.NewEngine) ([]conform.Result, error) {
+func runConformFiles(env *Env, files []string, newEngine emu.Engine) ([]conform.Result, error) {
 	results, errs := make([]conform.Result, len(files)), make([]error, len(files))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))

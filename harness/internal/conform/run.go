@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/asm"
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/mem"
@@ -31,9 +32,6 @@ const (
 	// shownInstructions is how much of a failed case is listed.
 	shownInstructions = 12
 )
-
-// NewEngine makes the engine under test.
-type NewEngine func(*mem.Space) (ppc.Engine, error)
 
 // Result is how one file's cases went.
 type Result struct {
@@ -78,7 +76,7 @@ func (f *Failure) Details() string {
 
 // RunFile assembles a file and runs its cases, each from the same clean state.
 // A file without cases is not assembled, since it may be a part of others.
-func RunFile(ctx context.Context, path string, opts asm.Options, newEngine NewEngine) (Result, error) {
+func RunFile(ctx context.Context, path string, opts asm.Options, newEngine emu.Engine) (Result, error) {
 	source, err := read(path, opts)
 	if err != nil {
 		return Result{}, err
@@ -86,7 +84,7 @@ func RunFile(ctx context.Context, path string, opts asm.Options, newEngine NewEn
 	return run(ctx, source, opts, newEngine)
 }
 
-func run(ctx context.Context, source asm.Source, opts asm.Options, newEngine NewEngine) (Result, error) {
+func run(ctx context.Context, source asm.Source, opts asm.Options, newEngine emu.Engine) (Result, error) {
 	cases, err := parse(source)
 	if err != nil || len(cases) == 0 {
 		return Result{}, err
@@ -124,7 +122,7 @@ type machine struct {
 	mapped []uint32 // for the case that is running
 }
 
-func newMachine(im *image.Image, newEngine NewEngine) (*machine, error) {
+func newMachine(im *image.Image, newEngine emu.Engine) (*machine, error) {
 	space, err := mem.New()
 	if err != nil {
 		return nil, err
