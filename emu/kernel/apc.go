@@ -1,5 +1,7 @@
 package kernel
 
+import "slices"
+
 // Interrupt request levels.
 const (
 	passiveLevel  = 0
@@ -10,11 +12,48 @@ const (
 // redZone is how far below r1 interrupted code may be keeping registers.
 const redZone = 0x200
 
+// kernelMode is the processor mode of a kernel APC.
+const kernelMode = 0
+
 // An apc is work that runs on a given thread.
 type apc struct {
 	run func(t *Thread)
-	// object is its KAPC in guest memory, or 0.
+	// rundown, if set, runs instead when the thread exits first.
+	rundown func(t *Thread)
+	// object is what it can be removed by, such as its KAPC, or 0.
 	object ptr
+	// A special kernel APC goes ahead of the others, and runs even in a critical region.
+	special bool
+}
+
+func (t *Thread) queueAPC(mode uint8, a apc) {
+	if mode == kernelMode {
+		t.queueKernelAPC(a)
+	} else {
+		t.queueUserAPC(a)
+	}
+}
+
+func (t *Thread) queuedAPCs() int { return len(t.userAPCs) + len(t.kernelAPCs) }
+
+func (t *Thread) hasAPC(object ptr) bool {
+	return slices.ContainsFunc(t.userAPCs, object.names) || slices.ContainsFunc(t.kernelAPCs, object.names)
+}
+
+func (t *Thread) removeAPC(object ptr) {
+	t.userAPCs, t.kernelAPCs = slices.DeleteFunc(t.userAPCs, object.names), slices.DeleteFunc(t.kernelAPCs, object.names)
+}
+
+func (p ptr) names(a apc) bool { return a.object == p }
+
+func (t *Thread) discardAPCs() {
+	left := slices.Concat(t.kernelAPCs, t.userAPCs)
+	t.kernelAPCs, t.userAPCs = nil, nil
+	for _, a := range left {
+		if a.rundown != nil {
+			a.rundown(t)
+		}
+	}
 }
 
 // queueUserAPC has a run in t's next alertable wait.
@@ -27,7 +66,11 @@ func (t *Thread) queueUserAPC(a apc) {
 
 // queueKernelAPC has a run as soon as t is at passive level and in no critical region.
 func (t *Thread) queueKernelAPC(a apc) {
-	t.kernelAPCs = append(t.kernelAPCs, a)
+	i := len(t.kernelAPCs)
+	for a.special && i > 0 && !t.kernelAPCs[i-1].special {
+		i--
+	}
+	t.kernelAPCs = slices.Insert(t.kernelAPCs, i, a)
 	if t.wait != nil && t.kernelAPCDue() {
 		t.interruptWait()
 	}
@@ -42,7 +85,7 @@ func (t *Thread) deliverUserAPCs() {
 }
 
 func (t *Thread) kernelAPCDue() bool {
-	return len(t.kernelAPCs) > 0 && t.irql == passiveLevel && t.criticalRegions == 0
+	return len(t.kernelAPCs) > 0 && t.irql == passiveLevel && (t.criticalRegions == 0 || t.kernelAPCs[0].special)
 }
 
 // deliverKernelAPCs runs each in a critical region, so that none interrupts another.
@@ -55,6 +98,7 @@ func (t *Thread) deliverKernelAPCs() {
 		a.run(t)
 		t.GPR[1] += redZone
 		t.criticalRegions--
+		t.applySuspension()
 	}
 }
 
@@ -63,18 +107,19 @@ func (t *Thread) setIRQL(level uint8) uint8 {
 	former := t.irql
 	t.irql = level
 	t.k.poke8(ptr(t.PCR)+pcrIRQL, level)
-	if former >= dispatchLevel && level < former && t.k.outranked(t) {
-		t.k.preempt()
+	if level < former {
+		t.k.preemptIfOutranked()
+		t.applySuspension()
 	}
 	return former
 }
 
-// outranked reports whether a ready thread on t's processor outranks it.
-func (k *Kernel) outranked(t *Thread) bool {
+// preemptIfOutranked ends the running thread's turn if a ready one on its processor should have it.
+func (k *Kernel) preemptIfOutranked() {
+	t := k.current
 	for _, r := range k.ready {
-		if r.CPU == t.CPU && (r.irql > t.irql || r.Priority > t.Priority) {
-			return true
+		if r.CPU == t.CPU && (r.irql > t.irql || t.irql < dispatchLevel && r.Priority > t.Priority) {
+			k.preempt()
 		}
 	}
-	return false
 }

@@ -60,18 +60,24 @@ func (sizePtr) resolve(t *Thread, raw uint64, arg *Arg) bool {
 	return number(Unsigned).resolve(t, uint64(t.k.peek32(ptr(raw))), arg)
 }
 
+// timeout is an NT timeout.
+type timeout int64
+
+func (timeout) resolve(t *Thread, raw uint64, arg *Arg) bool {
+	if int64(raw) > 0 {
+		return arg.setText("absolute")
+	}
+	return signed(0).resolve(t, raw, arg)
+}
+
 // timeoutPtr is the address of an NT timeout, or null for none.
 type timeoutPtr uint32
 
 func (timeoutPtr) resolve(t *Thread, raw uint64, arg *Arg) bool {
-	timeout := int64(t.k.peek64(ptr(raw)))
-	switch {
-	case raw == 0:
+	if raw == 0 {
 		return arg.setText("forever")
-	case timeout > 0:
-		return arg.setText("absolute")
 	}
-	return signed(0).resolve(t, uint64(timeout), arg)
+	return timeout(0).resolve(t, t.k.peek64(ptr(raw)), arg)
 }
 
 // stringPtr is the address of bytes that end in a zero.

@@ -86,7 +86,6 @@ func (k *Kernel) titleStackSize() uint32 {
 
 // runTitle is the main thread. The run ends when the entry function returns.
 func (k *Kernel) runTitle(t *Thread) uint32 {
-	const processAttach = 1
 	if k.title.Image.IsDLL {
 		t.enter(t.Entry, k.title.Pointer, processAttach)
 	} else {
@@ -94,6 +93,9 @@ func (k *Kernel) runTitle(t *Thread) uint32 {
 	}
 	if k.observer != nil {
 		k.observer.Entry(t)
+	}
+	if !t.attach(k.title) {
+		t.fault("a DLL that the title imports from refused to load")
 	}
 	code := t.run()
 	if k.observer != nil {

@@ -18,8 +18,12 @@ const (
 const (
 	notificationEvent    = 0
 	synchronizationEvent = 1
+	mutantHeader         = 2
+	queueHeader          = 4
 	semaphoreHeader      = 5
 	threadHeader         = 6
+	notificationTimer    = 8
+	synchronizationTimer = 9
 )
 
 // dispatcherKind says how a header in the guest's own memory becomes an object.
@@ -28,22 +32,33 @@ type dispatcherKind struct {
 	new        func() Object
 }
 
-var dispatcherKinds = map[uint8]dispatcherKind{
+// dispatcherKinds is indexed by the type byte.
+var dispatcherKinds = [256]dispatcherKind{
 	notificationEvent:    {EventType, func() Object { return &event{} }},
 	synchronizationEvent: {EventType, func() Object { return &event{} }},
+	mutantHeader:         {MutantType, func() Object { return &mutant{} }},
+	queueHeader:          {IOCompletionType, func() Object { return &queue{} }},
 	semaphoreHeader:      {SemaphoreType, func() Object { return &semaphore{} }},
+	notificationTimer:    {TimerType, func() Object { return &timer{} }},
+	synchronizationTimer: {TimerType, func() Object { return &timer{} }},
 }
 
+// maxObjects bounds wrapped objects, which nothing else does: the guest never says that it is done with one.
+const maxObjects = 1 << 20
+
 func (k *Kernel) dispatcherKindAt(p ptr) (dispatcherKind, bool) {
-	kind, ok := dispatcherKinds[k.peek8(p+dispatcherType)]
-	return kind, ok && k.space.Allows(uint32(p), dispatcherSize, mem.Read|mem.Write)
+	kind := dispatcherKinds[k.peek8(p+dispatcherType)]
+	return kind, kind.new != nil && k.space.Allows(uint32(p), dispatcherSize, mem.Read|mem.Write)
 }
 
 // known returns the object at p, unless there is none or the guest has
-// initialised its memory afresh, which wipes the stamp.
+// initialised its memory afresh, which wipes the stamp or changes the type.
 func (k *Kernel) known(p ptr) Object {
 	o := k.objects.byPointer[p]
-	if o != nil && o.Head().Wrapped && k.peek64(p+dispatcherStamp) != stamp<<32|uint64(p) {
+	if o == nil || !o.Head().Wrapped {
+		return o
+	}
+	if k.peek64(p+dispatcherStamp) != stamp<<32|uint64(p) || dispatcherKinds[k.peek8(p+dispatcherType)].objectType != o.Head().Type {
 		return nil
 	}
 	return o
@@ -63,6 +78,9 @@ func (t *Thread) byPointer(object objectPtr) Object {
 	}
 	if former := k.objects.byPointer[p]; former != nil {
 		release(former)
+	}
+	if len(k.objects.live) >= maxObjects {
+		t.fault("the title has used more than %d objects", maxObjects)
 	}
 	o := kind.new()
 	o.Head().Pointer, o.Head().Wrapped = uint32(p), true

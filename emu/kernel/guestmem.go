@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"iter"
 
 	"github.com/xeparity/xeparity/emu/mem"
 )
@@ -62,6 +63,18 @@ func (t *Thread) readBytes(p ptr, size uint32) []byte {
 func (t *Thread) writeBytes(p ptr, data []byte) {
 	t.probe(p, uint32(len(data)), mem.Write)
 	t.k.space.Poke(uint32(p), data)
+}
+
+// pieceSize is a multiple of every hash's and cipher's block.
+const pieceSize = 64 << 10
+
+// pieces cuts a range up, so that work on it needs little host memory.
+func pieces(p ptr, size uint32) iter.Seq2[ptr, uint32] {
+	return func(yield func(ptr, uint32) bool) {
+		for size > 0 && yield(p, min(size, pieceSize)) {
+			p, size = p+pieceSize, size-min(size, pieceSize)
+		}
+	}
 }
 
 // readStruct fills the struct that v points to from its packed, big-endian layout.

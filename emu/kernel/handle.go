@@ -118,5 +118,8 @@ func (k *Kernel) dropHandle(h handle) {
 	if head.handles--; head.handles == 0 && table.byName[strings.ToLower(head.Name)] == o {
 		delete(table.byName, strings.ToLower(head.Name))
 	}
+	if c, ok := o.(closer); ok {
+		c.closing()
+	}
 	release(o)
 }

@@ -28,6 +28,14 @@ func proc[A any](run func(*Thread, A)) func(*Thread, A) void {
 	}
 }
 
+// ignore serves an export that has no result and nothing to do on this machine.
+func ignore(*Thread, none) void { return 0 }
+
+// always serves an export whose result on this machine never changes.
+func always[R result](r R) func(*Thread, none) R {
+	return func(*Thread, none) R { return r }
+}
+
 // handler is an export's code with its argument types erased.
 type handler interface {
 	invoke(t *Thread) uint64
@@ -53,7 +61,7 @@ func (h *typed[A, R]) invoke(t *Thread) uint64 {
 		p := &params[i]
 		raw, ok := p.raw(t)
 		if !ok {
-			t.fault("its arguments on the stack cannot be read, with r1 = 0x%08x", uint32(t.GPR[1]))
+			t.mustArgument(p.position)
 		}
 		switch field := unsafe.Add(unsafe.Pointer(&args), p.offset); p.size {
 		case 1:
@@ -126,6 +134,14 @@ func (t *Thread) argument(position int) (uint64, bool) {
 		return t.GPR[3+position], true
 	}
 	return t.k.space.Load(uint32(t.GPR[1])+firstSlot+8*uint32(position-inRegisters), 8)
+}
+
+func (t *Thread) mustArgument(position int) uint64 {
+	value, ok := t.argument(position)
+	if !ok {
+		t.fault("its arguments on the stack cannot be read, with r1 = 0x%08x", uint32(t.GPR[1]))
+	}
+	return value
 }
 
 // snakeCase turns threadID into thread_id.

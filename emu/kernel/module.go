@@ -14,6 +14,7 @@ const (
 	loaderBase   = 0x1C
 	loaderSize   = 0x38
 	loaderEntry  = 0x3C
+	loaderCount  = 0x40
 	loaderHandle = 0x48
 	loaderHeader = 0x58
 	loaderLength = 0x64
@@ -38,6 +39,11 @@ type Module struct {
 	Image *image.Image // nil for the kernel's own
 	// header is the copy of its XEX header in guest memory.
 	header ptr
+
+	loads int
+	needs []*Module
+	// visited is set once its entry point has been seen to, and attached while that expects calls.
+	visited, attached bool
 }
 
 // Details implements Object.
@@ -102,6 +108,7 @@ func (k *Kernel) mapModule(img *image.Image, path string) (*Module, error) {
 	k.poke32(m.body()+loaderEntry, img.Entry)
 	k.poke32(m.body()+loaderHandle, m.Handle)
 	k.poke32(m.body()+loaderHeader, uint32(m.header))
+	m.addLoads(1)
 	k.modules = append(k.modules, m)
 	return m, nil
 }
@@ -119,6 +126,9 @@ func (k *Kernel) pokeSparse(addr uint32, data []byte) {
 
 // link patches a module's import records as Xenia's canary does.
 func (k *Kernel) link(m *Module) error {
+	if err := k.loadImports(m); err != nil {
+		return err
+	}
 	for _, imp := range m.Image.Imports {
 		slot, thunk := k.resolveImport(imp)
 		if imp.Slot != 0 {

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/xeparity/xeparity/emu/mem"
 )
 
 // ObjectType is the code that logs and snapshots give an object's type.
@@ -38,6 +40,9 @@ type Address uint32
 // A destroyer has something to undo when its last reference goes.
 type destroyer interface{ destroy() }
 
+// A closer is told each time that it has lost a handle.
+type closer interface{ closing() }
+
 // Header is what all objects have.
 type Header struct {
 	Serial uint64 // counts objects in order of creation
@@ -51,10 +56,11 @@ type Header struct {
 	// SignalledBy is the thread that last signalled it, or 0, and SignalledAt its call site.
 	SignalledBy, SignalledAt uint32
 
-	k       *Kernel
-	handles int
-	refs    int // handles, waits and all other holders
-	waiters []*Thread
+	k         *Kernel
+	handles   int
+	refs      int // handles, waits and all other holders
+	guestRefs int // those of them that the guest holds by pointer
+	waiters   []*Thread
 }
 
 // Head returns h.
@@ -62,17 +68,21 @@ func (h *Header) Head() *Header { return h }
 
 func (h *Header) body() ptr { return ptr(h.Pointer) }
 
-// objectHeaderSize is what precedes a body that the kernel allocated.
-const objectHeaderSize = 0x18
+// The header that precedes a body that the kernel allocated.
+const (
+	objectHeaderSize = 0x18
+	objectTypeBefore = 0x08 // how far before the body its OBJECT_TYPE's address is
+)
 
 type objectTable struct {
 	serial    uint64
 	live      map[uint64]Object
 	byPointer map[ptr]Object
-	byName    map[string]Object // in lower case
-	handles   []Object          // by slot; slot 0 is never given out
-	freeFrom  int               // no slot below it is free
-	host      []Object          // the kernel's own modules, by slot
+	byName    map[string]Object  // in lower case
+	threads   map[uint32]*Thread // by id
+	handles   []Object           // by slot; slot 0 is never given out
+	freeFrom  int                // no slot below it is free
+	host      []Object           // the kernel's own modules, by slot
 }
 
 func newObjectTable() objectTable {
@@ -80,6 +90,7 @@ func newObjectTable() objectTable {
 		live:      map[uint64]Object{},
 		byPointer: map[ptr]Object{},
 		byName:    map[string]Object{},
+		threads:   map[uint32]*Thread{},
 		handles:   []Object{nil},
 		freeFrom:  1,
 		host:      []Object{nil},
@@ -101,17 +112,25 @@ func (k *Kernel) create(o Object, typ ObjectType, name string, size uint32) (han
 	if k.handlesExhausted() {
 		return 0, statusInsufficientResources
 	}
-	block := k.allocate(objectHeaderSize + max(size, dispatcherSize))
-	if block == 0 {
+	if !k.allocateObject(o, typ, name, size) {
 		return 0, statusNoMemory
+	}
+	first := k.openHandle(o)
+	o.Head().Handle = uint32(first)
+	k.announce(o)
+	return first, statusSuccess
+}
+
+func (k *Kernel) allocateObject(o Object, typ ObjectType, name string, size uint32) bool {
+	block := k.allocate(objectHeaderSize + min(max(size, dispatcherSize), mem.PhysicalSize))
+	if block == 0 {
+		return false
 	}
 	h := o.Head()
 	h.Name, h.Pointer = name, uint32(block+objectHeaderSize)
 	k.register(o, typ)
-	first := k.openHandle(o)
-	h.Handle = uint32(first)
-	k.announce(o)
-	return first, statusSuccess
+	k.poke32(h.body()-objectTypeBefore, uint32(typeAddress(o)))
+	return true
 }
 
 func (k *Kernel) register(o Object, typ ObjectType) {
@@ -152,6 +171,22 @@ func (t *Thread) createNamed(out ptr, attributes attributesPtr, o Object, typ Ob
 	initialize()
 	t.writeOptional(out, uint32(h))
 	return statusSuccess
+}
+
+type queryArgs struct {
+	handle         handle
+	informationOut ptr
+}
+
+// query serves an NtQuery call with the struct that describe returns.
+func query[T Object](describe func(*Thread, T) any) func(*Thread, queryArgs) status {
+	return func(t *Thread, a queryArgs) status {
+		o, s := lookup[T](t, a.handle)
+		if !s.failed() {
+			t.writeStruct(a.informationOut, describe(t, o))
+		}
+		return s
+	}
 }
 
 // retain keeps o alive until a matching release.

@@ -13,6 +13,9 @@ const (
 
 	minBlockShift = 4
 	maxBlock      = mem.PageSize / 2
+
+	// maxPoolBlocks bounds the books on the host.
+	maxPoolBlocks = 1 << 20
 )
 
 // pool hands out zeroed kernel memory: whole pages, or for small sizes blocks
@@ -29,9 +32,11 @@ func (k *Kernel) allocate(size uint32) ptr {
 		k.pool.sizes = map[ptr]uint32{}
 	}
 	var p ptr
-	if size > maxBlock {
+	switch {
+	case len(k.pool.sizes) == maxPoolBlocks:
+	case size > maxBlock:
 		p = k.allocatePages(size)
-	} else {
+	default:
 		p = k.allocateBlock(size)
 	}
 	if p != 0 {

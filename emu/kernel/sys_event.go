@@ -4,12 +4,14 @@ func init() {
 	implement(
 		full("KeInitializeEvent", proc(keInitializeEvent)),
 		full("KeSetEvent", byEventPointer((*event).set)),
+		full("KeSetEventBoostPriority", byEventPointer((*event).set)),
 		full("KePulseEvent", byEventPointer((*event).pulse)),
 		full("KeResetEvent", byEventPointer((*event).reset)),
 		full("NtCreateEvent", ntCreateEvent),
 		full("NtSetEvent", byEventHandle((*event).set)),
 		full("NtPulseEvent", byEventHandle((*event).pulse)),
 		full("NtClearEvent", ntClearEvent),
+		full("NtQueryEvent", ntQueryEvent),
 	)
 }
 
@@ -49,12 +51,14 @@ func (e *event) pulse() int32 {
 	return former
 }
 
-// keInitializeEvent wraps the event at once, as Xenia does.
-func keInitializeEvent(t *Thread, a struct {
+type initializeEventArgs struct {
 	event     ptr
 	eventType uint32
 	signaled  boolean
-}) {
+}
+
+// keInitializeEvent wraps the event at once, as Xenia does.
+func keInitializeEvent(t *Thread, a initializeEventArgs) {
 	t.initializeDispatcher(a.event, uint8(truth(a.eventType != notificationEvent)), truth(a.signaled != 0))
 	t.byPointer(objectPtr(a.event))
 }
@@ -98,3 +102,5 @@ func byEventHandle(change func(*event) int32) func(*Thread, eventHandleArgs) sta
 func ntClearEvent(t *Thread, a struct{ event handle }) status {
 	return byEventHandle((*event).reset)(t, eventHandleArgs{event: a.event})
 }
+
+var ntQueryEvent = query(func(_ *Thread, e *event) any { return [...]uint32{truth(!e.manual()), uint32(e.state())} })

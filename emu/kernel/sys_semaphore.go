@@ -12,6 +12,7 @@ func init() {
 		full("KeReleaseSemaphore", keReleaseSemaphore),
 		full("NtCreateSemaphore", ntCreateSemaphore),
 		full("NtReleaseSemaphore", ntReleaseSemaphore),
+		full("NtQuerySemaphore", ntQuerySemaphore),
 	)
 }
 
@@ -90,3 +91,5 @@ func ntReleaseSemaphore(t *Thread, a struct {
 	}
 	return s
 }
+
+var ntQuerySemaphore = query(func(_ *Thread, s *semaphore) any { return [...]int32{s.state(), s.limit()} })

@@ -10,6 +10,7 @@ func init() {
 		full("NtWaitForSingleObjectEx", ntWaitForSingleObjectEx),
 		full("KeWaitForMultipleObjects", keWaitForMultipleObjects),
 		full("NtWaitForMultipleObjectsEx", ntWaitForMultipleObjectsEx),
+		full("NtSignalAndWaitForSingleObjectEx", ntSignalAndWaitForSingleObjectEx),
 		full("KeDelayExecutionThread", keDelayExecutionThread),
 	)
 }
@@ -29,11 +30,47 @@ func ntWaitForSingleObjectEx(t *Thread, a struct {
 	alertable boolean
 	timeout   timeoutPtr
 }) status {
-	o, s := lookup[Object](t, a.handle)
+	o := t.waitable(a.handle)
+	if o == nil {
+		return statusInvalidHandle
+	}
+	return t.waitOn([]Object{o}, false, a.alertable, a.timeout)
+}
+
+// waitable returns what a wait on a handle waits for, or nil.
+func (t *Thread) waitable(h handle) Object {
+	o := t.byHandle(h)
+	if made, ok := o.(*titleObject); ok {
+		return t.byPointer(made.waitableAt())
+	}
+	return o
+}
+
+// ntSignalAndWaitForSingleObjectEx lets no other thread run between its two halves.
+func ntSignalAndWaitForSingleObjectEx(t *Thread, a struct {
+	signal, wait handle
+	_            uint32 // the processor mode
+	alertable    boolean
+	timeout      timeoutPtr
+}) status {
+	signal, wait, s := t.byHandle(a.signal), t.waitable(a.wait), statusSuccess
+	if signal == nil || wait == nil {
+		return statusInvalidHandle
+	}
+	switch o := signal.(type) {
+	case *event:
+		o.set()
+	case *semaphore:
+		_, s = o.release(1)
+	case *mutant:
+		_, s = o.release(t)
+	default:
+		s = statusObjectTypeMismatch
+	}
 	if s.failed() {
 		return s
 	}
-	return t.waitOn([]Object{o}, false, a.alertable, a.timeout)
+	return t.waitOn([]Object{wait}, false, a.alertable, a.timeout)
 }
 
 func keWaitForMultipleObjects(t *Thread, a struct {
@@ -58,7 +95,7 @@ func ntWaitForMultipleObjectsEx(t *Thread, a struct {
 	timeout   timeoutPtr
 }) status {
 	return t.waitOnMany(a.count, a.handles, a.waitType, a.alertable, a.timeout, func(h uint32) Object {
-		return t.byHandle(handle(h))
+		return t.waitable(handle(h))
 	})
 }
 

@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"slices"
 
 	"github.com/xeparity/xeparity/emu/ppc"
@@ -21,7 +20,9 @@ type Thread struct {
 
 	ID uint32
 	// Role names a thread that the kernel runs for itself, and is empty for the guest's.
-	Role     string
+	Role string
+	// Label is the name that the guest has given it for debuggers.
+	Label    string
 	Entry    uint32
 	CPU      uint8
 	Priority int32
@@ -39,16 +40,21 @@ type Thread struct {
 	co     coroutine
 	inside *Export
 
-	blocked, exited bool
-	suspensions     uint32
-	exitCode        uint32
-	wait            *Wait
+	blocked, exiting, exited bool
+	// suspendCount is what the guest has asked for, and suspensions what has taken effect.
+	suspendCount, suspensions uint32
+	increment                 int32 // of its base priority
+	exitCode                  uint32
+	wait                      *Wait
 
 	irql            uint8
 	criticalRegions int32
 	alerted         bool
 	userAPCs        []apc
 	kernelAPCs      []apc
+
+	mutants []*mutant // those that it holds
+	timers  []*timer  // those that queue APCs to it
 
 	// atBreakpoint is one more than the address of the breakpoint that it has
 	// reported and must now step over.
@@ -74,9 +80,10 @@ func (t *Thread) Details() map[string]any {
 		"entry_pc":        Address(t.Entry),
 		"cpu":             t.CPU,
 		"priority":        t.Priority,
-		"suspend_count":   t.suspensions,
+		"suspend_count":   t.suspendCount,
 		"irql":            t.irql,
-		"apcs_queued":     len(t.userAPCs) + len(t.kernelAPCs),
+		"apcs_queued":     t.queuedAPCs(),
+		"alerted":         t.alerted,
 		"waiting":         t.blocked,
 		"exited":          t.exited,
 	}
@@ -113,8 +120,8 @@ func (k *Kernel) newThread(o threadOptions) (*Thread, status) {
 	if len(k.threads) >= maxThreads {
 		return nil, statusInsufficientResources
 	}
-	t := &Thread{Role: o.role, Entry: o.entry, Priority: normalPriority, start: o.start, suspensions: truth(o.suspended)}
-	t.k = k
+	t := &Thread{Role: o.role, Entry: o.entry, Priority: normalPriority, start: o.start}
+	t.k, t.suspendCount, t.suspensions = k, truth(o.suspended), truth(o.suspended)
 	if !t.allocateMemory(o.stackSize) {
 		return nil, statusNoMemory
 	}
@@ -124,10 +131,11 @@ func (k *Kernel) newThread(o threadOptions) (*Thread, status) {
 		return nil, s
 	}
 	k.lastID++
+	k.objects.threads[t.ID] = t
 	retain(t) // until it exits
 	t.initializeMemory(o.flags)
 	if o.affinity != 0 {
-		t.moveTo(uint8(bits.Len8(o.affinity) - 1))
+		t.moveTo(processorOf(o.affinity))
 	} else {
 		t.moveTo(k.lastCPU)
 		k.lastCPU = (k.lastCPU + 1) % cpuCount
@@ -140,6 +148,7 @@ func (k *Kernel) newThread(o threadOptions) (*Thread, status) {
 // exit ends t, which is running, and never returns.
 func (t *Thread) exit(code uint32) {
 	k := t.k
+	t.runDown()
 	if k.observer != nil {
 		k.observer.ThreadExit(t, code)
 	}
@@ -148,6 +157,9 @@ func (t *Thread) exit(code uint32) {
 		t.endTitle(k.main.exitCode)
 	}
 	k.poke32(t.body()+kthreadExitStatus, code)
+	k.poke64(t.body()+kthreadExitTime, k.systemTime())
+	k.poke8(t.body()+kthreadTerminated, 1)
+	t.abandonMutants()
 	t.signal(1)
 	k.exited.Write(t.AppendRegisters(nil))
 	k.threads = slices.DeleteFunc(k.threads, func(o *Thread) bool { return o == t })
@@ -158,12 +170,39 @@ func (t *Thread) exit(code uint32) {
 	panic(unwind{})
 }
 
+// runDown makes t's last calls to guest code. One of them may itself end the thread.
+func (t *Thread) runDown() {
+	if !t.exiting {
+		if t.exiting = true; t.Role == "" {
+			t.notify(threadDetach)
+		}
+	}
+	for len(t.timers) > 0 {
+		t.timers[0].cancel()
+	}
+	t.discardAPCs()
+}
+
+func (t *Thread) destroy() { delete(t.k.objects.threads, t.ID) }
+
 // setSuspensions changes the suspend count. A thread that suspends itself returns when resumed.
 func (t *Thread) setSuspensions(n uint32) {
-	t.suspensions = n
+	t.suspendCount = n
 	t.k.poke8(t.body()+kthreadSuspendCount, uint8(n))
+	t.applySuspension()
+}
+
+// applySuspension lets a suspension take effect when a kernel APC could, since
+// NT suspends with one. A waiting thread leaves its wait until it is resumed.
+func (t *Thread) applySuspension() {
+	if t.suspendCount == t.suspensions || t.suspensions == 0 && (t.irql != passiveLevel || t.criticalRegions != 0) {
+		return
+	}
+	if t.suspensions = t.suspendCount; t.wait != nil {
+		t.interruptWait()
+	}
 	t.k.updateReady(t)
-	if n > 0 && t == t.k.current {
+	if t.suspensions > 0 && t == t.k.current {
 		t.reschedule(nil)
 	}
 }

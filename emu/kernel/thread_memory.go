@@ -26,6 +26,7 @@ const (
 	pcrStackLimit = 0x074
 	pcrBlock      = 0x100 // the KPRCB, which starts with the current thread
 	pcrCPU        = 0x10C
+	pcrDPCActive  = 0x150
 	pcrBlockLink  = 0x2A8
 )
 
@@ -33,11 +34,20 @@ const (
 const (
 	kthreadSize = 0xAB0
 
-	kthreadSuspendCount = 0x0BC
-	kthreadCPU          = 0x0BF
-	kthreadExitStatus   = 0x140
-	kthreadID           = 0x14C
-	kthreadLastError    = 0x160
+	kthreadStackBase       = 0x05C
+	kthreadStackLimit      = 0x060
+	kthreadFPUExceptions   = 0x071
+	kthreadProcessType     = 0x073
+	kthreadAPCDisable      = 0x0B0
+	kthreadDisableBoost    = 0x0BB
+	kthreadSuspendCount    = 0x0BC
+	kthreadTerminated      = 0x0BE
+	kthreadCPU             = 0x0BF
+	kthreadStackAllocation = 0x0D0
+	kthreadExitTime        = 0x138
+	kthreadExitStatus      = 0x140
+	kthreadID              = 0x14C
+	kthreadLastError       = 0x160
 )
 
 // allocateMemory takes a stack between two guards, the TLS block and the PCR.
@@ -87,24 +97,28 @@ func (t *Thread) initializeMemory(creationFlags uint32) {
 	if initial := make([]byte, min(tls.RawSize, tls.DataSize)); k.space.Peek(tls.RawAddr, initial) {
 		k.pokeBytes(ptr(t.TLS), initial)
 	}
+	process := uint32(titleProcess)
+	if creationFlags&createSystem != 0 {
+		process = systemProcess
+	}
+	t.recordStack(t.StackBase, t.StackBase, t.StackLimit)
 	type field struct {
 		offset ptr
 		value  uint32
 	}
 	for _, f := range []field{
-		{pcrTLS, t.TLS}, {pcrSelf, t.PCR}, {pcrStackBase, t.StackBase}, {pcrStackLimit, t.StackLimit},
-		{pcrBlock, self}, {pcrBlockLink, t.PCR + pcrBlock},
+		{pcrTLS, t.TLS}, {pcrSelf, t.PCR}, {pcrBlock, self}, {pcrBlockLink, t.PCR + pcrBlock},
 	} {
 		k.poke32(pcr+f.offset, f.value)
 	}
 	for _, f := range []field{
 		{dispatcherType, threadHeader << 24}, {dispatcherStamp, stamp}, {dispatcherOwner, t.Handle},
 		{0x40, self + 0x20}, {0x44, self + 0x20}, {0x48, self}, {0x4C, self + 0x18}, {0x54, 0x01020001}, // its timer's wait block
-		{0x5C, t.StackBase}, {0x60, t.StackLimit}, {0x64, t.StackBase - 0xF0}, {0x68, t.TLS}, {0xD0, t.StackBase},
-		{0x70, 0x0101},     // a title's process type, twice
-		{0x84, k.process},  // its process
-		{0x88, 1},          // may queue APCs
-		{0x9C, 0xFDFFD7FF}, // the MSR mask
+		{0x64, t.StackBase - 0xF0}, {0x68, t.TLS},
+		{0x70, 0x0101 * process}, // its process type, twice
+		{0x84, k.process},        // its process
+		{0x88, 1},                // may queue APCs
+		{0x9C, 0xFDFFD7FF},       // the MSR mask
 		{kthreadSuspendCount, t.suspensions << 24},
 		{0xC0, t.PCR + pcrBlock}, {0xC4, t.PCR + pcrBlock},
 		{kthreadID, t.ID}, {0x150, t.Entry}, {0x16C, creationFlags}, {0x17C, 1},
@@ -120,10 +134,14 @@ func (t *Thread) initializeMemory(creationFlags uint32) {
 	t.MSR, t.VRSave, t.VSCR = 0x9030, 0xFFFFFFFF, ppc.NonJava
 }
 
-// initializeList makes a LIST_ENTRY an empty list.
-func (k *Kernel) initializeList(head ptr) {
-	k.poke32(head, uint32(head))
-	k.poke32(head+4, uint32(head))
+// recordStack tells the guest which stack t is on.
+func (t *Thread) recordStack(allocation, base, limit uint32) {
+	k, pcr := t.k, ptr(t.PCR)
+	k.poke32(t.body()+kthreadStackAllocation, allocation)
+	k.poke32(t.body()+kthreadStackBase, base)
+	k.poke32(t.body()+kthreadStackLimit, limit)
+	k.poke32(pcr+pcrStackBase, base)
+	k.poke32(pcr+pcrStackLimit, limit)
 }
 
 // moveTo puts t on a processor.

@@ -15,6 +15,8 @@ type Wait struct {
 	Alertable bool
 	Timeout   Timeout
 
+	// take, if set, runs as the wait is satisfied.
+	take  func()
 	alarm *alarm
 	ended bool
 	// status is the result, once ended.
@@ -102,6 +104,9 @@ func (t *Thread) trySatisfy(w *Wait) (status, bool) {
 	if !w.All {
 		for i, o := range w.Objects {
 			if o.signalled(t) {
+				if w.take != nil {
+					w.take()
+				}
 				return status(i) + statusAbandoned*status(truth(o.acquire(t))), true
 			}
 		}

@@ -1,0 +1,287 @@
+package kernel
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/xeparity/xeparity/emu/image"
+	"github.com/xeparity/xeparity/emu/mem"
+)
+
+func init() {
+	const anyVersion = "accepts any version, and gives a DLL no static thread-local data"
+	implement(
+		partial("XexLoadImage", anyVersion, xexLoadImage),
+		partial("XexLoadImageFromMemory", anyVersion, xexLoadImageFromMemory),
+		full("XexUnloadImage", xexUnloadImage),
+		full("XexUnloadImageAndExitThread", proc(xexUnloadImageAndExitThread)),
+		full("XexGetModuleHandle", xexGetModuleHandle),
+		full("XexGetModuleSection", xexGetModuleSection),
+		full("XexGetProcedureAddress", xexGetProcedureAddress),
+		full("XexPcToFileHeader", xexPCToFileHeader),
+		full("XexCheckExecutablePrivilege", xexCheckExecutablePrivilege),
+		full("RtlImageXexHeaderField", rtlImageXexHeaderField),
+		full("RtlImageNtHeader", rtlImageNTHeader),
+		partial("RtlImageDirectoryEntryToData", "takes the image to be mapped", rtlImageDirectoryEntryToData),
+	)
+}
+
+// module returns the loaded module whose HMODULE is p, or nil. Null stands for the title.
+func (k *Kernel) module(p bodyPtr) *Module {
+	if p == 0 {
+		return k.title
+	}
+	if m, ok := k.byBody(p).(*Module); ok && slices.Contains(k.modules, m) {
+		return m
+	}
+	return nil
+}
+
+// moduleAt returns the module whose image holds addr, or nil.
+func (k *Kernel) moduleAt(addr uint32) *Module {
+	for _, m := range k.modules {
+		if m.Image != nil && m.Image.Bytes(addr, 1) != nil {
+			return m
+		}
+	}
+	return nil
+}
+
+func xexLoadImage(t *Thread, a struct {
+	path      stringPtr
+	flags     flags
+	version   flags
+	moduleOut ptr
+}) status {
+	m, s, err := t.k.load(t.readString(a.path))
+	return t.finishLoad(a.moduleOut, m, s, err)
+}
+
+func xexLoadImageFromMemory(t *Thread, a struct {
+	file           ptr
+	size           uint32
+	name           stringPtr
+	flags, version flags
+	moduleOut      ptr
+}) status {
+	name := t.readString(a.name)
+	switch {
+	case t.k.moduleNamed(fileName(name)) != nil:
+		return statusObjectNameCollision
+	case a.size > image.MaxSize:
+		return statusInvalidImageFormat
+	}
+	m, s, err := t.k.loadBytes(t.readBytes(a.file, a.size), name)
+	return t.finishLoad(a.moduleOut, m, s, err)
+}
+
+func (t *Thread) finishLoad(out ptr, m *Module, s status, err error) status {
+	switch {
+	case err != nil:
+		t.abort(err)
+	case s.failed():
+	case t.attach(m):
+		t.writeOptional(out, m.Pointer)
+		return s
+	default:
+		t.unload(m)
+		s = statusDLLInitFailed
+	}
+	t.writeOptional(out, 0)
+	return s
+}
+
+func xexUnloadImage(t *Thread, a struct{ module bodyPtr }) status {
+	m := t.k.module(a.module)
+	if m == nil {
+		return statusInvalidHandle
+	}
+	t.unload(m)
+	return statusSuccess
+}
+
+func xexUnloadImageAndExitThread(t *Thread, a struct {
+	module   bodyPtr
+	exitCode opaque
+}) {
+	xexUnloadImage(t, struct{ module bodyPtr }{a.module})
+	t.exit(uint32(a.exitCode))
+}
+
+func xexGetModuleHandle(t *Thread, a struct {
+	name      stringPtr
+	moduleOut ptr
+}) status {
+	m := t.k.title
+	if a.name != 0 {
+		m = t.k.moduleNamed(fileName(t.readString(a.name)))
+	}
+	if m == nil {
+		t.write32(a.moduleOut, 0)
+		return statusNotFound
+	}
+	t.write32(a.moduleOut, m.Pointer)
+	return statusSuccess
+}
+
+// xexGetModuleSection finds a resource. Despite its name, it does not see the PE file's sections.
+func xexGetModuleSection(t *Thread, a struct {
+	module           bodyPtr
+	name             stringPtr
+	dataOut, sizeOut ptr
+}) status {
+	m, name := t.k.module(a.module), t.readString(a.name)
+	if m == nil {
+		return statusInvalidHandle
+	}
+	for i := 0; m.Image != nil && i < len(m.Image.Resources); i++ {
+		if r := m.Image.Resources[i]; r.Name == name {
+			t.write32(a.dataOut, r.Addr)
+			t.write32(a.sizeOut, r.Size)
+			return statusSuccess
+		}
+	}
+	return statusNotFound
+}
+
+// procedure is an ordinal, or the address of a name.
+type procedure uint32
+
+func (p procedure) isName() bool { return p > 0xFFFF }
+
+func (procedure) resolve(t *Thread, raw uint64, arg *Arg) bool {
+	if procedure(raw).isName() {
+		return stringPtr(0).resolve(t, raw, arg)
+	}
+	return number(Unsigned).resolve(t, raw, arg)
+}
+
+func xexGetProcedureAddress(t *Thread, a struct {
+	module     bodyPtr
+	procedure  procedure
+	addressOut ptr
+}) status {
+	var addr uint32
+	switch m := t.k.module(a.module); {
+	case m == nil:
+		return statusInvalidHandle
+	case m.Image == nil && !a.procedure.isName():
+		addr = t.k.systemProcedure(Lookup(m.Name, uint16(a.procedure)))
+	case !a.procedure.isName():
+		addr, _ = m.export(uint16(a.procedure))
+	default:
+		addr = m.exportNamed(t.readString(stringPtr(a.procedure)))
+	}
+	if t.write32(a.addressOut, addr); addr == 0 {
+		return statusEntryPointNotFound
+	}
+	return statusSuccess
+}
+
+func (m *Module) exportNamed(name string) uint32 {
+	for i := 0; m.Image != nil && name != "" && i < len(m.Image.Exports); i++ {
+		if e := m.Image.Exports[i]; e.Name == name {
+			return e.Addr
+		}
+	}
+	return 0
+}
+
+// systemProcedure returns an export's address, or 0. A missing function has a
+// thunk too, so that a call to it is named.
+func (k *Kernel) systemProcedure(e *Export) uint32 {
+	const stubRegion, stubsSize = 0x80040000, 64 << 10 // room for every export
+	x := &k.executive
+	switch {
+	case e.locate != nil:
+		return k.variableAddress(e)
+	case !e.Known() || e.Variable:
+		return 0
+	case x.stubs == 0:
+		page, err := k.space.Alloc(mem.Request{Heap: mem.Image64K, Low: stubRegion, Size: stubsSize, Protection: mem.ReadOnly})
+		if err != nil {
+			return 0
+		}
+		x.stubs, x.stubOf = ptr(page), map[*Export]uint32{}
+	}
+	if x.stubOf[e] == 0 {
+		addr := k.place(x.stubs+ptr(len(x.stubOf)*image.ThunkSize), kernelThunk)
+		x.stubOf[e], k.thunks[addr] = addr, e
+	}
+	return x.stubOf[e]
+}
+
+func xexPCToFileHeader(t *Thread, a struct{ address, moduleOut ptr }) ptr {
+	m := t.k.moduleAt(uint32(a.address))
+	if m == nil {
+		t.writeOptional(a.moduleOut, 0)
+		return 0
+	}
+	t.writeOptional(a.moduleOut, m.Pointer)
+	return ptr(m.Image.Base)
+}
+
+func xexCheckExecutablePrivilege(t *Thread, a struct{ privilege uint32 }) uint32 {
+	return t.k.title.Image.SystemFlags >> a.privilege & 1
+}
+
+// rtlImageXexHeaderField returns a field's address, or its value if the key's low byte is 0.
+func rtlImageXexHeaderField(t *Thread, a struct {
+	header ptr
+	key    flags
+}) opaque {
+	const count, table, entrySize = 0x14, 0x18, 8
+	if a.header == 0 {
+		return 0
+	}
+	for i := range ptr(t.read32(a.header + count)) {
+		entry := a.header + table + i*entrySize
+		if flags(t.read32(entry)) != a.key {
+			continue
+		}
+		switch value := opaque(t.read32(entry + 4)); uint8(a.key) {
+		case 0:
+			return value
+		case 1:
+			return opaque(entry + 4)
+		default:
+			return opaque(a.header) + value
+		}
+	}
+	return 0
+}
+
+// readLittle reads a word of a PE header.
+func (t *Thread) readLittle(p ptr) uint32 { return bits.ReverseBytes32(t.read32(p)) }
+
+func rtlImageNTHeader(t *Thread, a addressArgs) ptr {
+	const newHeader = 0x3C
+	if a.address == 0 || string(t.readBytes(a.address, 2)) != "MZ" {
+		return 0
+	}
+	header := a.address + ptr(t.readLittle(a.address+newHeader))
+	if string(t.readBytes(header, 4)) != "PE\x00\x00" {
+		return 0
+	}
+	return header
+}
+
+func rtlImageDirectoryEntryToData(t *Thread, a struct {
+	base    ptr
+	_       uint32 // whether it is mapped as an image
+	index   uint16
+	sizeOut ptr
+}) ptr {
+	const count, table, entrySize = 0x74, 0x78, 8
+	header := rtlImageNTHeader(t, addressArgs{a.base})
+	if header == 0 || uint32(a.index) >= t.readLittle(header+count) {
+		return 0
+	}
+	entry := header + table + entrySize*ptr(a.index)
+	offset := ptr(t.readLittle(entry))
+	if offset == 0 {
+		return 0
+	}
+	t.write32(a.sizeOut, t.readLittle(entry+4))
+	return a.base + offset
+}

@@ -1,0 +1,83 @@
+package kernel
+
+func init() {
+	const (
+		avPack      = 4 // Xenia's
+		retailBox   = 2
+		noCache     = "the machine has no cache"
+		noKeyVault  = "there is no key vault: no key is found"
+		endsWithRun = "the routine is never called: the run ends with the title"
+	)
+	implement(
+		full("HalReturnToFirmware", proc(halReturnToFirmware)),
+		full("ExTerminateTitleProcess", proc(exTerminateTitleProcess)),
+		partial("ExRegisterTitleTerminateNotification", endsWithRun, ignore),
+		partial("HalRegisterPowerDownNotification", endsWithRun, ignore),
+		full("HalGetCurrentAVPack", always(uint32(avPack))),
+		full("KeBugCheck", proc(keBugCheck)),
+		full("KeBugCheckEx", proc(keBugCheckEx)),
+		full("RtlAssert", proc(rtlAssert)),
+		full("RtlRip", proc(rtlRip)),
+		full("DbgLoadImageSymbols", ignore),
+		full("DbgUnLoadImageSymbols", ignore),
+
+		partial("KeLockL2", noCache, always(uint32(0))),
+		partial("KeUnlockL2", noCache, ignore),
+		// Memory is always coherent, and the engines see code change by themselves.
+		full("KeFlushCacheRange", ignore),
+		full("KeSweepDcacheRange", ignore),
+		full("KeSweepIcacheRange", ignore),
+		full("KeFlushEntireTb", ignore),
+		full("KeFlushCurrentEntireTb", ignore),
+		// Each thread has its own registers, even one that runs DPCs.
+		full("KeSaveFloatingPointState", ignore),
+		full("KeRestoreFloatingPointState", ignore),
+		full("KeSaveVectorUnitState", ignore),
+		full("KeRestoreVectorUnitState", ignore),
+		partial("KeEnableFpuExceptions", "the processor never raises them", proc(keEnableFPUExceptions)),
+
+		partial("XeKeysGetKey", noKeyVault, always(statusNotFound)),
+		partial("XeKeysGetKeyProperties", noKeyVault, always(uint32(0))),
+		full("XeKeysGetConsoleType", func(t *Thread, a struct{ typeOut ptr }) status {
+			t.write32(a.typeOut, retailBox)
+			return statusSuccess
+		}),
+	)
+}
+
+// halReturnToFirmware ends the title, whether it asks to reboot or to power off.
+func halReturnToFirmware(t *Thread, _ struct{ routine uint32 }) { t.endTitle(0) }
+
+func exTerminateTitleProcess(t *Thread, a struct{ exitCode uint32 }) { t.endTitle(a.exitCode) }
+
+func keBugCheck(t *Thread, a struct{ code flags }) { t.fault("bug check 0x%08x", a.code) }
+
+func keBugCheckEx(t *Thread, a struct {
+	code                         flags
+	first, second, third, fourth opaque
+}) {
+	t.fault("bug check 0x%08x (0x%08x, 0x%08x, 0x%08x, 0x%08x)", a.code, a.first, a.second, a.third, a.fourth)
+}
+
+func rtlAssert(t *Thread, a struct {
+	assertion, file stringPtr
+	line            uint32
+	message         stringPtr
+}) {
+	t.fault("%q failed at %q line %d: %q", t.optionalString(a.assertion), t.optionalString(a.file), a.line, t.optionalString(a.message))
+}
+
+func rtlRip(t *Thread, a struct{ function, expression, message stringPtr }) {
+	t.fault("%q failed in %q: %q", t.optionalString(a.expression), t.optionalString(a.function), t.optionalString(a.message))
+}
+
+func (t *Thread) optionalString(p stringPtr) string {
+	if p == 0 {
+		return ""
+	}
+	return t.readString(p)
+}
+
+func keEnableFPUExceptions(t *Thread, a struct{ enable boolean }) {
+	t.k.poke8(t.body()+kthreadFPUExceptions, uint8(truth(a.enable != 0)))
+}
