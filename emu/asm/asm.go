@@ -69,7 +69,14 @@ func Assemble(sources []Source, opts Options) (*image.Image, error) {
 	if len(sources) == 0 {
 		return nil, &Error{File: "asm", Cause: "there is no source"}
 	}
-	a := &assembler{opts: opts, macros: map[string]*macro{}}
+	return newAssembler(opts).assemble(sources)
+}
+
+func newAssembler(opts Options) *assembler {
+	return &assembler{opts: opts, macros: map[string]*macro{}}
+}
+
+func (a *assembler) assemble(sources []Source) (*image.Image, error) {
 	for i := range sources {
 		a.assembleUnit(&sources[i])
 	}
@@ -162,6 +169,7 @@ type unit struct {
 	sectionsByName    map[string]*section
 	current, previous *section
 	pushed            [][2]*section
+	reserved          []reservation
 
 	dialect        dialect
 	pushedDialects []dialect
@@ -173,6 +181,7 @@ func (a *assembler) assembleUnit(source *Source) {
 	a.units = append(a.units, a.unit)
 	a.enter(a.section(".text", classText))
 	a.run(source, a.statements(source))
+	a.placeReservations()
 	a.unwinding = running
 }
 

@@ -3,6 +3,7 @@ package asm
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -30,8 +31,8 @@ func (a *assembler) emitInteger(v value, size int) {
 
 // putInteger stores a number that fits, as either signed or unsigned.
 func (a *assembler) putInteger(out []byte, n int64) {
-	if bits := 8 * len(out); 0 < bits && bits < 64 && n>>bits != 0 && n>>bits != -1 {
-		a.fail("%#x does not fit in %d bits", n, bits)
+	if width := 8 * len(out); n>>width != 0 && n>>width != -1 {
+		a.fail("%#x does not fit in %d bits", n, width)
 	}
 	for i := range out {
 		out[len(out)-1-i] = byte(n >> (8 * i))
@@ -131,28 +132,39 @@ func (a *assembler) incbin(args []string) {
 	a.emitBytes(content)
 }
 
+// reservation is room that .comm or .lcomm asks for.
+type reservation struct {
+	at             position
+	name           string
+	size, boundary int
+}
+
 // reserve makes .comm, which units share, or .lcomm.
 func reserve(shared bool) directive {
 	return directive{2, 3, func(a *assembler, args []string) {
 		const largestNatural, lcommBoundary = 16, 8
-		s, size := a.symbol(args[0]), a.bounded(args[1], image.MaxSize)
-		boundary, name := lcommBoundary, "local common"
+		s, r := a.symbol(args[0]), reservation{a.at, args[0], a.bounded(args[1], image.MaxSize), lcommBoundary}
 		if shared {
-			for boundary = 1; boundary < min(size, largestNatural); {
-				boundary *= 2
-			}
-		}
-		if len(args) > 2 {
-			boundary = max(a.bounded(args[2], 1<<maxAlignBits), 1)
+			r.boundary = 1
 		}
 		if shared && s.binding != local {
-			s.binding, name = common, "common"
+			s.binding, r.boundary = common, min(1<<bits.Len(uint(max(r.size, 1)-1)), largestNatural)
 		}
-		s.size = value{n: int64(size)}
-		a.aside(a.section(name, classZeros), func() {
-			a.skip(a.padding(boundary))
-			a.label(args[0])
-			a.skip(size)
-		})
+		if len(args) > 2 {
+			r.boundary = max(a.bounded(args[2], 1<<maxAlignBits), 1)
+		}
+		s.size = value{n: int64(r.size)}
+		a.reserved = append(a.reserved, r)
 	}}
+}
+
+// placeReservations adds them to the end of the unit's .bss, as GNU as does.
+func (a *assembler) placeReservations() {
+	for _, r := range a.reserved {
+		a.at = r.at
+		a.enter(a.section(".bss", classZeros))
+		a.skip(a.padding(r.boundary))
+		a.label(r.name)
+		a.skip(r.size)
+	}
 }
