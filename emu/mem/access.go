@@ -66,8 +66,13 @@ func (s *Space) Peek(addr uint32, buf []byte) bool {
 	}
 	for len(buf) > 0 {
 		home, _ := homeOf(addr)
-		n := copy(buf, s.touch(home))
-		s.admit(addr, home)
+		n := PageSize
+		if len(buf) >= n && home&pageMask == 0 && s.page(home).flags&touched == 0 {
+			clear(buf[:n]) // reading it would make the host back it
+		} else {
+			n = copy(buf, s.touch(home))
+			s.admit(addr, home)
+		}
 		addr, buf = addr+uint32(n), buf[n:]
 	}
 	return true
