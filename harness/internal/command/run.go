@@ -33,10 +33,8 @@ func init() {
 
 // NewRunner returns a scenario runner that knows this table and this host's engines.
 func NewRunner(goldenDir string, updateCommand func(path string) string) *scenario.Runner {
-	return &scenario.Runner{
-		Xeparity: inScenario, Engines: []string{"interp"},
-		GoldenDir: goldenDir, UpdateCommand: updateCommand,
-	}
+	engines := slices.Compact([]string{interpEngine, defaultEngine()})
+	return &scenario.Runner{Xeparity: inScenario, Engines: engines, GoldenDir: goldenDir, UpdateCommand: updateCommand}
 }
 
 func (c *runCmd) Run(env *Env) error {

@@ -57,6 +57,26 @@ func Code(s string) string {
 // inside a code span.
 func Cell(s string) string { return strings.ReplaceAll(Code(s), "|", `\|`) }
 
+// Prose escapes a sentence for Markdown, so that none of it is markup.
+func Prose(s string) string {
+	var b strings.Builder
+	s = Plain(s)
+	for i := range len(s) {
+		// An underscore inside a word is no emphasis, and keys are full of them.
+		inWord := i > 0 && i+1 < len(s) && isAlphanumeric(s[i-1]) && isAlphanumeric(s[i+1])
+		startsLink := strings.HasPrefix(s[i:], "://") || s[i] == '.' && strings.HasSuffix(s[:i], "www")
+		if strings.IndexByte("\\`*[]<>&|~#$@", s[i]) >= 0 || s[i] == '_' && !inWord || startsLink {
+			b.WriteByte('\\')
+		}
+		b.WriteByte(s[i])
+	}
+	return b.String()
+}
+
+func isAlphanumeric(c byte) bool {
+	return c < utf8.RuneSelf && (unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c)))
+}
+
 // Style colours terminal text when it is true.
 type Style bool
 

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/xeparity/xeparity/harness/internal/event"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
 )
 
@@ -110,7 +111,7 @@ func (o Object) MarshalJSONTo(enc *jsontext.Encoder) error {
 
 func marshal(v any) ([]byte, error) {
 	// Guest strings need not be UTF-8, and must stay distinct.
-	guestText := json.MarshalFunc(func(s string) ([]byte, error) { return appendQuoted(nil, s), nil })
+	guestText := json.MarshalFunc(func(s string) ([]byte, error) { return event.AppendText(nil, s), nil })
 	data, err := json.Marshal(v, json.WithMarshalers(guestText))
 	if err != nil {
 		return nil, err

@@ -1,0 +1,82 @@
+package command
+
+import (
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/xeparity/xeparity/emu/image"
+	"github.com/xeparity/xeparity/emu/ppc"
+	"github.com/xeparity/xeparity/harness/internal/record"
+	"github.com/xeparity/xeparity/harness/internal/report"
+	"github.com/xeparity/xeparity/harness/internal/rules"
+	"github.com/xeparity/xeparity/harness/internal/snapshot"
+	"github.com/xeparity/xeparity/harness/internal/statediff"
+)
+
+type diffStateCmd struct {
+	Canary string `required:"" type:"input" placeholder:"DIR" help:"The reference engine's snapshot: the folder that holds cpu_state.json."`
+	Ours   string `required:"" type:"input" placeholder:"DIR" help:"The snapshot to compare with it."`
+	Out    string `short:"o" type:"output" placeholder:"FILE" help:"Write the full report: NAME.md (with NAME.json), NAME.html or NAME.json."`
+
+	XEX               string `name:"xex" type:"input" placeholder:"FILE" help:"The title. Moves the gate to the canonical hash, which leaves out import records."`
+	Rules             string `type:"input" xor:"strict" placeholder:"FILE" help:"Accept the known differences that FILE lists. No rule lifts a STOP."`
+	ValidateIdentical bool   `xor:"strict" help:"Compare skipped and optional keys too; for two runs of one engine."`
+}
+
+func init() {
+	register(row{
+		name:    "diff-state",
+		help:    "Catalogue the differences between two snapshots.",
+		detail:  "It exits with 2, STOP, if the two sides did not load the same image or do not stand at its entry point.",
+		example: "xeparity diff-state --canary snap/canary --ours snap/ours --out report.md",
+		new:     func() runner { return new(diffStateCmd) },
+	})
+}
+
+func (c *diffStateCmd) Run(env *Env) (err error) {
+	options := statediff.Options{Identical: c.ValidateIdentical, Disassemble: disassembleWord}
+	if options.Rules, err = rules.Load(c.Rules); err != nil {
+		return err
+	}
+	if c.XEX != "" {
+		guest, err := openGuest(env, c.XEX)
+		if err != nil {
+			return err
+		}
+		defer guest.Close()
+		options.Title = describeTitle(guest.Image)
+	}
+	var sides [2]*snapshot.Tree
+	for i, dir := range []string{c.Canary, c.Ours} {
+		if sides[i], err = snapshot.Read(dir); err != nil {
+			return err
+		}
+		env.Protect(snapshot.Paths(dir)...)
+	}
+	result, err := statediff.Compare(sides[0], sides[1], options)
+	if err != nil {
+		return fmt.Errorf("%s: %w", c.XEX, err)
+	}
+	if err := env.Write(report.Files(c.Out, report.State(result))...); err != nil {
+		return err
+	}
+	report.StateSummary(env.Stdout, env.Style, result)
+	return exit(result.ExitCode)
+}
+
+func disassembleWord(word, addr uint32) string { return ppc.Disassemble(ppc.Word(word), addr) }
+
+func describeTitle(img *image.Image) *statediff.Title {
+	t := &statediff.Title{
+		Base: img.Base, Size: uint32(len(img.Data)),
+		Canonical: sha256.Sum256(img.Canonicalize(img.Data)), Records: record.ImportRecords(img),
+	}
+	for _, s := range img.Sections {
+		size := uint32(len(img.Bytes(s.Addr, s.Size)))
+		span := snapshot.Span{Name: s.Name, Start: snapshot.Word(s.Addr), End: snapshot.Word(s.Addr + size)}
+		if t.Sections = append(t.Sections, span); s.Code {
+			t.Code = append(t.Code, span)
+		}
+	}
+	return t
+}
