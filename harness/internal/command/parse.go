@@ -59,6 +59,6 @@ func variableResolver(env *Env) kong.ResolverFunc {
 				return value, nil
 			}
 		}
-		return nil, nil //nolint:nilnil // kong's way to say that there is no value
+		return nil, nil
 	}
 }

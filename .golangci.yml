@@ -1,0 +1,62 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - asasalint
+    - bidichk
+    - copyloopvar
+    - durationcheck
+    - errorlint
+    - exptostd
+    - gocheckcompilerdirectives
+    - gocritic
+    - godox
+    - gocyclo
+    - intrange
+    - makezero
+    - mirror
+    - nilerr
+    - nilnesserr
+    - nolintlint
+    - reassign
+    - revive
+    - unconvert
+    - usetesting
+    - wastedassign
+    - depguard
+  settings:
+    depguard:
+      rules:
+        machine:
+          files: ["**/emu/**"]
+          deny:
+            - pkg: github.com/xeparity/xeparity/harness
+              desc: the machine knows nothing of what watches it
+        diffs:
+          files: ["**/statediff/**", "**/eventdiff/**", "**/report/**", "!$test"]
+          deny:
+            - pkg: github.com/xeparity/xeparity/emu
+              desc: the diffs read any engine's files, so they import only the formats
+        binary:
+          files: ["!$test", "!**/emu/testflags/**", "!**/*test/**"]
+          deny:
+            - pkg: github.com/xeparity/xeparity/emu/testflags
+              desc: only tests may import it
+    gocyclo:
+      min-complexity: 30
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/xeparity/xeparity]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
