@@ -15,6 +15,11 @@ import (
 const (
 	// MaxSourceSize bounds each source file.
 	MaxSourceSize = 256 << 20
+	// MaxStatements bounds those of each file, and MaxStatementSize each of them.
+	MaxStatements    = 8 << 20
+	MaxStatementSize = 1 << 20
+	// MaxReferences bounds the symbols, sections and values that wait for addresses, in all.
+	MaxReferences = 4 << 20
 	// MaxExpansion bounds the text that macros, repeats and includes give in all.
 	// A statement counts as its length and 16 bytes more.
 	MaxExpansion = 64 << 20
@@ -152,9 +157,10 @@ type assembler struct {
 	expanded   int
 	unwinding  unwinding
 
-	size   int // of all sections
-	fixups []fixup
-	module module
+	references int
+	size       int // of all sections
+	fixups     []fixup
+	module     module
 
 	encodeBuf [maxOperands]int64
 }
@@ -194,6 +200,13 @@ func (a *assembler) fail(format string, args ...any) {
 		cause += fmt.Sprintf(" (in a macro, at %v)", a.at.inMacro)
 	}
 	a.err = &Error{a.at.source.Name, a.at.number(), cause}
+}
+
+// hold counts something that stays in memory until the image is linked.
+func (a *assembler) hold() {
+	if a.references++; a.references > MaxReferences {
+		a.fail("there are more than %d symbols and references to them", MaxReferences)
+	}
 }
 
 // brief quotes source text for a message.

@@ -25,7 +25,7 @@ func (a *assembler) emitInteger(v value, size int) {
 	if out := a.extend(size); v.base == nil {
 		a.putInteger(out, v.n)
 	} else {
-		a.fixups = append(a.fixups, fixup{a.at, a.current, int32(offset), int32(size), instruction{args: []value{v}}})
+		a.postpone(offset, size, instruction{args: []value{v}})
 	}
 }
 

@@ -38,8 +38,14 @@ type fixup struct {
 	at      position
 	section *section
 	offset  int32
-	size    int32 // of a datum, whose value is args[0]
+	size    int32
+	// A datum has no spelling, and its value is the one operand.
 	instruction
+}
+
+func (a *assembler) postpone(offset, size int, in instruction) {
+	a.hold()
+	a.fixups = append(a.fixups, fixup{a.at, a.current, int32(offset), int32(size), in})
 }
 
 // instruction assembles a statement, and reports whether name is a mnemonic.
@@ -132,7 +138,7 @@ func (a *assembler) emitInstruction(s *ppc.Spelling, args []value, halves uint8)
 	a.current.addLine(offset, a.at.place)
 	for i, arg := range args {
 		if arg.base != nil || s.Operands[i].Kind == ppc.Target {
-			a.fixups = append(a.fixups, fixup{a.at, a.current, int32(offset), 0, instruction{s, slices.Clone(args), halves, a.dialect}})
+			a.postpone(offset, wordSize, instruction{s, slices.Clone(args), halves, a.dialect})
 			return
 		}
 	}

@@ -160,10 +160,10 @@ func (a *assembler) applyFixups() {
 		}
 		a.at = f.at
 		addr := f.section.addr + uint32(f.offset)
-		if f.spelling == nil {
-			a.putInteger(a.module.Bytes(addr, uint32(f.size)), a.number(f.args[0]))
+		if out := a.module.Bytes(addr, uint32(f.size)); f.spelling == nil {
+			a.putInteger(out, a.number(f.args[0]))
 		} else {
-			binary.BigEndian.PutUint32(a.module.Bytes(addr, wordSize), uint32(a.encode(f.instruction, addr)))
+			binary.BigEndian.PutUint32(out, uint32(a.encode(f.instruction, addr)))
 		}
 	}
 }

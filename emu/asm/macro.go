@@ -72,7 +72,7 @@ func (a *assembler) expandBlock(source *Source, word, text string, body []statem
 		} else {
 			more = false
 		}
-		a.run(source, a.substitute(body, parameters, []string{unquote(item)}))
+		a.run(source, a.substitute(source, body, parameters, []string{unquote(item)}))
 	}
 }
 
@@ -118,7 +118,7 @@ func unquote(arg string) string {
 }
 
 func (a *assembler) callMacro(m *macro, text string) {
-	body := a.substitute(m.body, m.parameters, a.bind(m, text))
+	body := a.substitute(m.source, m.body, m.parameters, a.bind(m, text))
 	a.macroCalls++
 	a.macroDepth++
 	a.run(m.source, body)
@@ -169,7 +169,7 @@ func findParameter(parameters []parameter, name string) int {
 
 // substitute puts arguments into a body. What results is split again, since
 // it may now hold labels.
-func (a *assembler) substitute(body []statement, parameters []parameter, args []string) []statement {
+func (a *assembler) substitute(source *Source, body []statement, parameters []parameter, args []string) []statement {
 	out := make([]statement, 0, len(body))
 	a.spend(1+len(parameters), statementCost)
 	for _, s := range body {
@@ -177,7 +177,7 @@ func (a *assembler) substitute(body []statement, parameters []parameter, args []
 			return nil
 		}
 		if strings.Contains(s.text, `\`) {
-			out, _ = split(out, a.replace(s.text, parameters, args), int(s.line))
+			out = a.split(out, a.replace(s.text, parameters, args), place{source, int(s.line)})
 		} else {
 			out = append(out, s)
 		}

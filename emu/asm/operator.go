@@ -74,6 +74,7 @@ func (a *assembler) apply(op *operator, x, y value) value {
 	case x.base == y.base && (x.base == nil || op == opSubtract || op.precedence == precedenceCompare):
 		return value{n: op.compute(x.n, y.n)}
 	}
+	a.hold()
 	return value{base: &symbol{pending: &operation{op, x, y}}}
 }
 

@@ -113,11 +113,16 @@ func (s *section) addLine(offset int, at place) {
 func (a *assembler) section(name string, c class) *section {
 	s := a.sectionsByName[name]
 	if s == nil {
-		s = newSection(c)
+		s = a.startSection(c)
 		a.sectionsByName[name] = s
-		a.sections = append(a.sections, s)
 	}
 	return s
+}
+
+func (a *assembler) startSection(c class) *section {
+	a.hold()
+	a.sections = append(a.sections, newSection(c))
+	return a.sections[len(a.sections)-1]
 }
 
 func (a *assembler) enter(s *section) { a.previous, a.current = a.current, s }
@@ -157,12 +162,11 @@ func (a *assembler) previousSection([]string) {
 
 // address is .address, which goes on in a section of the same class at a chosen place.
 func (a *assembler) address(args []string) {
-	s := newSection(a.current.class)
+	s := a.startSection(a.current.class)
 	s.addr, s.fixed, s.at = uint32(a.bounded(args[0], math.MaxUint32)), true, a.at
 	if s.addr%wordSize != 0 {
 		a.fail("the address %#08x is not on a word boundary", s.addr)
 	}
-	a.sections = append(a.sections, s)
 	a.enter(s)
 }
 

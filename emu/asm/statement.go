@@ -24,32 +24,29 @@ func (s statement) head() (word, rest string) {
 }
 
 func (a *assembler) statements(source *Source) []statement {
-	list, openComment := split(nil, textfile.Decode(source.Text), 1)
-	if openComment != 0 {
-		a.moveTo(place{source, openComment})
-		a.fail("this comment never ends")
-	}
-	return list
+	text := textfile.Decode(source.Text)
+	const usualLength = 32
+	return a.split(make([]statement, 0, len(text)/usualLength), text, place{source, 1})
 }
 
 // splitter cuts text into statements.
 type splitter struct {
+	*assembler
 	list   []statement
-	line   int
+	here   place
 	before []byte // what the current statement held before a block comment
 }
 
-// split appends the statements of text, which starts at a given line. It also
-// returns the line of a block comment that does not end, or 0.
-func split(list []statement, text string, line int) (_ []statement, openComment int) {
-	s := splitter{list: list, line: line}
+// split appends the statements of text, which starts at a given place.
+func (a *assembler) split(list []statement, text string, from place) []statement {
+	s := splitter{assembler: a, list: list, here: from}
 	start := 0
-	for i := 0; i < len(text); {
+	for i := 0; i < len(text) && a.err == nil; {
 		switch c := text[i]; {
 		case c == '\n' || c == '\r' || c == ';':
 			s.add(text[start:i])
 			if c == '\n' || c == '\r' && !strings.HasPrefix(text[i:], "\r\n") {
-				s.line++
+				s.here.line++
 			}
 			i++
 			start = i
@@ -62,14 +59,14 @@ func split(list []statement, text string, line int) (_ []statement, openComment 
 		case c == '/' && strings.HasPrefix(text[i:], "/*"):
 			comment, _, closed := strings.Cut(text[i+2:], "*/")
 			if !closed {
-				return s.list, s.line
+				s.refuse("this comment never ends")
 			}
 			s.before = append(append(s.before, text[start:i]...), ' ')
 			if lines := strings.Count(comment, "\n"); lines > 0 {
 				s.add("")
-				s.line += lines
+				s.here.line += lines
 			}
-			i += len(comment) + len("/**/")
+			i = min(i+len(comment)+len("/**/"), len(text))
 			start = i
 		case c == '"' || c == '\'':
 			i += quotedLength(text[i:])
@@ -78,21 +75,33 @@ func split(list []statement, text string, line int) (_ []statement, openComment 
 		}
 	}
 	s.add(text[start:])
-	return s.list, 0
+	return s.list
+}
+
+func (s *splitter) refuse(format string, args ...any) {
+	s.moveTo(s.here)
+	s.fail(format, args...)
 }
 
 func (s *splitter) add(text string) {
 	if len(s.before) > 0 {
 		text, s.before = string(s.before)+text, s.before[:0]
 	}
+	if len(text) > MaxStatementSize {
+		s.refuse("the statement is over the limit of %d MiB", MaxStatementSize>>20)
+	}
 	for text = strings.TrimSpace(text); text != ""; {
+		if len(s.list) >= MaxStatements {
+			s.refuse("there are more than %d statements", MaxStatements)
+			return
+		}
 		n := nameLength(text)
 		rest, isLabel := strings.CutPrefix(skipSpace(text[n:]), ":")
 		if n == 0 || !isLabel {
-			s.list = append(s.list, statement{text, int32(s.line), false})
+			s.list = append(s.list, statement{text, int32(s.here.line), false})
 			return
 		}
-		s.list = append(s.list, statement{text[:n], int32(s.line), true})
+		s.list = append(s.list, statement{text[:n], int32(s.here.line), true})
 		text = skipSpace(rest)
 	}
 }

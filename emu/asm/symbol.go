@@ -57,6 +57,7 @@ func (s *symbol) use() value {
 func (a *assembler) symbol(name string) *symbol {
 	s := a.symbols[name]
 	if s == nil {
+		a.hold()
 		s = &symbol{name: name}
 		a.symbols[name] = s
 		a.ordered = append(a.ordered, s)
@@ -98,6 +99,7 @@ type numberedLabel struct{ back, forward *symbol }
 func (a *assembler) numberedLabel(digits string) *numberedLabel {
 	l := a.numbered[digits]
 	if l == nil {
+		a.hold()
 		l = &numberedLabel{forward: &symbol{name: digits + "f"}}
 		a.numbered[digits] = l
 	}
