@@ -3,6 +3,7 @@ package kernel
 import (
 	"fmt"
 
+	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
@@ -17,11 +18,57 @@ const (
 
 // exception deals with an instruction that could not retire.
 func (t *Thread) exception(stop ppc.Stop) {
-	if stop.Kind == ppc.Trap && t.debugService(stop.Value) {
-		t.skipInstruction()
-		return
+	switch {
+	case stop.Kind == ppc.Trap && t.debugService(stop.Value):
+		t.PC += 4
+	case t.PC == handlerReturn && t.handlerReturned():
+	default:
+		if stop.Kind == ppc.ReadFault || stop.Kind == ppc.WriteFault {
+			t.checkMissingVariable(stop.Value)
+		}
+		t.raise(recordOf(stop, t.PC), 0, t.PC, stop)
 	}
-	t.fault("%s", t.describe(stop))
+	// This counts as an instruction, so that no loop of exceptions escapes the budget.
+	t.k.clock++
+	t.k.counts.Instructions++
+}
+
+// recordOf returns the exception for a fault at pc.
+func recordOf(stop ppc.Stop, pc uint32) *exceptionRecord {
+	// The kit's compiler guards each division with these two traps, on any register.
+	const anyRegister, zeroDivisor, quotientOverflows = 31 << 16, 0x0CC00000, 0x0CA0FFFF
+	r := &exceptionRecord{Address: ptr(pc)}
+	switch trap := stop.Value &^ anyRegister; {
+	case stop.Kind == ppc.Trap && trap == zeroDivisor:
+		r.Code = statusDivideByZero
+	case stop.Kind == ppc.Trap && trap == quotientOverflows:
+		r.Code = statusIntegerOverflow
+	case stop.Kind == ppc.Trap:
+		r.Code = statusBreakpoint
+	case stop.Kind == ppc.Illegal:
+		r.Code = statusIllegalInstruction
+	case stop.Kind == ppc.AlignFault:
+		r.Code = statusMisaligned
+	default:
+		r.Code, r.Count = statusAccessViolation, 2
+		r.Information[0], r.Information[1] = truth(stop.Kind == ppc.WriteFault), stop.Value
+	}
+	return r
+}
+
+// checkMissingVariable ends the run if addr, which has faulted, is in a variable that this kernel lacks.
+func (t *Thread) checkMissingVariable(addr uint32) {
+	k := t.k
+	for _, m := range k.modules {
+		for i := 0; m.Image != nil && i < len(m.Image.Imports); i++ {
+			imp := m.Image.Imports[i]
+			slot := k.peek32(ptr(imp.Slot))
+			if imp.Thunk == 0 && addr-slot < mem.PageSize && (slot == unresolvedSlot || slot == missingVariable(imp.Ordinal)) {
+				k.counts.Missing++
+				t.halt(Stop{Kind: Unimplemented, PC: t.Site(), Reason: Lookup(imp.Module, imp.Ordinal).String()})
+			}
+		}
+	}
 }
 
 func (t *Thread) debugService(word uint32) bool {
@@ -33,13 +80,6 @@ func (t *Thread) debugService(word uint32) bool {
 		return false
 	}
 	return true
-}
-
-// skipInstruction retires the instruction at PC, whose work the kernel has done.
-func (t *Thread) skipInstruction() {
-	t.PC += 4
-	t.Clock = t.k.clock + 1
-	t.account()
 }
 
 func (t *Thread) describe(stop ppc.Stop) string {

@@ -79,9 +79,8 @@ func pieces(p ptr, size uint32) iter.Seq2[ptr, uint32] {
 
 // readStruct fills the struct that v points to from its packed, big-endian layout.
 func (t *Thread) readStruct(p ptr, v any) {
-	if _, err := binary.Decode(t.readBytes(p, uint32(binary.Size(v))), binary.BigEndian, v); err != nil {
-		panic("BUG: " + err.Error())
-	}
+	t.probe(p, uint32(binary.Size(v)), mem.Read)
+	t.k.peekStruct(p, v)
 }
 
 func (t *Thread) writeStruct(p ptr, v any) { t.writeBytes(p, packed(v)) }
@@ -114,6 +113,7 @@ func (t *Thread) badPointer(p ptr, size uint32, access mem.Access) {
 	for end := addr + size; addr != end && t.k.space.Allows(addr, 1, access); {
 		addr += min(mem.PageSize-addr%mem.PageSize, end-addr)
 	}
+	t.checkMissingVariable(addr)
 	if access == mem.Write {
 		t.fault("write to %s", t.describeAddress(addr))
 	}
@@ -150,6 +150,14 @@ func (k *Kernel) peek64(p ptr) uint64 { return k.peek(p, 8) }
 func (k *Kernel) poke8(p ptr, v uint8)   { k.poke(p, 1, uint64(v)) }
 func (k *Kernel) poke32(p ptr, v uint32) { k.poke(p, 4, uint64(v)) }
 func (k *Kernel) poke64(p ptr, v uint64) { k.poke(p, 8, v) }
+
+func (k *Kernel) peekStruct(p ptr, v any) {
+	data := make([]byte, binary.Size(v))
+	k.space.Peek(uint32(p), data)
+	if _, err := binary.Decode(data, binary.BigEndian, v); err != nil {
+		panic("BUG: " + err.Error())
+	}
+}
 
 func (k *Kernel) pokeBytes(p ptr, data []byte) { k.space.Poke(uint32(p), data) }
 

@@ -22,10 +22,11 @@ const (
 
 // What the loader writes over import records.
 const (
-	functionSlot        = 0xDEADC0DE
-	missingVariableSlot = 0xD000BEEF // with the ordinal's low 12 bits at bit 16
-	unresolvedSlot      = 0xF00DF00D
+	functionSlot   = 0xDEADC0DE
+	unresolvedSlot = 0xF00DF00D
 )
+
+func missingVariable(ordinal uint16) uint32 { return 0xD000BEEF | uint32(ordinal&0xFFF)<<16 }
 
 // kernelThunk is sc 2, blr and two nops.
 var kernelThunk = [4]uint32{0x44000042, 0x4E800020, 0x60000000, 0x60000000}
@@ -159,7 +160,7 @@ func (k *Kernel) resolveImport(imp image.Import) (slot uint32, thunk []uint32) {
 	case e.locate != nil:
 		slot = k.variableAddress(e)
 	default:
-		slot = missingVariableSlot | uint32(imp.Ordinal&0xFFF)<<16
+		slot = missingVariable(imp.Ordinal)
 	}
 	return slot, kernelThunk[:]
 }

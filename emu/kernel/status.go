@@ -41,6 +41,8 @@ const (
 	statusSuspendCountExceeded   status = 0xC000004A
 	statusThreadIsTerminating    status = 0xC000004B
 	statusInvalidImageFormat     status = 0xC000007B
+	statusDivideByZero           status = 0xC0000094
+	statusIntegerOverflow        status = 0xC0000095
 	statusInsufficientResources  status = 0xC000009A
 	statusFreeVMNotAtBase        status = 0xC000009F
 	statusMemoryNotAllocated     status = 0xC00000A0

@@ -1,0 +1,134 @@
+package kernel
+
+import (
+	"slices"
+
+	"github.com/xeparity/xeparity/emu/image"
+	"github.com/xeparity/xeparity/emu/kernel/internal/frames"
+	"github.com/xeparity/xeparity/emu/ppc"
+)
+
+const (
+	// MaxBacktrace is the most frames that Backtrace returns.
+	MaxBacktrace = 64
+
+	// maxWalk ends a walk over a stack that loops.
+	maxWalk = 1 << 17
+)
+
+// A walker goes up a stack, from callee to caller.
+type walker struct {
+	ppc.State
+	k *Kernel
+	// pc is the instruction that is under way in the current function: a call, in all but the first.
+	pc uint32
+	// collided is set on taking over from an unwind whose handler is still running.
+	collided bool
+	steps    int
+}
+
+func (k *Kernel) walk(s *ppc.State, pc uint32) *walker { return &walker{State: *s, k: k, pc: pc} }
+
+func (k *Kernel) memory() frames.Memory {
+	return func(addr, size uint32) uint64 { return k.peek(ptr(addr), size) }
+}
+
+func (k *Kernel) functionAt(pc uint32) (frames.Function, bool) {
+	if m := k.moduleAt(pc); m != nil {
+		return frames.Find(k.memory(), m.Image.Functions.Addr, m.Image.Functions.Size, pc)
+	}
+	return frames.Function{}, false
+}
+
+func (w *walker) sp() uint32 { return uint32(w.GPR[1]) }
+
+// toCaller follows lr.
+func (w *walker) toCaller() { w.pc = uint32(w.LR) - 4 }
+
+// function returns the function that w is in, first leaving any leaf and any
+// frame of the kernel's. It reports false at the top of the stack.
+func (w *walker) function() (frames.Function, bool) {
+	for ; w.steps < maxWalk; w.steps++ {
+		if w.leaveKernelFrame() {
+			continue
+		}
+		if f, ok := w.k.functionAt(w.pc); ok || w.pc == uint32(w.LR)-4 {
+			return f, ok
+		}
+		w.toCaller()
+	}
+	return frames.Function{}, false
+}
+
+// leave goes to f's caller, and reports whether f's handler applied.
+func (w *walker) leave(f frames.Function) bool {
+	inBody := f.Step(w.k.memory(), w.pc, &w.State)
+	w.toCaller()
+	w.steps++
+	return inBody && f.Handler != 0
+}
+
+// Backtrace returns where t is, then the call in each function that led there,
+// through callbacks and exception handlers. It changes nothing.
+func (t *Thread) Backtrace() []uint32 {
+	if t.exited {
+		return nil
+	}
+	sites := t.k.walk(&t.State, t.Site()).appendSites(nil)
+	for i := range slices.Backward(t.Frames) {
+		f := &t.Frames[i]
+		pc := f.PC
+		if f.Inside != nil {
+			pc = uint32(f.LR) - 4
+		}
+		sites = t.k.walk(&f.State, pc).appendSites(sites)
+	}
+	return sites
+}
+
+func (w *walker) appendSites(sites []uint32) []uint32 {
+	for first := true; len(sites) < MaxBacktrace && w.steps < maxWalk; w.steps++ {
+		if w.leaveKernelFrame() {
+			first = true
+			continue
+		}
+		if w.pc == ReturnAddress-4 || w.pc == ReturnAddress || !first && !w.k.space.Allows(w.pc, 4, 0) {
+			break
+		}
+		sites = append(sites, w.pc)
+		if !w.guessCaller(first) {
+			break
+		}
+		first = false
+	}
+	return sites
+}
+
+// guessCaller uses the function table if it can, and else the chain of frames.
+func (w *walker) guessCaller(first bool) bool {
+	k, sp := w.k, w.sp()
+	if f, ok := k.functionAt(w.pc); ok {
+		w.leave(f)
+		return w.sp() > sp || first
+	}
+	if first && w.inLeaf() {
+		w.toCaller()
+		return true
+	}
+	// The kit saves lr just below the caller's frame, and gcc in it.
+	caller, saved := k.peek32(ptr(sp)), ^uint32(7)
+	if k.title.Image.Format == image.ELF {
+		saved = 4
+	}
+	w.GPR[1], w.LR = uint64(caller), k.peek(ptr(caller+saved), 4)
+	w.toCaller()
+	return caller > sp
+}
+
+// inLeaf guesses whether w, which is in no function table, has built no frame.
+func (w *walker) inLeaf() bool {
+	k, lr := w.k, uint32(w.LR)
+	m := k.moduleAt(w.pc)
+	_, fromTable := k.functionAt(lr - 4)
+	return w.pc != lr-4 && (m == nil || fromTable || lr == handlerReturn || frames.IsLeafCall(k.memory(), lr, w.pc))
+}

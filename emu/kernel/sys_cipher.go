@@ -1,0 +1,195 @@
+package kernel
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/des"
+	"math/big"
+	"math/bits"
+	"slices"
+)
+
+// cipherKind is a block cipher. Its state is opaque to the guest, and holds only the key.
+type cipherKind struct {
+	new                func(key []byte) (cipher.Block, error)
+	keySize, blockSize uint32
+}
+
+func init() {
+	for name, kind := range map[string]cipherKind{
+		"XeCryptAes":  {aes.NewCipher, 16, aes.BlockSize},
+		"XeCryptDes":  {des.NewCipher, 8, des.BlockSize},
+		"XeCryptDes3": {des.NewTripleDESCipher, 24, des.BlockSize},
+	} {
+		implement(full(name+"Key", proc(kind.setKey)), full(name+"Ecb", proc(kind.oneBlock)), full(name+"Cbc", proc(kind.chain)))
+	}
+	implement(
+		full("XeCryptDesParity", proc(xeCryptDESParity)),
+		full("XeCryptRc4Key", proc(xeCryptRC4Key)),
+		full("XeCryptRc4Ecb", proc(xeCryptRC4ECB)),
+		full("XeCryptRc4", proc(xeCryptRC4)),
+		full("XeCryptBnQw_SwapDwQwLeBe", proc(xeCryptSwapDigits)),
+		full("XeCryptBnQwNeRsaPubCrypt", xeCryptRSAPublic),
+	)
+}
+
+func (kind cipherKind) setKey(t *Thread, a struct{ state, key ptr }) {
+	t.writeBytes(a.state, t.readBytes(a.key, kind.keySize))
+}
+
+func (kind cipherKind) load(t *Thread, state ptr) cipher.Block {
+	block, err := kind.new(t.readBytes(state, kind.keySize))
+	if err != nil {
+		panic("BUG: " + err.Error())
+	}
+	return block
+}
+
+// transform copies a range through change, a piece at a time.
+func (t *Thread) transform(in, out ptr, size uint32, change func(data []byte)) {
+	for p, n := range pieces(in, size) {
+		data := t.readBytes(p, n)
+		change(data)
+		t.writeBytes(out+(p-in), data)
+	}
+}
+
+func (kind cipherKind) oneBlock(t *Thread, a struct {
+	state, in, out ptr
+	encrypt        uint32
+}) {
+	block := kind.load(t, a.state)
+	t.transform(a.in, a.out, kind.blockSize, func(data []byte) {
+		if a.encrypt != 0 {
+			block.Encrypt(data, data)
+		} else {
+			block.Decrypt(data, data)
+		}
+	})
+}
+
+// chain leaves the last block of ciphertext in feed, for the next call.
+func (kind cipherKind) chain(t *Thread, a struct {
+	state, in ptr
+	size      uint32
+	out, feed ptr
+	encrypt   uint32
+}) {
+	block, feed := kind.load(t, a.state), t.readBytes(a.feed, kind.blockSize)
+	t.transform(a.in, a.out, a.size-a.size%kind.blockSize, func(data []byte) {
+		last := data[len(data)-len(feed):]
+		if a.encrypt != 0 {
+			cipher.NewCBCEncrypter(block, feed).CryptBlocks(data, data)
+			copy(feed, last)
+		} else {
+			mode := cipher.NewCBCDecrypter(block, feed)
+			copy(feed, last)
+			mode.CryptBlocks(data, data)
+		}
+	})
+	t.writeBytes(a.feed, feed)
+}
+
+// xeCryptDESParity makes each byte's parity odd with its low bit.
+func xeCryptDESParity(t *Thread, a struct {
+	in   ptr
+	size uint32
+	out  ptr
+}) {
+	t.transform(a.in, a.out, a.size, func(data []byte) {
+		for i, b := range data {
+			data[i] = b ^ byte(^bits.OnesCount8(b)&1)
+		}
+	})
+}
+
+// rc4State is XECRYPT_RC4_STATE. crypto/rc4 cannot put its state in guest memory.
+type rc4State struct {
+	S    [256]byte
+	I, J byte
+}
+
+func (t *Thread) newRC4(p ptr, size uint32) *rc4State {
+	if size == 0 {
+		t.fault("the key is empty")
+	}
+	r, key, j := &rc4State{}, t.readBytes(p, min(size, 256)), byte(0)
+	for i := range r.S {
+		r.S[i] = byte(i)
+	}
+	for i := range r.S {
+		j += r.S[i] + key[i%len(key)]
+		r.S[i], r.S[j] = r.S[j], r.S[i]
+	}
+	return r
+}
+
+func (r *rc4State) apply(data []byte) {
+	for n := range data {
+		r.I++
+		r.J += r.S[r.I]
+		r.S[r.I], r.S[r.J] = r.S[r.J], r.S[r.I]
+		data[n] ^= r.S[r.S[r.I]+r.S[r.J]]
+	}
+}
+
+func xeCryptRC4Key(t *Thread, a hashArgs) { t.writeStruct(a.state, t.newRC4(a.buffer, a.size)) }
+
+func xeCryptRC4ECB(t *Thread, a hashArgs) {
+	var r rc4State
+	t.readStruct(a.state, &r)
+	t.transform(a.buffer, a.buffer, a.size, r.apply)
+	t.writeStruct(a.state, &r)
+}
+
+func xeCryptRC4(t *Thread, a struct {
+	key     ptr
+	keySize uint32
+	data    ptr
+	size    uint32
+}) {
+	t.transform(a.data, a.data, a.size, t.newRC4(a.key, a.keySize).apply)
+}
+
+// A big number is doubleword digits, least significant first.
+const (
+	digitSize = 8
+	maxDigits = 4096 / 64
+)
+
+func swapDigits(data []byte) {
+	for digit := range slices.Chunk(data, digitSize) {
+		slices.Reverse(digit)
+	}
+}
+
+func xeCryptSwapDigits(t *Thread, a struct {
+	in, out ptr
+	digits  uint32
+}) {
+	t.transform(a.in, a.out, a.digits*digitSize, swapDigits)
+}
+
+// reorderDigits turns the guest's order into math/big's, and back.
+func reorderDigits(data []byte) []byte {
+	swapDigits(data)
+	slices.Reverse(data)
+	return data
+}
+
+// xeCryptRSAPublic takes an XECRYPT_RSA: a count of digits, the exponent, padding and the modulus.
+func xeCryptRSAPublic(t *Thread, a struct{ in, out, key ptr }) uint32 {
+	const exponent, modulus = 0x04, 0x10
+	digits := t.read32(a.key)
+	if digits > maxDigits {
+		return 0
+	}
+	read := func(p ptr) *big.Int { return new(big.Int).SetBytes(reorderDigits(t.readBytes(p, digits*digitSize))) }
+	n, m := read(a.in), read(a.key+modulus)
+	if m.Sign() == 0 {
+		return 0
+	}
+	n.Exp(n, big.NewInt(int64(t.read32(a.key+exponent))), m)
+	t.writeBytes(a.out, reorderDigits(n.FillBytes(make([]byte, digits*digitSize))))
+	return 1
+}
