@@ -36,6 +36,7 @@ func (k *Kernel) boot() error {
 		return err
 	}
 	k.process = processBlock
+	k.startDevices()
 	k.loadSystemModules()
 	var err error
 	if k.title, err = k.mapModule(title, k.config.TitlePath); err != nil {

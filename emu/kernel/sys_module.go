@@ -225,11 +225,13 @@ func xexCheckExecutablePrivilege(t *Thread, a struct{ privilege uint32 }) uint32
 	return t.k.title.Image.SystemFlags >> a.privilege & 1
 }
 
-// rtlImageXexHeaderField returns a field's address, or its value if the key's low byte is 0.
-func rtlImageXexHeaderField(t *Thread, a struct {
+type headerFieldArgs struct {
 	header ptr
 	key    flags
-}) opaque {
+}
+
+// rtlImageXexHeaderField returns a field's address, or its value if the key's low byte is 0.
+func rtlImageXexHeaderField(t *Thread, a headerFieldArgs) opaque {
 	const count, table, entrySize = 0x14, 0x18, 8
 	if a.header == 0 {
 		return 0

@@ -27,7 +27,7 @@ func init() {
 	)
 }
 
-func exCreateThread(t *Thread, a struct {
+type createThreadArgs struct {
 	handleOut ptr
 	stackSize uint32
 	idOut     ptr
@@ -35,7 +35,9 @@ func exCreateThread(t *Thread, a struct {
 	start     ptr
 	context   opaque
 	flags     flags
-}) status {
+}
+
+func exCreateThread(t *Thread, a createThreadArgs) status {
 	affinity := uint8(a.flags >> 24)
 	if affinity&^allProcessors != 0 {
 		return statusInvalidParameter

@@ -18,7 +18,7 @@ func init() {
 	for _, name := range []string{
 		"DmCaptureStackBackTrace", "DmFindPdbSignature", "DmGetThreadInfoEx", "DmGetXbeInfo", "DmGetXboxName", "DmGetSystemInfo",
 		"DmMapDevkitDrive", "DmSetProfilingOptions", "DmStartProfiling", "DmStopProfiling", "DmWalkLoadedModules",
-		"DmRegisterPerformanceCounter", "DmUnregisterPerformanceCounter", "DmGetConsoleDebugMemoryStatus",
+		"DmRegisterPerformanceCounter", "DmGetConsoleDebugMemoryStatus",
 	} {
 		implement(partial(name, refused, always(xbdmFailure)))
 	}
