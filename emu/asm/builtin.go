@@ -27,7 +27,16 @@ const (
 )
 
 func addBuiltins(add func(string, directive)) {
-	add("load la", directive{2, 2, func(a *assembler, args []string) { a.load(a.gpr(args[0]), a.argument(args[1]), "lwz") }})
+	load := func(a *assembler, args []string) { a.load(a.gpr(args[0]), a.argument(args[1]), "lwz") }
+	add("load", directive{2, 2, load})
+	add("la", directive{2, 2, func(a *assembler, args []string) {
+		// With a base register it is the architecture's own mnemonic.
+		if open := strings.LastIndexByte(args[1], '('); open > 0 && strings.HasSuffix(args[1], ")") && endsValue(args[1][open-1]) {
+			a.instruction("la", strings.Join(args, ","))
+			return
+		}
+		load(a, args)
+	}})
 	add("store", directive{2, 2, (*assembler).store})
 	add("call", directive{1, 1 + maxArguments, func(a *assembler, args []string) { a.call(args[0], args[1:]...) }})
 	add("print", directive{1, maxArguments, func(a *assembler, args []string) { a.call("DbgPrint", args...) }})

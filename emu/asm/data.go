@@ -122,13 +122,15 @@ func (a *assembler) fill(args []string) {
 }
 
 func (a *assembler) incbin(args []string) {
-	content := a.open(args[0]).Text
+	whole := a.open(args[0]).Text
+	content := whole
 	if len(args) > 1 {
 		content = content[a.bounded(args[1], int64(len(content))):]
 	}
 	if len(args) > 2 {
 		content = content[:a.bounded(args[2], int64(len(content)))]
 	}
+	a.spend(1, len(whole)-len(content)) // the image's own limit bounds the rest
 	a.emitBytes(content)
 }
 

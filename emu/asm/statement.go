@@ -131,6 +131,8 @@ func isNameByte(c byte) bool {
 	return 'a' <= c|0x20 && c|0x20 <= 'z' || isDigit(c) || c == '_' || c == '.' || c == '$' || c >= 0x80
 }
 
+func endsValue(c byte) bool { return isNameByte(c) || strings.IndexByte(`)]"'`, c) >= 0 }
+
 func isSpace(c byte) bool { return c == ' ' || c == '\t' }
 
 // nameLength measures the symbol or number that starts text.
@@ -164,7 +166,7 @@ func cutOperand(text string, atSpace bool) (first, rest string, found bool) {
 		case depth > 0:
 		case c == ',':
 			return strings.TrimSpace(text[:i]), text[i+1:], true
-		case atSpace && isSpace(c) && (isNameByte(text[i-1]) || strings.IndexByte(`)]"'`, text[i-1]) >= 0):
+		case atSpace && isSpace(c) && endsValue(text[i-1]):
 			if next := skipSpace(text[i:]); next != "" && (isNameByte(next[0]) || strings.IndexByte(`(["'%`, next[0]) >= 0) {
 				return text[:i], next, true
 			}

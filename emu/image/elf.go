@@ -3,11 +3,13 @@ package image
 import (
 	"bytes"
 	"debug/elf"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"slices"
+	"strings"
 )
 
 func parseELF(data []byte) (*Image, error) {
@@ -34,8 +36,8 @@ func parseELF(data []byte) (*Image, error) {
 			im.Sections = append(im.Sections, Section{s.Name, uint32(s.Addr), uint32(s.Size), s.Flags&elf.SHF_EXECINSTR != 0})
 		}
 	}
-	if err := im.readELFSymbols(f); err != nil {
-		return nil, fmt.Errorf("corrupt ELF: %w", err)
+	if !im.readELFSymbols(f, data) {
+		return nil, errors.New("truncated or corrupt ELF: the symbol table is unreadable")
 	}
 	return im, nil
 }
@@ -81,28 +83,37 @@ func (im *Image) loadELF(f *elf.File, data []byte) error {
 	return nil
 }
 
-func (im *Image) readELFSymbols(f *elf.File) error {
-	// debug/elf would inflate a compressed table to whatever size it claims.
-	table := f.SectionByType(elf.SHT_SYMTAB)
-	if table == nil || int(table.Link) >= len(f.Sections) || (table.Flags|f.Sections[table.Link].Flags)&elf.SHF_COMPRESSED != 0 {
-		return nil
+// readELFSymbols shares one copy of the names. debug/elf copies each, which for
+// symbols that all point into one long string takes gigabytes.
+func (im *Image) readELFSymbols(f *elf.File, data []byte) bool {
+	section := f.SectionByType(elf.SHT_SYMTAB)
+	if section == nil {
+		return true
 	}
-	all, err := f.Symbols()
-	if err != nil && !errors.Is(err, elf.ErrNoSymbols) {
-		return err
+	if int(section.Link) >= len(f.Sections) {
+		return false
+	}
+	content := func(s *elf.Section) []byte { return within(data, uint32(s.Offset), s.FileSize) }
+	names, raw := string(content(f.Sections[section.Link])), content(section)
+	table := make([]elf.Sym32, len(raw)/elf.Sym32Size)
+	if _, err := binary.Decode(raw, be, table); err != nil || raw == nil {
+		return false
 	}
 	var typed, labels []Symbol
-	for _, s := range all {
-		if s.Name == "" || s.Section == elf.SHN_UNDEF || s.Section >= elf.SHN_LORESERVE {
+	for _, s := range table {
+		if uint64(s.Name) >= uint64(len(names)) {
+			return false
+		}
+		name, _, _ := strings.Cut(names[s.Name:min(int(s.Name)+maxNameSize, len(names))], "\x00")
+		if index := elf.SectionIndex(s.Shndx); name == "" || index == elf.SHN_UNDEF || index >= elf.SHN_LORESERVE {
 			continue
 		}
-		symbol := Symbol{s.Name, uint32(s.Value), uint32(s.Size)}
 		if kind := elf.ST_TYPE(s.Info); kind == elf.STT_FUNC || kind == elf.STT_OBJECT {
-			typed = append(typed, symbol)
+			typed = append(typed, Symbol{name, s.Value, s.Size})
 		} else if kind == elf.STT_NOTYPE {
-			labels = append(labels, symbol)
+			labels = append(labels, Symbol{name, s.Value, s.Size})
 		}
 	}
 	im.AddSymbols(append(typed, labels...))
-	return nil
+	return true
 }

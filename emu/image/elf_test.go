@@ -82,6 +82,7 @@ func TestBadELFsAreRefused(t *testing.T) {
 		"entry point":     func(f *elfFile) { f.Header.Entry = 0x1000 },
 		"overlaps":        func(f *elfFile) { f.Progs[1].Vaddr = 0x82001000 },
 		"over the limit":  func(f *elfFile) { f.Progs[2].Memsz = 1 << 30 },
+		"symbol table":    func(f *elfFile) { f.Symbols[1].Name = 32 },
 		"truncated":       func(f *elfFile) { f.Progs[0].Filesz = 16 },
 	} {
 		if _, err := Parse(testELF(edit)); err == nil || !strings.Contains(err.Error(), want) {

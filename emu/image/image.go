@@ -7,7 +7,7 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
-	"slices"
+	"sort"
 )
 
 // MaxSize is the most memory that an image may take: all of an image heap.
@@ -24,6 +24,9 @@ const (
 	smallPage = 0x1000
 	largePage = 0x10000
 )
+
+// maxNameSize is where the name of a symbol or an export is cut.
+const maxNameSize = 4096
 
 // ErrFormat is Parse's error for a file that is no kind of executable it knows.
 var ErrFormat = errors.New("not a XEX2 or ELF executable")
@@ -153,7 +156,8 @@ func (im *Image) Bytes(addr, size uint32) []byte {
 
 // Writable reports whether the guest may store to an address of the image.
 func (im *Image) Writable(addr uint32) bool {
-	return slices.ContainsFunc(im.Segments, func(s Segment) bool { return s.Writable && addr-s.Addr < s.Size })
+	i := sort.Search(len(im.Segments), func(i int) bool { return im.Segments[i].Addr > addr }) - 1
+	return i >= 0 && im.Segments[i].Writable && addr-im.Segments[i].Addr < im.Segments[i].Size
 }
 
 // Canonicalize returns a copy of data, which is the image from Base before or

@@ -25,8 +25,6 @@ const (
 	dirNames     = 0x20
 	dirIndexes   = 0x24
 	dirSize      = 0x28
-
-	maxExportName = 4096
 )
 
 func (im *Image) readExports(h *header) error {
@@ -86,7 +84,7 @@ func (im *Image) readExportDirectory(offset uint32, exports map[uint16]Export) b
 			return false
 		}
 		if e, ok := exports[uint16(field(dirFirst))+le.Uint16(indexes[2*i:])]; ok {
-			e.Name = cString(dir[at:min(at+maxExportName, uint64(len(dir)))])
+			e.Name = cString(dir[at:min(at+maxNameSize, uint64(len(dir)))])
 			exports[e.Ordinal] = e
 		}
 	}

@@ -19,6 +19,8 @@ start:	ADD	R3, %r4, 5; Mr. r3,r4 /* a comment
 	li	r7, end - start
 	li	r8, 'a'
 	la	r3, 16(r1)
+	la	r3, 0(r4)
+	la	r3, (8 + 4)(0)
 	cmpwi	cr7, r3, -1
 	crxor	4*cr1+eq, so, 4*cr7+lt
 	mtspr	ctr, r3
