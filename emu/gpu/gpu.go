@@ -47,6 +47,7 @@ const (
 // GPU is one machine's graphics processor.
 type GPU struct {
 	space     *mem.Space
+	wake func()
 	registers [registerCount]uint32
 
 	ring      stream
@@ -57,10 +58,10 @@ type GPU struct {
 	blanks             uint32
 }
 
-// New returns a GPU, and maps its registers.
-func New(space *mem.Space) *GPU {
+// New returns a GPU, and maps its registers. It calls wake when the CPU gives it work.
+func New(space *mem.Space, wake func()) *GPU {
 	const allLowBins = 0xFFFFFFFF
-	g := &GPU{space: space, binMask: allLowBins, binSelect: allLowBins}
+	g := &GPU{space: space, wake: wake, binMask: allLowBins, binSelect: allLowBins}
 	space.MapDevice(registerBase, registerWindow, g)
 	return g
 }
@@ -68,8 +69,12 @@ func New(space *mem.Space) *GPU {
 // ReadRegister implements mem.Device.
 func (g *GPU) ReadRegister(addr uint32) uint32 { return g.read((addr - registerBase) / 4) }
 
-// WriteRegister implements mem.Device. A new write pointer takes effect at the next Run.
-func (g *GPU) WriteRegister(addr, value uint32) { g.write((addr-registerBase)/4, value) }
+// WriteRegister implements mem.Device.
+func (g *GPU) WriteRegister(addr, value uint32) {
+	if g.write((addr-registerBase)/4, value); !g.Idle() {
+		g.wake()
+	}
+}
 
 func (g *GPU) read(index uint32) uint32 {
 	switch index {

@@ -34,7 +34,7 @@ func newRig(t testing.TB) *rig {
 	if err := space.Map(mem.FromPhysical(0), 1<<16, mem.ReadWrite); err != nil {
 		t.Fatal(err)
 	}
-	r := &rig{GPU: New(space)}
+	r := &rig{GPU: New(space, func() {})}
 	r.SetRing(ringAt, 5)
 	r.SetWriteBack(writeBackAt)
 	return r

@@ -45,6 +45,11 @@ func (g *GPU) Stop() {
 	g.ring, g.indirect, g.registers[regWritePointer] = stream{}, nil, 0
 }
 
+// Idle reports whether every packet has been consumed.
+func (g *GPU) Idle() bool {
+	return len(g.indirect) == 0 && g.ring.next == g.registers[regWritePointer]&g.ring.wrap
+}
+
 // Run consumes packets until there are none, or one must wait, or it has done
 // its share of work, or one raises an interrupt. It returns the processors to
 // interrupt, a bit for each.

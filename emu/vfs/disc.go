@@ -150,7 +150,7 @@ func (d *disc) records(table extent) ([]record, error) {
 // record returns nil for the filler, all ones or all zeros, that authoring
 // tools leave in an empty directory.
 func (d *disc) record(table extent, offset int64) (*record, error) {
-	b := make([]byte, min(recordSize+maxName, max(table.size-offset, 0)))
+	b := make([]byte, min(recordSize+MaxName, max(table.size-offset, 0)))
 	if len(b) < recordSize {
 		return nil, errTableTruncated
 	}

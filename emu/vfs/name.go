@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-const (
-	separator = `\`
-	maxName   = 255
-)
+const separator = `\`
+
+// MaxName is the length of the longest name of a file.
+const MaxName = 255
 
 // upper folds ASCII only: names are bytes in no known encoding.
 func upper(c byte) byte {
@@ -32,7 +32,7 @@ func sameName(a, b string) bool { return len(a) == len(b) && compareNames(a, b) 
 
 // validName reports whether a guest may give a file this name.
 func validName(name string) bool {
-	return len(name) <= maxName &&
+	return len(name) <= MaxName &&
 		!strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || strings.ContainsRune(`"*:<>?|`, r) })
 }
 

@@ -96,6 +96,18 @@ func (n *Node) Remove() error {
 	return nil
 }
 
+// RemoveAll deletes a node and all below it.
+func (n *Node) RemoveAll() error {
+	children, err := n.Children()
+	for i := len(children) - 1; i >= 0 && err == nil; i-- {
+		err = children[i].RemoveAll()
+	}
+	if err != nil {
+		return err
+	}
+	return n.Remove()
+}
+
 // Rename moves the node within its device. With replace, a file in the way is removed.
 func (n *Node) Rename(to Place, replace bool) error {
 	if n.parent == nil || n.IsPartition() || to.dir == nil {

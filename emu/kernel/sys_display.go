@@ -1,0 +1,101 @@
+package kernel
+
+import (
+	"math"
+
+	"github.com/xeparity/xeparity/emu/gpu"
+	"github.com/xeparity/xeparity/emu/mem"
+)
+
+const ntscStandard = 1
+
+func init() {
+	const (
+		oneMode                    = "The display is always 1280 by 720 at 60 Hz."
+		widescreen, highDefinition = 1, 2
+		hdmi                       = 8
+	)
+	implement(
+		full("VdQueryVideoMode", proc(queryVideoMode)),
+		full("VdQueryRealVideoMode", proc(queryVideoMode)),
+		full("XGetVideoMode", proc(queryVideoMode)),
+		full("VdGetCurrentDisplayInformation", proc(vdGetCurrentDisplayInformation)),
+		full("VdGetCurrentDisplayGamma", proc(vdGetCurrentDisplayGamma)),
+		partial("VdPersistDisplay", "The block that it returns holds no picture.", vdPersistDisplay),
+
+		answers("VdQueryVideoFlags", oneMode, uint32(widescreen|highDefinition)),
+		answers("VdSetDisplayMode", oneMode, uint32(0)),
+		answers("VdSetDisplayModeOverride", oneMode, uint32(0)),
+		answers("XGetVideoCapabilities", oneMode, uint32(0)),
+		answers("XGetVideoStandard", "Always NTSC.", uint32(ntscStandard)),
+		answers("XGetAVPack", "Always HDMI.", uint32(hdmi)),
+	)
+}
+
+// videoMode is XVIDEO_MODE.
+type videoMode struct {
+	Width, Height                          uint32
+	Interlaced, Widescreen, HighDefinition uint32
+	RefreshRate                            float32
+	Standard                               uint32
+	Reserved                               [5]uint32
+}
+
+func queryVideoMode(t *Thread, a struct{ modeOut ptr }) {
+	t.writeStruct(a.modeOut, videoMode{
+		Width: gpu.Width, Height: gpu.Height, Widescreen: 1, HighDefinition: 1,
+		RefreshRate: gpu.RefreshHz, Standard: ntscStandard,
+		Reserved: [5]uint32{0x4A, 1}, // as in Xenia
+	})
+}
+
+type scalerFilter struct {
+	Type       uint32
+	Parameters [3]float32
+}
+
+// displayInformation is what VdGetCurrentDisplayInformation fills in.
+type displayInformation struct {
+	FrontBuffer          [2]uint16
+	_                    uint32 // its formats
+	Source               [4]uint32
+	Scaled               [2]uint32
+	Vertical, Horizontal scalerFilter
+	Overscan             [4]uint16
+	Display              [2]uint16
+	RefreshRate          float32
+	_                    [6]byte // whether it is interlaced, and its colour format
+	ActualWidth          uint16
+}
+
+func vdGetCurrentDisplayInformation(t *Thread, a struct{ informationOut ptr }) {
+	const w, h = gpu.Width, gpu.Height
+	t.writeStruct(a.informationOut, displayInformation{
+		FrontBuffer: [2]uint16{w, h}, Source: [4]uint32{0, 0, w, h}, Scaled: [2]uint32{w, h},
+		Vertical: scalerFilter{Type: 1}, Horizontal: scalerFilter{Type: 1},
+		Overscan: [4]uint16{w / 4, h / 4, w / 4, h / 4}, Display: [2]uint16{w, h},
+		RefreshRate: gpu.RefreshHz, ActualWidth: w,
+	})
+}
+
+func vdGetCurrentDisplayGamma(t *Thread, a struct{ typeOut, powerOut ptr }) {
+	const bt709 = 2
+	t.write32(a.typeOut, bt709)
+	t.write32(a.powerOut, math.Float32bits(2.22222233))
+}
+
+// vdPersistDisplay returns a block that the caller frees with MmFreePhysicalMemory.
+func vdPersistDisplay(t *Thread, a struct{ _, blockOut ptr }) uint32 {
+	if a.blockOut == 0 {
+		return 1
+	}
+	block := t.k.allocateForDevice(mem.PageSize)
+	t.write32(a.blockOut, uint32(block))
+	return truth(block != 0)
+}
+
+// allocateForDevice takes physical memory, and returns 0 if there is none.
+func (k *Kernel) allocateForDevice(size uint32) ptr {
+	addr, _ := k.space.Alloc(mem.Request{Heap: mem.Physical4K, Size: size, TopDown: true, Protection: mem.ReadWrite})
+	return ptr(addr)
+}

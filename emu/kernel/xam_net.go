@@ -1,0 +1,159 @@
+package kernel
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"net/netip"
+)
+
+// The console has no cable in it. Nothing here reaches the host's network.
+// The first argument of most calls says whether a title or the system calls.
+
+const noLink = "There is no link."
+
+// Winsock's errors.
+const (
+	wsaFault           win32 = 10014
+	wsaInvalid         win32 = 10022
+	wsaWouldBlock      win32 = 10035
+	wsaNotSocket       win32 = 10038
+	wsaBadOption       win32 = 10042
+	wsaBadSocketType   win32 = 10044
+	wsaBadFamily       win32 = 10047
+	wsaNetUnreachable  win32 = 10051
+	wsaNoBuffers       win32 = 10055
+	wsaNotConnected    win32 = 10057
+	wsaHostNotFound    win32 = 11001
+	wsaInterruptedCall win32 = 10004
+)
+
+func init() {
+	implement(
+		answers("NetDll_XNetStartup", noLink, errorSuccess),
+		answers("NetDll_XNetStartupEx", noLink, errorSuccess),
+		answers("NetDll_XNetCleanup", noLink, errorSuccess),
+		answers("NetDll_XNetGetEthernetLinkStatus", noLink, uint32(0)),
+		answers("NetDll_XNetSetSystemLinkPort", noLink, errorSuccess),
+		answers("NetDll_XNetGetOpt", "There are no options.", wsaInvalid),
+		answers("NetDll_XNetXnAddrToInAddr", noLink, wsaInvalid),
+		answers("NetDll_XNetInAddrToXnAddr", noLink, wsaInvalid),
+		answers("NetDll_XNetXnAddrToMachineId", noLink, wsaInvalid),
+		answers("NetDll_XNetQosListen", noLink, wsaNetUnreachable),
+		answers("NetDll_XNetQosServiceLookup", noLink, wsaNetUnreachable),
+		partial("NetDll_XNetGetTitleXnAddr", noLink, xNetGetAddress),
+		partial("NetDll_XNetGetDebugXnAddr", noLink, xNetGetAddress),
+		partial("NetDll_XNetDnsLookup", "No name is found.", xNetDNSLookup),
+		full("NetDll_XNetDnsRelease", func(t *Thread, a struct{ _, answer ptr }) win32 {
+			return wsaInvalid * win32(truth(!t.k.deallocate(a.answer)))
+		}),
+		partial("NetDll_XNetRandom", "The bytes are the same in every run.", xNetRandom),
+		full("NetDll_XNetInAddrToString", xNetInAddrToString),
+		partial("NetDll_inet_addr", "Only four decimal parts.", inetAddr),
+
+		partial("NetDll_WSAStartup", noLink, wsaStartup),
+		partial("NetDll_WSAStartupEx", noLink, wsaStartup),
+		answers("NetDll_WSACleanup", "Sockets stay open.", errorSuccess),
+		full("NetDll_WSAGetLastError", getLastError),
+		full("NetDll_WSASetLastError", proc(setLastError)),
+		full("NetDll_WSACreateEvent", wsaCreateEvent),
+		full("NetDll_WSACloseEvent", closeWin32Handle),
+		full("NetDll_WSASetEvent", wsaChangeEvent((*event).set)),
+		full("NetDll_WSAResetEvent", wsaChangeEvent((*event).reset)),
+		full("NetDll_WSAWaitForMultipleEvents", wsaWaitForMultipleEvents),
+	)
+}
+
+func xNetGetAddress(t *Thread, a struct{ _, addressOut ptr }) uint32 {
+	const addressSize, noAddress = 36, 1
+	t.writeStruct(a.addressOut, [addressSize]byte{})
+	return noAddress
+}
+
+func xNetDNSLookup(t *Thread, a struct {
+	_         uint32
+	host      stringPtr
+	event     handle
+	answerOut ptr
+}) win32 {
+	const answerSize = 40
+	answer := t.k.allocate(answerSize)
+	if answer == 0 {
+		return wsaNoBuffers
+	}
+	t.write32(answer, uint32(wsaHostNotFound))
+	t.write32(a.answerOut, uint32(answer))
+	t.setEventIfAny(a.event)
+	return errorSuccess
+}
+
+func xNetRandom(t *Thread, a struct {
+	_, bytesOut ptr
+	size        uint32
+}) win32 {
+	for done := uint32(0); done < a.size; done += sha256.Size {
+		t.k.io.xam.randomness++
+		block := sha256.Sum256(packed(t.k.io.xam.randomness))
+		t.writeBytes(a.bytesOut+ptr(done), block[:min(sha256.Size, a.size-done)])
+	}
+	return errorSuccess
+}
+
+func xNetInAddrToString(t *Thread, a struct {
+	_        uint32
+	address  flags
+	textOut  ptr
+	capacity uint32
+}) win32 {
+	writeTerminated(t, a.textOut, a.capacity, netip.AddrFrom4([4]byte(packed(a.address))).AppendTo(nil))
+	return errorSuccess
+}
+
+func inetAddr(t *Thread, a struct{ text stringPtr }) uint32 {
+	const invalid = 0xFFFFFFFF
+	address, err := netip.ParseAddr(t.readString(a.text))
+	if err != nil || !address.Is4() {
+		return invalid
+	}
+	return binary.BigEndian.Uint32(address.AsSlice())
+}
+
+func wsaStartup(t *Thread, a struct {
+	_       uint32
+	version uint16
+	dataOut ptr
+}) win32 {
+	const highest = 0x0202
+	if a.dataOut != 0 {
+		t.writeStruct(a.dataOut, struct {
+			Version, Highest uint16
+			_                [257 + 129 + 4]byte // two descriptions and two obsolete limits
+		}{Version: a.version, Highest: highest})
+	}
+	return errorSuccess
+}
+
+func wsaCreateEvent(t *Thread, _ none) handle {
+	h, s := t.k.create(&event{}, EventType, "", dispatcherSize) // a zeroed header is a manual event that is not set
+	t.succeeded(s)
+	return h
+}
+
+func wsaChangeEvent(change func(*event) int32) func(*Thread, struct{ event handle }) uint32 {
+	return func(t *Thread, a struct{ event handle }) uint32 {
+		return t.succeeded(byEventHandle(change)(t, eventHandleArgs{event: a.event}))
+	}
+}
+
+func wsaWaitForMultipleEvents(t *Thread, a struct {
+	count                        uint32
+	events                       ptr
+	all, milliseconds, alertable uint32
+}) status {
+	if a.count == 0 || a.count > maxWaitObjects {
+		t.setLastError(errorInvalidParameter)
+		return waitFailed
+	}
+	events := make([]handle, a.count)
+	t.readStruct(a.events, events)
+	return t.waitWin32(events, a.all != 0, a.milliseconds, a.alertable)
+}

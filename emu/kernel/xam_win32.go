@@ -1,0 +1,107 @@
+package kernel
+
+import (
+	"slices"
+	"unicode/utf16"
+)
+
+// XAM exports its own copy of some Win32 calls. Titles link theirs in, but
+// plug-ins and programs built without Microsoft's kit use these.
+
+const (
+	infinite          = 0xFFFFFFFF
+	waitFailed status = 0xFFFFFFFF
+)
+
+func init() {
+	printText := proc(func(t *Thread, a struct{ text stringPtr }) { t.k.print([]byte(t.readString(a.text))) })
+	sleep := func(t *Thread, a struct{ milliseconds, alertable uint32 }) status {
+		return t.sleep(millisecondTimeout(a.milliseconds), a.alertable != 0)
+	}
+	implement(
+		full("OutputDebugStringA", printText),
+		full("RtlOutputDebugString", printText),
+		full("OutputDebugStringW", proc(func(t *Thread, a struct{ text widePtr }) {
+			t.k.print([]byte(string(utf16.Decode(t.readWide(a.text)))))
+		})),
+
+		full("GetLastError", getLastError),
+		full("RtlGetLastError", getLastError),
+		full("SetLastError", proc(setLastError)),
+		full("RtlSetLastError", proc(setLastError)),
+		full("GetCurrentThreadId", func(t *Thread, _ none) uint32 { return t.ID }),
+		full("GetTickCount", func(t *Thread, _ none) uint32 { return uint32(t.k.clock / millisecond) }),
+		full("GetModuleHandleA", getModuleHandle),
+		full("CloseHandle", closeWin32Handle),
+
+		full("SleepEx", sleep),
+		full("RtlSleep", sleep),
+		full("Sleep", proc(func(t *Thread, a struct{ milliseconds uint32 }) { t.sleep(millisecondTimeout(a.milliseconds), false) })),
+		full("WaitForSingleObjectEx", waitForSingleObject),
+		full("WaitForSingleObject", func(t *Thread, a struct {
+			object       handle
+			milliseconds uint32
+		}) status {
+			return waitForSingleObject(t, win32WaitArgs{object: a.object, milliseconds: a.milliseconds})
+		}),
+	)
+}
+
+func getLastError(t *Thread, _ none) uint32 { return t.k.peek32(t.body() + kthreadLastError) }
+
+func setLastError(t *Thread, a struct{ code uint32 }) { t.setLastError(win32(a.code)) }
+
+func closeWin32Handle(t *Thread, a struct{ handle handle }) uint32 {
+	return t.succeeded(t.closeHandle(a.handle))
+}
+
+func getModuleHandle(t *Thread, a struct{ name stringPtr }) uint32 {
+	const errorModuleNotFound = 126
+	m := t.k.title
+	if a.name != 0 {
+		m = t.k.moduleNamed(fileName(t.readString(a.name)))
+	}
+	if m == nil {
+		t.setLastError(errorModuleNotFound)
+		return 0
+	}
+	return m.Pointer
+}
+
+func millisecondTimeout(n uint32) Timeout {
+	return Timeout{Set: n != infinite, Ticks: -int64(n) * (millisecond / ntTick)}
+}
+
+// sleep returns statusSuccess, or statusUserAPC.
+func (t *Thread) sleep(timeout Timeout, alertable bool) status {
+	if s := t.await(&Wait{Alertable: alertable, Timeout: timeout}); s != statusTimeout {
+		return s
+	}
+	t.yield()
+	return statusSuccess
+}
+
+type win32WaitArgs struct {
+	object                  handle
+	milliseconds, alertable uint32
+}
+
+func waitForSingleObject(t *Thread, a win32WaitArgs) status {
+	return t.waitWin32([]handle{a.object}, false, a.milliseconds, a.alertable)
+}
+
+// waitWin32 returns the wait's status, which Win32 numbers as NT does.
+func (t *Thread) waitWin32(handles []handle, all bool, milliseconds, alertable uint32) status {
+	w := &Wait{All: all, Alertable: alertable != 0, Timeout: millisecondTimeout(milliseconds)}
+	for _, h := range handles {
+		o, s := lookup[Object](t, h)
+		if all && slices.Contains(w.Objects, o) {
+			s = statusInvalidParameterMix
+		}
+		if t.succeeded(s) == 0 {
+			return waitFailed
+		}
+		w.Objects = append(w.Objects, o)
+	}
+	return t.await(w)
+}
