@@ -34,11 +34,11 @@ func (k *Kernel) describeIO(d map[string]any) {
 
 // answers is the row of a function that ignores its arguments and always returns one value.
 func answers[R result](name, note string, value R) *Export {
-	return partial(name, note, func(*Thread, none) R { return value })
+	return partial(name, note, always(value))
 }
 
 // ignored is the row of a function without a result that has nothing to act on here.
-func ignored(name, note string) *Export { return answers(name, note, void(0)) }
+func ignored(name, note string) *Export { return partial(name, note, ignore) }
 
 // A ticker is a periodic interrupt, served by guest code on a worker. As in
 // hardware, ticks that come while one is still pending are lost.

@@ -70,10 +70,7 @@ func formatTime(layout string) func(*Thread, formatTimeArgs) void {
 
 func xamGetExecutionID(t *Thread, a struct{ identityOut ptr }) status {
 	const executionInfo = 0x00040006
-	field := rtlImageXexHeaderField(t, struct {
-		header ptr
-		key    flags
-	}{t.k.title.header, executionInfo})
+	field := rtlImageXexHeaderField(t, headerFieldArgs{t.k.title.header, executionInfo})
 	if field == 0 {
 		return statusNotFound
 	}

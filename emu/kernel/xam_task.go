@@ -24,13 +24,3 @@ func xamTaskSchedule(t *Thread, a struct {
 }) hresult {
 	return win32(dosError(exCreateThread(t, createThreadArgs{handleOut: a.taskOut, start: a.routine, context: a.context}))).hresult()
 }
-
-type createThreadArgs struct {
-	handleOut ptr
-	stackSize uint32
-	idOut     ptr
-	startup   ptr
-	start     ptr
-	context   opaque
-	flags     flags
-}
