@@ -195,13 +195,14 @@ func (a *assembler) replace(text string, parameters []parameter, args []string) 
 		}
 		n := nameLength(after)
 		replacement := `\`
-		if i := findParameter(parameters, after[:n]); i >= 0 {
+		switch i := findParameter(parameters, after[:n]); {
+		case i >= 0:
 			replacement, after = args[i], after[n:]
-		} else if strings.HasPrefix(after, "()") {
+		case strings.HasPrefix(after, "()"):
 			replacement, after = "", after[2:]
-		} else if strings.HasPrefix(after, "@") {
+		case strings.HasPrefix(after, "@"):
 			replacement, after = strconv.Itoa(a.macroCalls), after[1:]
-		} else if strings.HasPrefix(after, `\`) {
+		case strings.HasPrefix(after, `\`):
 			replacement, after = `\\`, after[1:]
 		}
 		if a.spend(1, len(replacement)) {

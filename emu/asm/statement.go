@@ -43,18 +43,17 @@ func (a *assembler) split(list []statement, text string, from place) []statement
 	start := 0
 	for i := 0; i < len(text) && a.err == nil; {
 		switch c := text[i]; {
-		case c == '\n' || c == '\r' || c == ';':
+		case c == '\n' || c == ';':
 			s.add(text[start:i])
-			if c == '\n' || c == '\r' && !strings.HasPrefix(text[i:], "\r\n") {
+			if c == '\n' {
 				s.here.line++
 			}
 			i++
 			start = i
 		case c == '#' || c == '/' && strings.HasPrefix(text[i:], "//"):
 			s.add(text[start:i])
-			for i < len(text) && text[i] != '\n' && text[i] != '\r' {
-				i++
-			}
+			comment, _, _ := strings.Cut(text[i:], "\n")
+			i += len(comment)
 			start = i
 		case c == '/' && strings.HasPrefix(text[i:], "/*"):
 			comment, _, closed := strings.Cut(text[i+2:], "*/")
@@ -110,7 +109,7 @@ func (s *splitter) add(text string) {
 // Neither runs past its line, and a character's closing quote is optional.
 func quotedLength(text string) int {
 	quote, n := text[0], 1
-	for n < len(text) && text[n] != '\n' && text[n] != '\r' {
+	for n < len(text) && text[n] != '\n' {
 		c := text[n]
 		if n++; c == '\\' && n < len(text) && text[n] != '\n' {
 			n++

@@ -66,14 +66,14 @@ func (r *mapReader) line(fields []string) bool {
 	if section, offset, ok := sectionOffset(fields[0]); ok {
 		return !r.inSymbols || r.symbol(section, offset, fields[1:])
 	}
-	text, last := strings.ToLower(strings.Join(fields, " ")), fields[len(fields)-1]
+	text := strings.ToLower(strings.Join(fields, " "))
 	switch {
 	case strings.HasPrefix(text, "timestamp is "):
 		r.Timestamp, _ = hex32(fields[2])
 	case strings.HasPrefix(text, "preferred load address is "):
-		r.Base, _ = hex32(last)
+		r.Base, _ = hex32(fields[4])
 	case strings.HasPrefix(text, "entry point at "):
-		r.entrySection, r.entryOffset, _ = sectionOffset(last)
+		r.entrySection, r.entryOffset, _ = sectionOffset(fields[3])
 	case strings.Contains(text, "publics by value") || text == "static symbols":
 		r.inSymbols = true
 	}

@@ -112,10 +112,11 @@ func (im *Image) encodeExports() (table, dir []byte) {
 		be.PutUint32(table[exportFixedSize+at:], e.Addr-im.Base)
 		le.PutUint32(dir[dirSize+at:], e.Addr-im.Base)
 	}
+	var text []byte
 	for i, e := range named {
-		le.PutUint32(dir[names+4*i:], uint32(len(dir)))
+		le.PutUint32(dir[names+4*i:], uint32(len(dir)+len(text)))
 		le.PutUint16(dir[indexes+2*i:], e.Ordinal-first)
-		dir = append(append(dir, e.Name...), 0)
+		text = append(append(text, e.Name...), 0)
 	}
-	return table, dir
+	return table, slices.Concat(dir, text)
 }

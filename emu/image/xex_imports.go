@@ -132,13 +132,10 @@ func (im *Image) writeImports(security []byte) ([]byte, error) {
 		}
 		tables[index] = im.writeRecords(imp, index, tables[index])
 	}
-	out := make([]byte, importNames)
+	var names []byte
 	for _, name := range modules {
-		out = append(out, name...)
-		out = append(out, zeroPage[:4-len(name)%4]...)
+		names = append(append(names, name...), zeroPage[:4-len(name)%4]...)
 	}
-	be.PutUint32(out[importNamesSize:], uint32(len(out)-importNames))
-	be.PutUint32(out[importNamesCount:], uint32(len(modules)))
 
 	const oldestKernel = 0x20074500 // 2.0.1861.0, which the kit's own files ask for
 	var digest []byte
@@ -157,7 +154,7 @@ func (im *Image) writeImports(security []byte) ([]byte, error) {
 	}
 	be.PutUint32(security[secImportCount:], uint32(len(tables)))
 	copy(security[secImportDigest:], digest)
-	return sized(append(out, slices.Concat(tables...)...)), nil
+	return sized(slices.Concat(words(0, uint32(len(names)), uint32(len(modules))), names, slices.Concat(tables...))), nil
 }
 
 func (im *Image) writeRecords(imp Import, module int, table []byte) []byte {

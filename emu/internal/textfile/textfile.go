@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -32,8 +33,9 @@ func Read(path string, limit int64) ([]byte, error) {
 	return nil, fmt.Errorf("%s is over the limit of %d MiB", path, limit>>20)
 }
 
-// Decode returns data without a byte-order mark, as UTF-8 if the mark said UTF-16.
+// Decode returns data without a byte-order mark, as UTF-8 if the mark said
+// UTF-16, and with LF line ends.
 func Decode(data []byte) string {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad UTF-16 becomes U+FFFD
-	return string(text)
+	return strings.ReplaceAll(strings.ReplaceAll(string(text), "\r\n", "\n"), "\r", "\n")
 }

@@ -178,8 +178,9 @@ func (e *encoder) putLengths(old, lengths []uint8) {
 	for _, n := range pre.lengths {
 		e.put(int(n), 4)
 	}
-	for i, run := 0, 0; i < len(lengths); i += run {
-		for run = 1; i+run < len(lengths) && lengths[i+run] == lengths[i] && run < 51; {
+	for i := 0; i < len(lengths); {
+		run := 1
+		for i+run < len(lengths) && lengths[i+run] == lengths[i] && run < 51 {
 			run++
 		}
 		delta := int(old[i]+17-lengths[i]) % 17
@@ -199,6 +200,7 @@ func (e *encoder) putLengths(old, lengths []uint8) {
 			run = 1
 			e.putSymbol(pre, delta)
 		}
+		i += run
 	}
 	copy(old, lengths)
 }
