@@ -19,7 +19,7 @@ const (
 	MaxStatements    = 8 << 20
 	MaxStatementSize = 1 << 20
 	// MaxReferences bounds the symbols, sections and values that wait for addresses, in all.
-	MaxReferences = 4 << 20
+	MaxReferences = 2 << 20
 	// MaxExpansion bounds the text that macros, repeats and includes give in all.
 	// A statement counts as its length and 16 bytes more.
 	MaxExpansion = 64 << 20
