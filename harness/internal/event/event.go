@@ -23,6 +23,22 @@ const (
 	KindThreadExit    = "thread.exit"
 )
 
+// Role is a kind as a number, for what is decided anew at each event.
+type Role uint8
+
+// The roles.
+const (
+	RoleOther Role = iota
+	RoleImport
+	RoleCall
+	RoleReturn
+	roleHeader
+)
+
+var roles = map[string]Role{
+	KindImportCall: RoleImport, KindKernelCall: RoleCall, KindKernelReturn: RoleReturn, KindHeader: roleHeader,
+}
+
 // The endings by which a key under args_resolved says that it holds objects.
 const (
 	ObjectSuffix  = "_sid"
@@ -45,9 +61,10 @@ type Event struct {
 	Thread int
 	Index  uint64
 
-	values []Value // the registers, then the payload's values in the line's order
-	order  []int32 // for each slot of Shape, its place in values
-	text   []byte
+	values    []Value // the registers, then the payload's values in the line's order
+	order     []int32 // for each slot of Shape, its place in values
+	text      []byte
+	textBound int
 }
 
 // The registers: places in Event.values for what stands outside the payload.
@@ -66,6 +83,9 @@ func (e *Event) Value(slot int) Value { return e.values[e.order[slot]] }
 
 // Text returns the bytes of one of the event's values for which HasText is true.
 func (e *Event) Text(v Value) []byte { return v.In(e.text) }
+
+// TextBound returns a size that the text of all the event's values fits in.
+func (e *Event) TextBound() int { return e.textBound }
 
 // Cycle returns guest_cycle, or 0.
 func (e *Event) Cycle() uint64 { return e.register(regCycle) }

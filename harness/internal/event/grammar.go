@@ -21,16 +21,18 @@ type grammar struct {
 	kinds  map[string]*kind
 	shapes map[shapeKey]*Shape
 	size   int // roughly, in bytes
+	places int // how long Event.values must be
 }
 
 // maxGrammar is the size at which a grammar is dropped and learnt afresh.
 const maxGrammar = 16 << 20
 
 // overhead is roughly what an edge or a shape costs besides its text.
-const overhead = 320
+const overhead = 600
 
 type kind struct {
 	name     string
+	role     Role
 	payloads edge // leads to the first edge inside a payload
 }
 
@@ -43,11 +45,10 @@ type shapeKey struct {
 type sequel uint8
 
 const (
-	thenValue    sequel = iota // a scalar of the payload
-	thenRegister               // a scalar outside it
-	thenPayload                // the text ends with the payload's opening brace
-	thenMembers                // with its closing brace
-	thenEnd                    // with the newline
+	thenValue   sequel = iota // a scalar
+	thenPayload               // the text ends with the payload's opening brace
+	thenMembers               // with its closing brace
+	thenEnd                   // with the newline
 )
 
 // headSize is how much of an edge's text is compared without a call.
@@ -58,9 +59,9 @@ type edge struct {
 	head, mask [headSize / 8]uint64
 	text       string
 	then       sequel
-	register   uint8  // for thenRegister
 	verbatim   bool   // a string that follows is text, whatever it looks like
 	keys       keySet // the known keys of the line that are in the text
+	place      int32  // of the scalar, in Event.values
 	guess      *edge  // the edge of next that followed last time
 	next       *fork
 	kind       *kind     // if the text holds the line's kind
@@ -86,13 +87,13 @@ func newEdge(text string) *edge {
 func origin() edge { return edge{guess: noEdge, next: new(fork)} }
 
 func newGrammar() *grammar {
-	return &grammar{start: origin(), between: new(fork), kinds: map[string]*kind{}, shapes: map[shapeKey]*Shape{}}
+	return &grammar{start: origin(), between: new(fork), kinds: map[string]*kind{}, shapes: map[shapeKey]*Shape{}, places: registers}
 }
 
 func (g *grammar) kind(name string) *kind {
 	k := g.kinds[name]
 	if k == nil {
-		k = &kind{name, origin()}
+		k = &kind{name, roles[name], origin()}
 		g.kinds[name] = k
 		g.size += overhead + len(name)
 	}
@@ -106,19 +107,15 @@ type fork struct {
 	// edge is a leaf's edge, or else any one of the edges under the fork.
 	edge     *edge
 	at       int // where the children first differ
-	labels   []byte
 	children []*fork
-	short    *edge // the edge that ends just there
+	labels   *[256]uint8 // for each byte, 1 more than its child's place, or 0
+	short    *edge       // the edge that ends just there
 }
 
 // find returns the only edge that text may begin with, or else some other.
 func (f *fork) find(text []byte) *edge {
-	for len(f.labels) > 0 && f.at < len(text) {
-		child := f.child(text[f.at])
-		if child == nil {
-			break
-		}
-		f = child
+	for f.labels != nil && f.at < len(text) && f.labels[text[f.at]] != 0 {
+		f = f.child(text[f.at])
 	}
 	if f.short != nil {
 		return f.short
@@ -126,14 +123,7 @@ func (f *fork) find(text []byte) *edge {
 	return f.edge
 }
 
-func (f *fork) child(label byte) *fork {
-	for i, l := range f.labels {
-		if l == label {
-			return f.children[i]
-		}
-	}
-	return nil
-}
+func (f *fork) child(label byte) *fork { return f.children[f.labels[label]-1] }
 
 // add puts e, whose text is new, into the set.
 func (f *fork) add(e *edge) {
@@ -146,12 +136,12 @@ func (f *fork) add(e *edge) {
 	for at < len(e.text) && at < len(near.text) && e.text[at] == near.text[at] {
 		at++
 	}
-	for len(f.labels) > 0 && f.at < at {
+	for f.labels != nil && f.at < at {
 		f = f.child(e.text[f.at])
 	}
-	if len(f.labels) == 0 || f.at > at {
+	if f.labels == nil || f.at > at {
 		below := *f
-		*f = fork{edge: below.edge, at: at}
+		*f = fork{edge: below.edge, at: at, labels: new([256]uint8)}
 		f.attach(&below)
 	}
 	f.attach(&fork{edge: e})
@@ -159,7 +149,8 @@ func (f *fork) add(e *edge) {
 
 func (f *fork) attach(child *fork) {
 	if text := child.edge.text; len(text) > f.at {
-		f.labels, f.children = append(f.labels, text[f.at]), append(f.children, child)
+		f.children = append(f.children, child)
+		f.labels[text[f.at]] = uint8(len(f.children)) // JSON has no raw controls, so this fits
 	} else {
 		f.short = child.edge
 	}
@@ -171,7 +162,7 @@ type keySet uint8
 // lineKeys are the keys of a line that mean something to the reader.
 var lineKeys = [...]struct {
 	name     string
-	register uint8
+	register int32
 }{
 	{"kind", regIgnored}, {"payload", regIgnored}, {"tid", regTID}, {"tid_event_idx", regIndex},
 	{"guest_cycle", regCycle}, {"host_ns", regHostNS}, {"lr", regLR},

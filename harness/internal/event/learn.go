@@ -26,7 +26,8 @@ type lesson struct {
 type cut struct {
 	start, end int
 	then       sequel
-	register   uint8
+	place      int32
+	inPayload  bool
 	verbatim   bool
 	nested     bool // what follows is inside a container
 	keys       keySet
@@ -73,7 +74,7 @@ func (l *lesson) readMember() error {
 	if err != nil {
 		return err
 	}
-	register := uint8(regIgnored)
+	register := int32(regIgnored)
 	for i, known := range lineKeys {
 		if bit := keySet(1) << i; known.name == key {
 			if l.seen&bit != 0 {
@@ -93,7 +94,7 @@ func (l *lesson) readMember() error {
 		// These hardly vary, so they are matched as part of the text around them.
 		return l.tokens.SkipValue()
 	}
-	_, err = l.readValue(cut{then: thenRegister, register: register})
+	_, err = l.readValue(cut{place: register})
 	return err
 }
 
@@ -133,7 +134,7 @@ func (l *lesson) readPayload() error {
 		return errors.New("payload must be an object")
 	}
 	l.cut(thenPayload, l.offset(), l.offset())
-	payload, err := l.readChildren(Map, cut{then: thenValue})
+	payload, err := l.readChildren(Map, cut{inPayload: true})
 	l.open.payload = &payload
 	l.cut(thenMembers, l.offset(), l.offset())
 	return err
@@ -157,13 +158,13 @@ func (l *lesson) readValue(how cut) (Node, error) {
 	if err != nil {
 		return Node{}, err
 	}
-	l.open.register, l.open.verbatim, l.open.nested = how.register, how.verbatim, how.nested
-	l.cut(how.then, l.offset()-len(raw), l.offset())
-	scalar := Node{Slot: registers + l.slots}
-	if how.then == thenValue {
+	if how.inPayload {
+		how.place = int32(registers + l.slots)
 		l.slots++
 	}
-	return scalar, nil
+	l.open.place, l.open.verbatim, l.open.nested = how.place, how.verbatim, how.nested
+	l.cut(thenValue, l.offset()-len(raw), l.offset())
+	return Node{Slot: int(how.place)}, nil
 }
 
 // readChildren reads the rest of a container that has just been opened.
@@ -172,7 +173,7 @@ func (l *lesson) readChildren(form Form, how cut) (Node, error) {
 	if l.tokens.StackDepth() > MaxDepth {
 		return n, fmt.Errorf("the event is nested more than %d deep", MaxDepth)
 	}
-	how.nested, how.register = true, regIgnored
+	how.nested, how.place = true, regIgnored
 	closer := jsontext.Kind(']')
 	if form == Map {
 		closer = '}'
@@ -246,12 +247,13 @@ func (g *grammar) extend(line []byte, cuts []cut) error {
 
 func (g *grammar) newEdge(text string, c cut) (_ *edge, err error) {
 	e := newEdge(text)
-	e.then, e.register, e.verbatim, e.keys, e.kind = c.then, c.register, c.verbatim, c.keys, c.kind
+	e.then, e.place, e.verbatim, e.keys, e.kind = c.then, c.place, c.verbatim, c.keys, c.kind
 	e.guess, e.next = noEdge, g.between
 	if c.nested {
 		e.next = new(fork)
 	}
 	g.size += overhead + len(text)
+	g.places = max(g.places, int(e.place)+1)
 	if c.payload != nil {
 		if e.template, err = newTemplate(c.payload); err != nil {
 			return nil, err

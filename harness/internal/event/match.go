@@ -1,51 +1,79 @@
 package event
 
-// startsWithHead reports whether text starts with the first headSize bytes of the edge.
-func (e *edge) startsWithHead(text *[headSize]byte) bool {
-	return (word(text[:], 0)&e.mask[0]^e.head[0])|(word(text[:], 8)&e.mask[1]^e.head[1])|
-		(word(text[:], 16)&e.mask[2]^e.head[2])|(word(text[:], 24)&e.mask[3]^e.head[3]) == 0
-}
+import "encoding/binary"
 
 func (e *edge) begins(text []byte) bool {
 	return len(text) >= len(e.text) && string(text[:len(e.text)]) == e.text
 }
 
+// differs returns nothing but zeros if one word of text matches the edge's head.
+func (e *edge) differs(text *[headSize]byte, i int) uint64 {
+	return binary.LittleEndian.Uint64(text[8*i:])&e.mask[i] ^ e.head[i]
+}
+
+// The usual spelling of a 32-bit value: hexOpening, eight digits and a quote.
+const (
+	hexOpening  = '"' | '0'<<8 | 'x'<<16
+	hexWordSize = len(`"0x00000000"`)
+)
+
 // match reads the line at r.pos by the grammar, and moves past it. It reports
 // false if the grammar does not cover the line, as it covers no malformed one.
+//
+// Most of a diff's time is spent here, so the commonest values are decoded in
+// line rather than by the scanner.
 func (r *Reader) match() bool {
 	r.forget()
-	r.event.values = append(r.event.values[:0], make([]Value, registers)...)
+	*(*[registers]Value)(r.event.values) = [registers]Value{}
 	r.seen, r.kind = 0, r.noKind
-	from, p := &r.grammar.start, r.pos
-	var opener *edge
+	buf, p, from := r.buf, r.pos, &r.grammar.start
 	for {
-		e, rest := from.guess, r.buf[p:]
-		if !e.startsWithHead((*[headSize]byte)(rest)) || len(e.text) > headSize && !e.begins(rest) {
-			if e = from.next.find(rest); e == nil || !e.begins(rest) {
+		e, head := from.guess, (*[headSize]byte)(buf[p:p+headSize:p+headSize])
+		if e.differs(head, 0)|e.differs(head, 1)|e.differs(head, 2)|e.differs(head, 3) != 0 || len(e.text) > headSize && !e.begins(buf[p:]) {
+			if e = from.next.find(buf[p:]); e == nil || !e.begins(buf[p:]) {
 				return false
 			}
 			from.guess = e
 		}
-		next := p + len(e.text)
-		if e.then <= thenRegister {
-			var v Value
-			w := word(r.buf, next)
-			if n := leadingDigits(w); uint(n-1) < 7 && (byte(w) != '0' || n == 1) && !startsFraction(byte(w>>(8*n&63))) {
-				v, next = Value{TypeUnsigned, decimal(w, n)}, next+n
-			} else if v, next = r.scalar(next, e.verbatim); next == bad {
-				// The guess may be the start of a longer edge.
-				if from.guess = from.next.find(r.buf[p:]); from.guess == e || !from.guess.begins(r.buf[p:]) {
+		p += len(e.text)
+
+		if e.then == thenValue {
+			v := &r.event.values[e.place]
+			next := (*[16]byte)(buf[p : p+16 : p+16])
+			switch w := binary.LittleEndian.Uint64(next[:]); {
+			case next[0] != '"':
+				// Most numbers have under eight digits and end a member.
+				if n := leadingDigits(w); uint(n-1) < 7 && isDelimiter[next[n]] && (next[0] != '0' || n == 1) {
+					*v, p = Value{TypeUnsigned, decimal(w, n)}, p+n
+					break
+				}
+				start := p - len(e.text)
+				if *v, p = r.unquoted(p); p == bad {
+					// The guess may be just the start of the right edge.
+					if from.guess = from.next.find(buf[start:]); from.guess == e {
+						return false
+					}
+					p = start
+					continue
+				}
+			case e.verbatim:
+				if end := skipPlain(buf, p+1); buf[end] == '"' {
+					*v, p = Span(TypeText, p+1, end), end+1
+				} else if *v, p = r.quoted(p+1, true); p == bad {
 					return false
 				}
+			default:
+				if digits := binary.LittleEndian.Uint64(next[3:]); w&0xffffff == hexOpening && next[hexWordSize-1] == '"' && allHex(digits) {
+					*v, p = Value{TypeUnsigned, hexValue(digits)}, p+hexWordSize
+				} else if *v, p = r.quoted(p+1, false); p == bad {
+					return false
+				}
+			}
+			if from = e; e.keys == 0 {
 				continue
 			}
-			if e.then == thenValue {
-				r.event.values = append(r.event.values, v)
-				from, p = e, next
-				continue
-			}
-			r.event.values[e.register] = v
 		}
+
 		if r.seen&e.keys != 0 {
 			return false
 		}
@@ -53,15 +81,19 @@ func (r *Reader) match() bool {
 		if e.kind != nil {
 			r.kind = e.kind
 		}
-		from, p = e, next
+		if e.template != nil {
+			r.template = e.template
+		}
 		switch e.then {
 		case thenPayload:
-			from, opener = &r.kind.payloads, e
+			from, r.opener = &r.kind.payloads, e
 		case thenMembers:
-			from, r.template = opener, e.template
+			from = r.opener
 		case thenEnd:
-			r.pos = p
+			r.event.textBound, r.pos = p-r.pos+r.decoded(), p
 			return true
 		}
 	}
 }
+
+var isDelimiter = [256]bool{',': true, '}': true, ']': true}

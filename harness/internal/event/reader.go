@@ -34,6 +34,7 @@ type Reader struct {
 
 	// What match found.
 	event    Event
+	opener   *edge // of the payload
 	seen     keySet
 	kind     *kind
 	template *template
@@ -44,6 +45,7 @@ type Reader struct {
 // NewReader reads a log that is not compressed. name is for error messages.
 func NewReader(name string, in io.Reader) *Reader {
 	r := &Reader{name: name, in: in, scanner: newScanner(make([]byte, readSize, 2*readSize))}
+	r.event.values = make([]Value, registers)
 	r.startGrammar()
 	return r
 }
@@ -99,7 +101,11 @@ func (r *Reader) matchUnseen() (isEvent bool, err error) {
 		return false, nil
 	case err != nil:
 		return false, err
-	case !r.match():
+	}
+	if more := r.grammar.places - len(r.event.values); more > 0 {
+		r.event.values = append(r.event.values, make([]Value, more)...)
+	}
+	if !r.match() {
 		return false, errors.New("internal error: the line is valid, yet cannot be read")
 	}
 	return true, nil
@@ -110,7 +116,7 @@ func isBlank(text []byte) bool { return len(bytes.TrimLeft(text, " \t\r\n")) == 
 // finish makes an event of what match found.
 func (r *Reader) finish() (isEvent bool, err error) {
 	e, t := &r.event, r.template
-	if r.kind.name == KindHeader && r.seen&headerKeys == headerKeys {
+	if r.kind.role == roleHeader && r.seen&headerKeys == headerKeys {
 		return false, r.checkHeader()
 	}
 	if missing := requiredKeys &^ r.seen; missing != 0 {
@@ -123,8 +129,8 @@ func (r *Reader) finish() (isEvent bool, err error) {
 	if index.Type != TypeUnsigned {
 		return false, errors.New("tid_event_idx must be a whole number, and not negative")
 	}
-	if t.shape == nil || t.shape.Kind != r.kind.name {
-		t.shape = r.shapeOf(r.kind.name, t)
+	if t.kind != r.kind {
+		t.kind, t.shape = r.kind, r.shapeOf(r.kind, t)
 	}
 	e.Shape, e.order, e.text, e.TID, e.Index = t.shape, t.order, r.buf, uint32(tid.Bits), index.Bits
 	e.Thread, err = r.sequence.admit(e.TID, e.Index)
@@ -144,13 +150,12 @@ func (r *Reader) checkHeader() error {
 	return checkVersion(v, r.buf)
 }
 
-func (r *Reader) shapeOf(kind string, t *template) *Shape {
-	key := shapeKey{kind, t.layout}
+func (r *Reader) shapeOf(k *kind, t *template) *Shape {
+	key := shapeKey{k.name, t.layout}
 	s := r.grammar.shapes[key]
 	if s == nil {
 		r.shapes++
-		isCall := kind == KindImportCall || kind == KindKernelCall || kind == KindKernelReturn
-		s = &Shape{ID: r.shapes, Kind: kind, Layout: t.layout, Slots: len(t.order), Named: isCall && t.named}
+		s = &Shape{ID: r.shapes, Kind: k.name, Role: k.role, Layout: t.layout, Slots: len(t.order), Named: k.role != RoleOther && t.named}
 		if r.grammar.size <= maxGrammar {
 			r.grammar.shapes[key] = s
 			r.grammar.size += overhead

@@ -37,13 +37,20 @@ func newScanner(input []byte) scanner {
 // forget drops the decoded text of the last line.
 func (s *scanner) forget() { s.buf = s.buf[:s.limit+slack] }
 
-func word(buf []byte, p int) uint64 { return binary.LittleEndian.Uint64(buf[p : p+8]) }
+func (s *scanner) decoded() int { return len(s.buf) - s.limit - slack }
+
+func word(buf []byte, p int) uint64 { return binary.LittleEndian.Uint64(buf[p : p+8 : p+8]) }
 
 // scalar reads any scalar. If verbatim, a string is never a number or a SID.
 func (s *scanner) scalar(p int, verbatim bool) (Value, int) {
-	switch c := s.buf[p]; {
-	case c == '"':
+	if s.buf[p] == '"' {
 		return s.quoted(p+1, verbatim)
+	}
+	return s.unquoted(p)
+}
+
+func (s *scanner) unquoted(p int) (Value, int) {
+	switch c := s.buf[p]; {
 	case c-'0' <= 9 || c == '-':
 		return s.number(p)
 	case string(s.buf[p:p+4]) == "null":
@@ -62,9 +69,9 @@ func leadingDigits(w uint64) int {
 	return bits.TrailingZeros64((w+(0x80-10)*ones|w)&tops) >> 3
 }
 
-// decimal returns the value of the first n digits of w.
+// decimal returns the value of the first n digits of w, for n from 1 to 8.
 func decimal(w uint64, n int) uint64 {
-	w = w & (0x0f * ones) << (64 - 8*uint(n))
+	w = w & (0x0f * ones) << (-8 * n & 63)
 	w = w * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
 	w = w * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
 	return w * (10000<<32 + 1) >> 32
@@ -83,7 +90,9 @@ func (s *scanner) number(start int) (Value, int) {
 	var v, overflow uint64
 	for n := 8; n == 8; p += n {
 		w := word(buf, p)
-		n = leadingDigits(w)
+		if n = leadingDigits(w); n == 0 {
+			break
+		}
 		high, low := bits.Mul64(v, powersOfTen[n])
 		sum, carry := bits.Add64(low, decimal(w, n), 0)
 		v, overflow = sum, overflow|high|carry
@@ -160,22 +169,24 @@ func (s *scanner) keep(exact *big.Rat, spelled Value) Value {
 	return Span(TypeDecimal, start, len(s.buf))
 }
 
-// plainBytes counts the bytes at the start of w that stand for themselves in a string.
-func plainBytes(w uint64) int {
-	quote, backslash := w^'"'*ones, w^'\\'*ones
-	return bits.TrailingZeros64(((quote-ones)|(backslash-ones)|(w-' '*ones))&^w&tops) >> 3
+// special marks the first byte of w that does not stand for itself in a string:
+// a quote, a backslash or a control. It may mark later ones.
+func special(w uint64) uint64 {
+	// Flipping one bit moves the quote to just above the controls.
+	return ((w ^ 0x02*ones - 0x21*ones) | (w ^ '\\'*ones - ones)) &^ w & tops
 }
 
-func (s *scanner) skipPlain(p int) int {
-	for buf, n := s.buf, 8; n == 8; p += n {
-		n = plainBytes(word(buf, p))
+func skipPlain(buf []byte, p int) int {
+	for ; ; p += 8 {
+		if found := special(word(buf, p)); found != 0 {
+			return p + bits.TrailingZeros64(found)>>3
+		}
 	}
-	return p
 }
 
 // quoted reads a string whose text begins at start.
 func (s *scanner) quoted(start int, verbatim bool) (Value, int) {
-	end := s.skipPlain(start)
+	end := skipPlain(s.buf, start)
 	next := end + 1
 	if s.buf[end] != '"' {
 		decoded := len(s.buf)
@@ -254,7 +265,7 @@ func hexValue(w uint64) uint64 {
 // into U+FFFD, and so make different guest strings equal.
 func (s *scanner) unescape(p int) int {
 	for {
-		end := s.skipPlain(p)
+		end := skipPlain(s.buf, p)
 		s.buf = append(s.buf, s.buf[p:end]...)
 		if s.buf[end] == '"' {
 			return end + 1

@@ -14,6 +14,7 @@ type Shape struct {
 	// very many forgets them, and gives the same shape a new ID.
 	ID     uint32
 	Kind   string
+	Role   Role
 	Layout Layout
 	// Slots is how many scalars the payload holds.
 	Slots int
@@ -120,7 +121,9 @@ type template struct {
 	layout Layout
 	order  []int32 // for each slot, its place in Event.values
 	named  bool    // slot 0 is under nameKey
-	shape  *Shape  // of the last event that had it
+	// The kind and shape of the last event that had it.
+	kind  *kind
+	shape *Shape
 }
 
 // newTemplate sorts a payload whose slots are places in Event.values.

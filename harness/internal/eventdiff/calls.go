@@ -33,16 +33,16 @@ func (s *callStack) current() *call {
 }
 
 // follow takes in an event that belongs to c.
-func (s *callStack) follow(kind string, c *call) {
-	switch kind {
-	case event.KindImportCall, event.KindKernelCall:
+func (s *callStack) follow(role event.Role, c *call) {
+	switch role {
+	case event.RoleImport, event.RoleCall:
 		if s.announced {
 			s.open = s.open[:len(s.open)-1]
 		} else if len(s.open) == maxNesting {
 			s.open = slices.Delete(s.open, 0, maxNesting/2)
 		}
-		s.open, s.last, s.announced = append(s.open, c), c, kind == event.KindImportCall
-	case event.KindKernelReturn:
+		s.open, s.last, s.announced = append(s.open, c), c, role == event.RoleImport
+	case event.RoleReturn:
 		// Calls further in have been abandoned, as by a longjmp.
 		for i, open := range slices.Backward(s.open) {
 			if open == c || open.name == c.name {

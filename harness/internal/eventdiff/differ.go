@@ -41,7 +41,10 @@ type differ struct {
 	cached int
 }
 
+// recentBits sizes the direct-mapped caches that stand before the maps.
 const recentBits = 12
+
+func recentPlace(key uint64) uint64 { return scatter(key) >> (64 - recentBits) }
 
 func newDiffer(logs both[*log], options *Options) *differ {
 	d := &differ{

@@ -2,9 +2,11 @@ package eventdiff
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"io"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -27,7 +29,10 @@ type log struct {
 	calls     map[string]*call
 	handlings map[uint64]*handling // by the ids of a shape and a call
 	cached    int
-	lastCall  uint32 // the id last given to a call
+	// What was last looked up under each hash, which spares most events the maps.
+	recentCalls     [1 << recentBits]*call
+	recentHandlings [1 << recentBits]*handling
+	lastCall        uint32 // the id last given to a call
 }
 
 // maxCached bounds, roughly in bytes, what is remembered of a log's forms.
@@ -54,6 +59,7 @@ type thread struct {
 
 // handling is what to do with the events of one shape in one call.
 type handling struct {
+	key       uint64 // in log.handlings
 	tag       uint64 // a record's, without its size
 	firstSlot int    // the first that goes into the record
 	rule      int    // the user's rule that steps over them
@@ -107,7 +113,7 @@ func (l *log) add(e *event.Event) {
 		}
 	}
 	h := l.handling(e.Shape, c, named)
-	t.calls.follow(e.Shape.Kind, c)
+	t.calls.follow(e.Shape.Role, c)
 
 	switch floats := h.note != nil && h.note(l, t, h, e); {
 	case h.rule != rules.None:
@@ -117,7 +123,7 @@ func (l *log) add(e *event.Event) {
 		t.floatingCreates++
 		t.appendGap(&l.store)
 	default:
-		if t.firstCall == nil && e.Shape.Kind == event.KindKernelCall {
+		if t.firstCall == nil && e.Shape.Role == event.RoleCall {
 			t.firstCall = c
 		}
 		t.kept++
@@ -126,6 +132,10 @@ func (l *log) add(e *event.Event) {
 }
 
 func (l *log) call(name []byte) *call {
+	recent := &l.recentCalls[recentPlace(glance(name))]
+	if *recent != nil && (*recent).name == string(name) {
+		return *recent
+	}
 	c := l.calls[string(name)]
 	if c == nil {
 		l.remember(len(name))
@@ -133,13 +143,26 @@ func (l *log) call(name []byte) *call {
 		c = &call{string(name), l.lastCall}
 		l.calls[c.name] = c
 	}
+	*recent = c
 	return c
+}
+
+// glance is a quick hash of a name, from its ends.
+func glance(name []byte) uint64 {
+	if n := len(name); n >= 8 {
+		return binary.LittleEndian.Uint64(name) + bits.RotateLeft64(binary.LittleEndian.Uint64(name[n-8:]), 29) + uint64(n)
+	}
+	var ends [8]byte
+	copy(ends[:], name)
+	return binary.LittleEndian.Uint64(ends[:])
 }
 
 func (l *log) remember(size int) {
 	if l.cached += cacheOverhead + size; l.cached > maxCached {
 		clear(l.calls)
 		clear(l.handlings)
+		clear(l.recentCalls[:])
+		clear(l.recentHandlings[:])
 		l.cached = 0
 	}
 }
@@ -149,12 +172,17 @@ func (l *log) handling(shape *event.Shape, c *call, named bool) *handling {
 	if named {
 		key |= 1
 	}
+	recent := &l.recentHandlings[recentPlace(key)]
+	if *recent != nil && (*recent).key == key {
+		return *recent
+	}
 	h := l.handlings[key]
 	if h == nil {
 		l.remember(8 * shape.Slots)
 		h = l.newHandling(shape, c.name, named)
-		l.handlings[key] = h
+		h.key, l.handlings[key] = key, h
 	}
+	*recent = h
 	return h
 }
 

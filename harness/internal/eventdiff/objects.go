@@ -74,8 +74,8 @@ const (
 	unheardOf object = 1
 )
 
-// scatter spreads SIDs evenly, even ones that an engine merely counts up.
-func scatter(id sid.ID) uint64 { return uint64(id^id>>32) * 0x9e3779b97f4a7c15 }
+// scatter spreads keys evenly over its high bits, even keys that merely count up.
+func scatter[K ~uint64](key K) uint64 { return uint64(key^key>>32) * 0x9e3779b97f4a7c15 }
 
 func bucketOf(id sid.ID) uint64 { return scatter(id) >> (64 - bucketBits) }
 

@@ -42,29 +42,23 @@ func (t *thread) appendGap(s *store) {
 	binary.LittleEndian.PutUint64(t.records.reserve(s, tagSize), tagSize)
 }
 
-func (t *thread) appendRecord(s *store, f *handling, e *event.Event) {
-	slots := e.Shape.Slots
-	text := valuesFrom + (slots-f.firstSlot)*valueSize
-	size := text
-	for slot := f.firstSlot; slot < slots; slot++ {
-		if v := e.Value(slot); v.HasText() {
-			size += len(e.Text(v))
-		}
-	}
-	r := t.records.reserve(s, size)
-	binary.LittleEndian.PutUint64(r, f.tag|uint64(size))
-	binary.LittleEndian.PutUint32(r[tagSize:], e.LR())
-	for slot, at := f.firstSlot, valuesFrom; slot < slots; slot, at = slot+1, at+valueSize {
+func (t *thread) appendRecord(s *store, h *handling, e *event.Event) {
+	text := valuesFrom + (e.Shape.Slots-h.firstSlot)*valueSize
+	r := t.records.room(s, text+e.TextBound())
+	for slot, at := h.firstSlot, valuesFrom; slot < e.Shape.Slots; slot, at = slot+1, at+valueSize {
 		v := e.Value(slot)
 		if v.HasText() {
 			start := text
 			text += copy(r[text:], e.Text(v))
 			v = event.Span(v.Type, start, text)
 		}
-		b := r[at:][:valueSize]
+		b := (*[valueSize]byte)(r[at : at+valueSize : at+valueSize])
 		b[0] = byte(v.Type)
 		binary.LittleEndian.PutUint64(b[1:], v.Bits)
 	}
+	binary.LittleEndian.PutUint32(r[tagSize:valuesFrom], e.LR())
+	binary.LittleEndian.PutUint64(r, h.tag|uint64(text))
+	t.records.use(text)
 }
 
 // form is what many records have in common, and so leave out.

@@ -49,7 +49,9 @@ func (s *store) makeRoom(n int) {
 	}
 	if need := len(s.recent) + n; need > cap(s.recent) {
 		size := max(need, min(max(firstSize, stride*cap(s.recent)), s.memory))
-		s.recent = append(make([]byte, 0, size), s.recent...)
+		larger := make([]byte, 0, size)
+		preferHugePages(larger[:size])
+		s.recent = append(larger, s.recent...)
 	}
 }
 
@@ -105,7 +107,7 @@ func (s *store) close() {
 // so a stream takes the same few bytes of memory however long it is.
 type stream struct {
 	last extent
-	room int32 // in the last block
+	free int32 // in the last block
 }
 
 type extent struct {
@@ -115,27 +117,35 @@ type extent struct {
 
 const (
 	linkSize = 12
-	minBlock = 128
 	maxBlock = 32 << 10
 )
 
 // reserve returns the bytes of a new record, to be written before the store next grows.
 func (t *stream) reserve(s *store, n int) []byte {
-	if int(t.room) < n || t.last.offset < s.base {
+	record := t.room(s, n)[:n]
+	t.use(n)
+	return record
+}
+
+// room returns at least n bytes for a record whose size use will give.
+func (t *stream) room(s *store, n int) []byte {
+	if int(t.free) < n || t.last.offset < s.base {
 		t.startBlock(s, n)
 	}
-	at := t.last.offset - s.base + int64(t.last.size)
+	return s.recent[t.last.offset-s.base+int64(t.last.size):]
+}
+
+func (t *stream) use(n int) {
 	t.last.size += int32(n)
-	t.room -= int32(n)
-	return s.recent[at : at+int64(n)]
+	t.free -= int32(n)
 }
 
 func (t *stream) startBlock(s *store, n int) {
-	size := max(linkSize+n, minBlock, min(2*int(t.last.size), maxBlock))
+	size := linkSize + n + min(2*int(t.last.size), maxBlock)
 	offset, block := s.grow(size)
 	binary.LittleEndian.PutUint64(block, uint64(t.last.offset))
 	binary.LittleEndian.PutUint32(block[8:], uint32(t.last.size))
-	t.last, t.room = extent{offset, linkSize}, int32(size-linkSize)
+	t.last, t.free = extent{offset, linkSize}, int32(size-linkSize)
 }
 
 // blocks reads a stream from its start.

@@ -149,7 +149,7 @@ func (d *differ) form(side Side, r record) *form {
 
 func (d *differ) plan(canary, ours record) *plan {
 	key := both[int64]{canary.form(), ours.form()}
-	recent := &d.recent[uint64(key[Canary]+key[Ours]<<20)*0x9e3779b97f4a7c15>>(64-recentBits)]
+	recent := &d.recent[recentPlace(uint64(key[Canary]+key[Ours]<<20))]
 	if recent.key != key {
 		p := d.plans[key]
 		if p == nil {
