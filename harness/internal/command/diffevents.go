@@ -44,6 +44,9 @@ func (c *diffEventsCmd) Run(env *Env) error {
 	if err != nil {
 		return err
 	}
+	if err := env.Write(report.Files(c.Out, report.Events(result))...); err != nil {
+		return err
+	}
 	report.EventsSummary(env.Stdout, env.Style, result)
 	return exit(result.ExitCode)
 }

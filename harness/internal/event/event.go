@@ -84,6 +84,18 @@ func (e *Event) Value(slot int) Value { return e.values[e.order[slot]] }
 // Text returns the bytes of one of the event's values for which HasText is true.
 func (e *Event) Text(v Value) []byte { return v.In(e.text) }
 
+// Call returns the name of the call that the event opens or closes, if it does.
+func (e *Event) Call() (name []byte, ok bool) {
+	if !e.Shape.named {
+		return nil, false
+	}
+	v := e.Value(0)
+	if v.Type != TypeText {
+		return nil, false
+	}
+	return e.Text(v), true
+}
+
 // TextBound returns a size that the text of all the event's values fits in.
 func (e *Event) TextBound() int { return e.textBound }
 

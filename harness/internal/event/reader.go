@@ -50,6 +50,9 @@ func NewReader(name string, in io.Reader) *Reader {
 	return r
 }
 
+// Name returns the name by which errors call the log.
+func (r *Reader) Name() string { return r.name }
+
 // CutLine returns the number of the last line if it was cut short and so left
 // out, or else 0.
 func (r *Reader) CutLine() int64 { return r.cutLine }
@@ -155,7 +158,7 @@ func (r *Reader) shapeOf(k *kind, t *template) *Shape {
 	s := r.grammar.shapes[key]
 	if s == nil {
 		r.shapes++
-		s = &Shape{ID: r.shapes, Kind: k.name, Role: k.role, Layout: t.layout, Slots: len(t.order), Named: k.role != RoleOther && t.named}
+		s = &Shape{ID: r.shapes, Kind: k.name, Role: k.role, Layout: t.layout, Slots: len(t.order), named: k.role != RoleOther && t.named}
 		if r.grammar.size <= maxGrammar {
 			r.grammar.shapes[key] = s
 			r.grammar.size += overhead

@@ -18,8 +18,8 @@ type Shape struct {
 	Layout Layout
 	// Slots is how many scalars the payload holds.
 	Slots int
-	// Named says that the event opens or closes a call, and slot 0 is its name.
-	Named bool
+	// named says that the event opens or closes a call, and slot 0 is its name.
+	named bool
 }
 
 // Layout is a payload without its scalars, in a form that does not depend on
@@ -76,17 +76,6 @@ func (n *Node) ChildPath(path string, i int) string {
 		return path + "[" + strconv.Itoa(i) + "]"
 	}
 	return path + "." + n.Children[i].Key
-}
-
-// Leaves calls visit for each scalar and each empty container under n.
-func (n *Node) Leaves(path string, visit func(path string, leaf *Node)) {
-	for i := range n.Children {
-		if child := &n.Children[i]; len(child.Children) == 0 {
-			visit(n.ChildPath(path, i), child)
-		} else {
-			child.Leaves(n.ChildPath(path, i), visit)
-		}
-	}
 }
 
 // Tree returns the payload, with its slots numbered depth first.

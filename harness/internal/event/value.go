@@ -1,8 +1,6 @@
 package event
 
 import (
-	"encoding/json"
-
 	"github.com/xeparity/xeparity/harness/internal/sid"
 )
 
@@ -28,6 +26,16 @@ type Value struct {
 	Bits uint64
 }
 
+// HexFrom is where a number is more likely a status, an address or flags than a
+// count, and so is shown in hex.
+const HexFrom = 1 << 24
+
+// Decimal is the text of a JSON number that is no 64-bit integer.
+type Decimal string
+
+// MarshalJSON writes d as the number that it is.
+func (d Decimal) MarshalJSON() ([]byte, error) { return []byte(d), nil }
+
 // Span returns a value whose text lies from start to end in some buffer.
 func Span(t Type, start, end int) Value { return Value{t, uint64(start)<<32 | uint64(end)} }
 
@@ -40,7 +48,7 @@ func (v Value) IsInteger() bool { return v.Type == TypeUnsigned || v.Type == Typ
 // In returns the text of v, given the buffer that holds it.
 func (v Value) In(buffer []byte) []byte { return buffer[v.Bits>>32 : uint32(v.Bits)] }
 
-// Any returns v as nil, bool, uint64, int64, sid.ID, string or json.Number.
+// Any returns v as nil, bool, uint64, int64, sid.ID, string or Decimal.
 // buffer holds its text, if it has any.
 func (v Value) Any(buffer []byte) any {
 	switch v.Type {
@@ -55,7 +63,7 @@ func (v Value) Any(buffer []byte) any {
 	case TypeText:
 		return string(v.In(buffer))
 	case TypeDecimal:
-		return json.Number(v.In(buffer))
+		return Decimal(v.In(buffer))
 	default:
 		return nil
 	}

@@ -106,11 +106,10 @@ func (l *log) add(e *event.Event) {
 	t.total++
 	l.events++
 
-	c, named := t.calls.current(), e.Shape.Named && e.Value(0).Type == event.TypeText
-	if named {
-		if name := e.Text(e.Value(0)); string(name) != c.name {
-			c = l.call(name)
-		}
+	c := t.calls.current()
+	name, named := e.Call()
+	if named && string(name) != c.name {
+		c = l.call(name)
 	}
 	h := l.handling(e.Shape, c, named)
 	t.calls.follow(e.Shape.Role, c)

@@ -2,18 +2,25 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/xeparity/xeparity/harness/internal/event"
 	"github.com/xeparity/xeparity/harness/internal/eventdiff"
 )
 
-// The wording that the three forms of an event report share. What these
-// functions return holds guest text, and is escaped by whoever prints it.
+// Events is an event diff's part of a report.
+func Events(r *eventdiff.Result) Part {
+	return Part{
+		Key: "events", Title: "Event diff", ExitCode: r.ExitCode, Verdict: EventsVerdict(r), JSON: r,
+		Markdown: func(w io.Writer) { eventsMarkdown(w, r) },
+		HTML:     func(w io.Writer) error { return eventsTemplate().Execute(w, r) },
+	}
+}
 
 // EventsVerdict is the outcome of an event diff in one line.
 func EventsVerdict(r *eventdiff.Result) string {
@@ -35,13 +42,6 @@ func EventsVerdict(r *eventdiff.Result) string {
 	add(r.Findings.Unpaired, "thread", "had no partner")
 	add(r.Findings.Wrapped, "object", "wrapped by one engine only")
 	return "DIVERGENCE: " + strings.Join(parts, ", ") + "."
-}
-
-func counted[N int | int64 | uint64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // divergentThreads returns the pairs with a finding: real differences before
@@ -68,7 +68,7 @@ func pairName(t *eventdiff.Thread) string {
 	return fmt.Sprintf("canary thread %d / ours thread %d", t.CanaryTID, t.OursTID)
 }
 
-// quoter marks guest text within a sentence.
+// quoter makes guest text safe to put in a sentence of one form of report.
 type quoter func(string) string
 
 // threadOutcome says in a few words how a pair ended.
@@ -185,22 +185,17 @@ func eventTail(e *eventdiff.Event) string {
 	return tail
 }
 
-// hexFrom is where a number is more likely a status, an address or flags than a count.
-const hexFrom = 1 << 24
-
 func fieldValue(v any) string {
 	var parts []string
 	switch v := v.(type) {
 	case nil:
 		return "null"
 	case uint64:
-		if v >= hexFrom {
+		if v >= event.HexFrom {
 			return "0x" + strconv.FormatUint(v, 16)
 		}
 	case string:
 		return `"` + v + `"`
-	case json.Number:
-		return string(v)
 	case []any:
 		for _, element := range v {
 			parts = append(parts, fieldValue(element))
@@ -214,3 +209,19 @@ func fieldValue(v any) string {
 	}
 	return fmt.Sprint(v)
 }
+
+func logsSentence(r *eventdiff.Result) string {
+	size := func(l eventdiff.Log) string {
+		return counted(l.Events, "event") + " on " + counted(l.Threads, "thread")
+	}
+	sentence := fmt.Sprintf("Canary logged %s, and ours %s.", size(r.Logs.Canary), size(r.Logs.Ours))
+	if r.Strict {
+		sentence += " Nothing was absorbed or skipped (--validate-identical)."
+	}
+	return sentence
+}
+
+// perSide is canary's count, then ours.
+func perSide(n eventdiff.Sides[uint64]) string { return fmt.Sprintf("%d / %d", n.Canary, n.Ours) }
+
+func tallyPlace(t eventdiff.Tally) string { return strings.TrimSpace(t.Kind + " " + t.Field) }

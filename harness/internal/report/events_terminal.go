@@ -8,12 +8,8 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/eventdiff"
 )
 
-// How much of each list the terminal shows.
-const (
-	briefFindings = 5
-	briefThreads  = 10
-	briefWidth    = 300 // bytes of a value
-)
+// briefThreads is how many rows of the table of threads the terminal shows.
+const briefThreads = 10
 
 // EventsSummary prints the verdict of an event diff, its first findings, and
 // what was absorbed.
@@ -32,31 +28,7 @@ func EventsSummary(w io.Writer, style Style, r *eventdiff.Result) {
 	printBrief(w, style.Bold, otherFindings(r, brief))
 	printThreads(w, style, r.Threads)
 	printAbsorbed(w, style, r)
-	printBrief(w, style.Warn, eventNotes(r, brief))
-}
-
-// brief is Plain for text that may be long.
-func brief(s string) string {
-	if len(s) > briefWidth {
-		s = s[:briefWidth] + "…"
-	}
-	return Plain(s)
-}
-
-func printMore(w io.Writer, n int) {
-	if n > 0 {
-		fmt.Fprintf(w, "… and %d more; --out writes them all.\n", n)
-	}
-}
-
-func printBrief(w io.Writer, paint func(string) string, lines []string) {
-	if len(lines) > 0 {
-		fmt.Fprintln(w)
-	}
-	for _, line := range lines[:min(len(lines), briefFindings)] {
-		fmt.Fprintln(w, paint(line))
-	}
-	printMore(w, len(lines)-briefFindings)
+	printBrief(w, style.Warn, append(unusedRules(r.Rules), eventNotes(r, brief)...))
 }
 
 func printDivergence(w io.Writer, style Style, t *eventdiff.Thread) {
@@ -111,6 +83,11 @@ func printAbsorbed(w io.Writer, style Style, r *eventdiff.Result) {
 	for i, t := range r.Absorbed {
 		if sum += t.Count; i+1 == len(r.Absorbed) || r.Absorbed[i+1].Rule != t.Rule {
 			parts, sum = append(parts, fmt.Sprintf("%s %d", t.Rule, sum)), 0
+		}
+	}
+	for _, u := range r.Rules {
+		if !u.Unused {
+			parts = append(parts, fmt.Sprintf("the rule at line %d: %d", u.Line, u.Count))
 		}
 	}
 	if parts != nil {

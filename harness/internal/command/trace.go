@@ -1,0 +1,55 @@
+package command
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	"github.com/xeparity/xeparity/harness/internal/event"
+	"github.com/xeparity/xeparity/harness/internal/outfile"
+	"github.com/xeparity/xeparity/harness/internal/trace"
+)
+
+type traceCmd struct {
+	Log string `arg:"" type:"input" help:"An event log: plain, gzip or zstd, a file or a pipe."`
+	Out string `short:"o" required:"" type:"output" placeholder:"FILE" help:"Where to write the trace."`
+}
+
+func init() {
+	register(row{
+		name:    "trace",
+		help:    "Turn an event log into Chrome trace JSON, which Perfetto opens.",
+		example: "xeparity trace ours.jsonl -o trace.json",
+		new:     func() runner { return new(traceCmd) },
+	})
+}
+
+func (c *traceCmd) Run(env *Env) error {
+	size, err := event.Size(c.Log)
+	if err != nil {
+		return err
+	}
+	bar := env.Progress("Reading the log", size)
+	defer bar.Close()
+	log, err := event.Open(env.Context, c.Log, bar.Add)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+
+	var events uint64
+	var failure error // kept apart, since it is mostly about the log, not the output
+	err = env.Write(outfile.File{Path: c.Out, Write: func(w io.Writer) error {
+		events, failure = trace.Write(w, log.Reader)
+		return failure
+	}})
+	if err = cmp.Or(failure, err); err != nil {
+		return err
+	}
+	bar.Close()
+	if line := log.CutLine(); line != 0 {
+		fmt.Fprintf(env.Stdout, "The last line, %d, was cut short and has been dropped.\n", line)
+	}
+	fmt.Fprintf(env.Stdout, "Wrote %d events to %s.\n", events, c.Out)
+	return nil
+}

@@ -1,0 +1,66 @@
+package report
+
+import (
+	_ "embed"
+	"html/template"
+
+	"github.com/xeparity/xeparity/harness/internal/eventdiff"
+)
+
+//go:embed events.html
+var eventsSource string
+
+// A page with more rows or open sections than these would be slow to lay out
+// and hard to read. The Markdown and JSON have them all.
+const (
+	pageRows     = 2000
+	openSections = 5
+)
+
+var eventsTemplate = lazyTemplate(eventsSource, template.FuncMap{
+	"logs": logsSentence, "pairName": pairName, "place": divergencePlace, "perSide": perSide, "tallyPlace": tallyPlace,
+	"title": eventTitle, "fields": eventFields, "fieldText": fieldText, "tail": eventTail, "bar": threadBar,
+	"outcome": func(t *eventdiff.Thread) string { return threadOutcome(t, Plain) },
+	"others":  func(r *eventdiff.Result) []string { return capped(otherFindings(r, Plain)) },
+	"notes":   func(r *eventdiff.Result) []string { return capped(eventNotes(r, Plain)) },
+	"values": func(d *eventdiff.Divergence) (v eventdiff.Sides[string]) {
+		v.Canary, v.Ours = divergenceValues(d, Plain)
+		return v
+	},
+	"threads":  pageThreads,
+	"sections": func(r *eventdiff.Result) []*eventdiff.Thread { return firstRows(divergentThreads(r)) },
+	"isOpen":   func(i int) bool { return i < openSections },
+})
+
+func firstRows[T any](rows []T) []T { return rows[:min(len(rows), pageRows)] }
+
+func capped(lines []string) []string {
+	if more := len(lines) - pageRows; more > 0 {
+		return append(firstRows(lines), "And "+counted(more, "more line")+", which a Markdown report lists.")
+	}
+	return lines
+}
+
+// pageThreads returns the rows of the table. If there is no room for all, those
+// with a finding come first.
+func pageThreads(r *eventdiff.Result) (rows []*eventdiff.Thread) {
+	crowded := len(r.Threads) > pageRows
+	if crowded {
+		rows = divergentThreads(r)
+	}
+	for i := range r.Threads {
+		if t := &r.Threads[i]; !crowded || t.FirstDivergence == nil {
+			rows = append(rows, t)
+		}
+	}
+	return firstRows(rows)
+}
+
+// threadBar returns how many percent of the longer thread's aligned events matched.
+func threadBar(t *eventdiff.Thread) uint64 {
+	longer := max(t.CanaryTotal-t.FloatingCreate.Canary-t.FloatingWait.Canary, t.OursTotal-t.FloatingCreate.Ours-t.FloatingWait.Ours)
+	if t.FirstDivergence == nil && t.EndedEarly == nil {
+		return 100
+	}
+	return 100 * t.Matched / longer
+}
