@@ -74,7 +74,9 @@ func (k *Kernel) fireTimers() {
 
 func (k *Kernel) fireNext() *alarm {
 	a, _ := heap.Pop(&k.timers).(*alarm)
+	k.ringing = true
 	a.fire()
+	k.ringing = false
 	return a
 }
 

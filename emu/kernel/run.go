@@ -1,9 +1,11 @@
 package kernel
 
 import (
+	"encoding/binary"
 	"iter"
 
 	"github.com/xeparity/xeparity/emu/interp"
+	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
@@ -106,27 +108,32 @@ func (t *Thread) execute(budget uint64) ppc.Stop {
 	k := t.k
 	t.Clock = k.clock
 	k.space.Arm()
-	var stop ppc.Stop
-	steppingOver := t.atBreakpoint == uint64(t.PC)+1
-	if t.atBreakpoint = 0; steppingOver {
-		stop = t.step()
-	} else {
-		stop = k.config.Engine.Run(&t.State, budget)
-	}
+	stop := k.config.Engine.Run(&t.State, budget)
 	held, watch := k.space.Disarm()
 	t.account()
-	switch pc := t.PC; {
-	case held:
-		stop = t.step()
-		if t.account(); watch != nil && stop.Kind == ppc.Budget {
-			t.halt(Stop{Kind: Watchpoint, PC: pc, Watch: *watch})
+	if stop.Kind == ppc.Illegal && t.PC != ReturnAddress && k.space.Breakpoint(t.PC) {
+		if !t.haltBefore(Stop{Kind: Breakpoint, PC: t.PC}) {
+			return ppc.Stop{}
 		}
-	case stop.Kind == ppc.Illegal && !steppingOver && pc != ReturnAddress && k.space.Breakpoint(pc):
-		t.atBreakpoint = uint64(pc) + 1
-		t.halt(Stop{Kind: Breakpoint, PC: pc})
-		stop = ppc.Stop{Kind: ppc.Budget}
+		k.space.Arm()
+		stop = t.step()
+		held, watch = k.space.Disarm()
 	}
-	return stop
+	switch {
+	case !held:
+		return stop
+	case watch != nil && !t.haltBefore(Stop{Kind: Watchpoint, PC: t.PC, Watch: *watch}):
+		return ppc.Stop{}
+	}
+	return t.step()
+}
+
+// haltBefore stops ahead of an instruction, and returns once t may retire it.
+// It reports whether that is still the next one, since a debugger may move PC.
+func (t *Thread) haltBefore(s Stop) bool {
+	t.halt(s)
+	t.awaitTurn()
+	return t.PC == s.PC
 }
 
 // account adds what t has retired to the machine's clock and count.
@@ -139,9 +146,24 @@ func (t *Thread) account() {
 
 // step runs the real instruction at PC, whatever breakpoint it has.
 func (t *Thread) step() ppc.Stop {
-	word, ok := t.k.space.Load(t.PC, 4)
-	if !ok {
+	k := t.k
+	var word [4]byte
+	if !k.space.Allows(t.PC, len(word), mem.Read) || !k.space.Peek(t.PC, word[:]) {
 		return ppc.Stop{Kind: ppc.FetchFault, Value: t.PC}
 	}
-	return interp.Execute(&t.State, t.k.space, uint32(word))
+	t.Clock, k.stepping = k.clock, true
+	stop := interp.Execute(&t.State, k.space, binary.BigEndian.Uint32(word[:]))
+	k.stepping = false
+	t.account()
+	return stop
+}
+
+// Writer says who is writing, for the function given to Space.OnOverwrite: a
+// thread's instruction, or the export that it is inside. It returns nil for the
+// kernel's or a device's own work.
+func (k *Kernel) Writer() *Thread {
+	if t := k.current; t != nil && !k.ringing && (k.stepping || t.inside != nil) {
+		return t
+	}
+	return nil
 }

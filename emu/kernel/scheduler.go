@@ -26,6 +26,10 @@ type scheduler struct {
 	limit    uint64 // the instruction count at which Run returns
 	stop     *Stop
 
+	interrupted bool // Run is to return before the next instruction
+	stepping    bool // the kernel itself is running one of current's instructions
+	ringing     bool // an alarm's function is running
+
 	idleDispatches int
 	eligible       []*Thread // scratch
 }
@@ -46,6 +50,13 @@ func (k *Kernel) Run(limit uint64) Stop {
 	return *k.stop
 }
 
+// Interrupt makes Run return Paused before any thread's next instruction. It is
+// for an observer, a policy or a watch to call, not another goroutine.
+func (k *Kernel) Interrupt() { k.interrupted = true }
+
+// EndTurnAt has the policy pick again once so many instructions have retired in all.
+func (k *Kernel) EndTurnAt(count uint64) { k.sliceEnd = min(k.sliceEnd, count) }
+
 // Now returns the machine's virtual time, in slots of ppc.ClockHz.
 func (t *Thread) Now() uint64 { return t.k.clock }
 
@@ -65,6 +76,9 @@ func (t *Thread) awaitTurn() uint64 {
 			t.reschedule(nil)
 		case t.kernelAPCDue():
 			t.deliverKernelAPCs()
+		case k.interrupted:
+			k.interrupted = false
+			t.halt(Stop{Kind: Paused, PC: t.PC})
 		case retired >= k.limit:
 			t.halt(Stop{Kind: Budget, PC: t.PC})
 		default:
@@ -140,7 +154,7 @@ func (k *Kernel) eligibleThreads(yielding *Thread) []*Thread {
 // updateReady must follow every change to whether t is blocked, suspended or gone.
 func (k *Kernel) updateReady(t *Thread) {
 	i, listed := slices.BinarySearchFunc(k.ready, t.ID, func(r *Thread, id uint32) int { return int(r.ID) - int(id) })
-	switch runnable := !t.blocked && t.suspensions == 0 && !t.exited; {
+	switch runnable := t.runnable(); {
 	case runnable && !listed:
 		k.ready = slices.Insert(k.ready, i, t)
 		t.ReadySince = k.counts.Instructions
@@ -151,6 +165,8 @@ func (k *Kernel) updateReady(t *Thread) {
 		k.ready = slices.Delete(k.ready, i, i+1)
 	}
 }
+
+func (t *Thread) runnable() bool { return !t.blocked && t.suspensions == 0 && !t.exited }
 
 // after returns the instruction count n from now.
 func (k *Kernel) after(n uint64) uint64 { return saturatingAdd(k.counts.Instructions, n) }

@@ -21,8 +21,8 @@ const (
 const (
 	Budget     StopKind = "budget"     // the limit is reached; Thread runs the next instruction
 	Breakpoint StopKind = "breakpoint" // Thread is about to run the instruction at PC
-	Watchpoint StopKind = "watchpoint" // the instruction at PC has just touched Watch
-	Paused     StopKind = "paused"     // the observer called Pause
+	Watchpoint StopKind = "watchpoint" // Thread is about to run the instruction at PC, which touches Watch
+	Paused     StopKind = "paused"     // by Pause or Interrupt
 )
 
 // Stop is the end of one Run.

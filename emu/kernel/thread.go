@@ -55,10 +55,6 @@ type Thread struct {
 
 	mutants []*mutant // those that it holds
 	timers  []*timer  // those that queue APCs to it
-
-	// atBreakpoint is one more than the address of the breakpoint that it has
-	// reported and must now step over.
-	atBreakpoint uint64
 }
 
 // threadOptions describes a new thread.

@@ -85,6 +85,7 @@ func (s *Space) Poke(addr uint32, data []byte) bool {
 	}
 	for len(data) > 0 {
 		home, _ := homeOf(addr)
+		s.overwriting(home, data)
 		n := copy(s.touch(home), data)
 		s.wrote(home, uint32(n))
 		s.admit(addr, home)

@@ -26,10 +26,8 @@ type Space struct {
 	listeners   []func(page uint32)
 	breakpoints map[uint32]bool
 
-	watches []Watch
-	armed   bool
-	held    bool
-	tripped *Watch
+	watching
+	journal *Journal // usually nil
 }
 
 // tables are large and sparse, so they stay outside the Go heap, where only
@@ -94,6 +92,7 @@ func (s *Space) page(home uint32) *page { return &s.pages[home>>pageShift] }
 
 // touch returns the bytes of a committed page, from home to the page's end.
 func (s *Space) touch(home uint32) []byte {
+	s.journal.note(home)
 	start := home &^ pageMask
 	if p := s.page(home); p.flags&touched == 0 {
 		p.flags |= touched

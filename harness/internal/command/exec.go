@@ -19,9 +19,13 @@ type execCmd struct {
 func (c *execCmd) Run(env *Env) error {
 	out := &guestOutput{to: env.Stdout}
 	return c.withSession(env, out, nil, func(t *title, s *record.Session) error {
-		stop, err := t.run(s, out)
+		stop, err := t.runToEvent(s, out)
 		if err != nil {
 			return err
+		}
+		if s.AtEvent {
+			showEvent(env.Stdout, "stopped", s.Machine, stop)
+			return nil
 		}
 		return t.conclude(env.Stdout, s.Machine, stop)
 	})

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/vfs"
+	"github.com/xeparity/xeparity/harness/internal/explain"
 	"github.com/xeparity/xeparity/harness/internal/snapshot"
 )
 
@@ -27,12 +29,14 @@ func openGuest(env *Env, path string) (*emu.Guest, error) {
 
 // runFlags are those of every command that runs a guest.
 type runFlags struct {
-	Guest         string `arg:"" type:"input" help:"A XEX2 file, a disc image, a title's folder, a 32-bit big-endian ELF or a .s source."`
-	Limit         *Count `short:"n" name:"instructions" placeholder:"COUNT" help:"Stop after this many instructions, such as 50M."`
-	Seed          uint64 `placeholder:"N" help:"The thread schedule. 0, the default, keeps every turn long."`
-	Quiet         bool   `short:"q" help:"Leave out the guest's output, and say only what went wrong."`
-	CacheDir      string `type:"input" placeholder:"DIR" help:"What cache: holds at first. It is never written to."`
-	Unimplemented string `enum:"stop,continue" default:"stop" placeholder:"stop|continue" help:"What to do at a call to a missing export."`
+	Guest         string           `arg:"" type:"input" help:"A XEX2 file, a disc image, a title's folder, a 32-bit big-endian ELF or a .s source."`
+	Limit         *Count           `short:"n" name:"instructions" placeholder:"COUNT" help:"Stop after this many instructions, such as 50M."`
+	Seed          uint64           `xor:"schedule" placeholder:"N" help:"The thread schedule. 0, the default, keeps every turn long."`
+	Schedule      *kernel.Schedule `xor:"schedule" placeholder:"SCHEDULE" help:"Follow a schedule that explore printed, instead of a seed's."`
+	Quiet         bool             `short:"q" help:"Leave out the guest's output, and say only what went wrong."`
+	CacheDir      string           `type:"input" placeholder:"DIR" help:"What cache: holds at first. It is never written to."`
+	Unimplemented string           `enum:"stop,continue" default:"stop" placeholder:"stop|continue" help:"What to do at a call to a missing export."`
+	mapFlags
 }
 
 // title is an opened guest with all that its runs share.
@@ -43,6 +47,8 @@ type title struct {
 	cache *vfs.Medium
 	// hashDisc reads the disc at most once.
 	hashDisc func() (snapshot.Hash, error)
+	// instruments are off in a command that takes none.
+	instruments instrumentFlags
 }
 
 func (f *runFlags) open(env *Env) (_ *title, err error) {
@@ -51,11 +57,12 @@ func (f *runFlags) open(env *Env) (_ *title, err error) {
 		return nil, err
 	}
 	t.hashDisc = sync.OnceValues(func() (snapshot.Hash, error) { return hashFile(env, t.Path) })
-	if f.CacheDir != "" {
-		if t.cache, err = vfs.OpenFolder(f.CacheDir); err != nil {
-			t.Close()
-			return nil, err
-		}
+	if err = f.addSymbols(t.Image); err == nil && f.CacheDir != "" {
+		t.cache, err = vfs.OpenFolder(f.CacheDir)
+	}
+	if err != nil {
+		t.Close()
+		return nil, err
 	}
 	return t, nil
 }
@@ -68,6 +75,9 @@ func (t *title) Close() {
 // config returns the flags' machine. The guest's output goes to out, which may be nil.
 func (t *title) config(engine emu.Engine, out io.Writer) emu.Config {
 	c := emu.Config{Engine: engine, Policy: kernel.Seeded(t.flags.Seed), Cache: t.cache, SkipMissing: t.flags.Unimplemented == "continue"}
+	if t.flags.Schedule != nil {
+		c.Policy = t.flags.Schedule.Policy()
+	}
 	if out != nil && !t.flags.Quiet {
 		c.Debug = out
 	}
@@ -85,10 +95,10 @@ func (t *title) limit() uint64 {
 	return emu.Unbounded
 }
 
-// checkEnded returns errEndless, with where the threads are, if a scenario's own budget stopped a run.
+// checkEnded returns errEndless, with the threads' stacks, if a scenario's own budget stopped a run.
 func (t *title) checkEnded(m *emu.Machine, stop kernel.Stop) error {
 	if stop.Kind == kernel.Budget && t.flags.Limit == nil {
-		return fmt.Errorf("%w\n%s", errEndless, describeThreads(m))
+		return fmt.Errorf("%w\n%s", errEndless, strings.TrimSuffix(explain.New(m).Threads(), "\n"))
 	}
 	return nil
 }

@@ -28,3 +28,9 @@ func (g *guestOutput) endLine() {
 		_, _ = g.Write([]byte{'\n'}) // the stream's owner reports failures
 	}
 }
+
+// note prints a line of our own among the guest's.
+func (g *guestOutput) note(line string) {
+	g.endLine()
+	_, _ = io.WriteString(g.to, line+"\n") // the stream's owner reports failures
+}

@@ -1,8 +1,8 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
-	"io"
 
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/record"
@@ -29,11 +29,12 @@ type sessionFlags struct {
 	runFlags
 	engineFlags
 	cvarFlags
+	instrumentFlags
 }
 
 // withSession boots the guest, whose output goes to out, and lets use run it.
 // outputs are the files that the command itself will write.
-func (f *sessionFlags) withSession(env *Env, out io.Writer, outputs []string, use func(*title, *record.Session) error) error {
+func (f *sessionFlags) withSession(env *Env, out *guestOutput, outputs []string, use func(*title, *record.Session) error) error {
 	engine, err := f.engine(env)
 	if err != nil {
 		return err
@@ -43,7 +44,11 @@ func (f *sessionFlags) withSession(env *Env, out io.Writer, outputs []string, us
 		return err
 	}
 	defer t.Close()
+	t.instruments = f.instrumentFlags
 	options := f.options(t)
+	if err := f.instrument(&options, t, out); err != nil {
+		return err
+	}
 	if err := env.CheckOutputs(append(outputs, options.Outputs()...)...); err != nil {
 		return err
 	}
@@ -61,12 +66,23 @@ func (f *sessionFlags) withSession(env *Env, out io.Writer, outputs []string, us
 	return err
 }
 
-// run runs a session to the flags' limit, and leaves its output at the start of a line.
+// run runs a session to the flags' limit, and leaves its output at the start of
+// a line. It shows the event of --stop-at-event, and goes on.
 func (t *title) run(s *record.Session, out *guestOutput) (kernel.Stop, error) {
-	stop, err := s.Run(t.env.Context, t.limit())
-	out.endLine()
-	if err != nil {
+	stop, err := t.runToEvent(s, out)
+	if err != nil || !s.AtEvent {
 		return stop, err
 	}
-	return stop, t.checkEnded(s.Machine, stop)
+	showEvent(out.to, "passing", s.Machine, stop)
+	return t.runToEvent(s, out)
+}
+
+// runToEvent is run, but returns at the event of --stop-at-event.
+func (t *title) runToEvent(s *record.Session, out *guestOutput) (kernel.Stop, error) {
+	stop, err := s.Run(t.env.Context, t.limit())
+	out.endLine()
+	if err != nil || stop.Kind == kernel.Paused {
+		return stop, err
+	}
+	return stop, cmp.Or(t.checkEnded(s.Machine, stop), t.instruments.checkReached(s, stop))
 }

@@ -3,13 +3,16 @@ package record
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/kernel"
+	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/harness/internal/snapshot"
 )
 
@@ -25,9 +28,33 @@ type Options struct {
 	SnapshotDir       string
 	ExitAfterSnapshot bool
 	DumpSections      bool
+	SnapshotAt        Moment
 	// HashDisc is called when a snapshot needs the hash of the guest's disc image.
 	HashDisc func() (snapshot.Hash, error)
+
+	// Probes are code addresses. OnProbe is called as a thread is about to run one.
+	Probes  []uint32
+	OnProbe func(m *emu.Machine, t *kernel.Thread)
+	// OnOverwrite is called before each write to what Watches cover.
+	Watches     []mem.Watch
+	OnOverwrite func(m *emu.Machine, w mem.Overwrite)
+	// Event, if set, pauses the run as soon as that event is logged.
+	Event *EventID
 }
+
+// Moment is when a snapshot is taken. The zero value is at entry.
+type Moment struct {
+	Count uint64 // once so many instructions have retired
+	Addr  uint32 // or else, when a thread is first about to run this one
+}
+
+// EventID names an event by its tid and tid_event_idx.
+type EventID struct {
+	Thread uint32
+	Index  uint64
+}
+
+func (e EventID) String() string { return fmt.Sprintf("%d:%d", e.Thread, e.Index) }
 
 func (o Options) label() string { return cmp.Or(o.Label, "ours") }
 
@@ -50,20 +77,27 @@ type Session struct {
 	*emu.Machine
 	// Snapshot is nil until one has been taken.
 	Snapshot snapshot.Encoded
+	// AtEvent is set when Run has returned because of Options.Event.
+	AtEvent bool
 
 	options  Options
 	recorder *Recorder
 	log      *os.File
 	atEntry  bool
+	// title is the image as it stood at entry, from then until the snapshot is taken.
+	title *snapshot.Config
 }
 
 // Start boots a guest. It touches no output unless that succeeds.
 func Start(guest *emu.Guest, config emu.Config, options Options) (*Session, error) {
 	options.TakeSnapshot = options.TakeSnapshot || options.SnapshotDir != ""
 	s := &Session{options: options}
-	if options.TakeSnapshot || options.EventLog != "" {
+	if options.TakeSnapshot || options.EventLog != "" || options.Event != nil {
 		s.recorder = New(logWriter{s}, options.label())
 		s.recorder.OnEntry = s.pauseAtEntry
+		if options.Event != nil {
+			s.recorder.OnEvents = s.pauseAtEvent
+		}
 		config.Observer = s.recorder
 	}
 	var err error
@@ -79,6 +113,13 @@ func Start(guest *emu.Guest, config emu.Config, options Options) (*Session, erro
 	if err != nil {
 		s.Machine.Close()
 		return nil, err
+	}
+	for _, addr := range options.Probes {
+		s.Space.SetBreakpoint(addr, true)
+	}
+	for _, w := range options.Watches {
+		s.Space.SetWatch(w, true)
+		s.Space.OnOverwrite(func(o mem.Overwrite) { options.OnOverwrite(s.Machine, o) })
 	}
 	return s, nil
 }
@@ -99,26 +140,89 @@ func (s *Session) pauseAtEntry(t *kernel.Thread) {
 	}
 }
 
+func (s *Session) pauseAtEvent(t *kernel.Thread) {
+	if e := s.options.Event; t.ID == e.Thread && s.Logged(t.ID) > e.Index {
+		s.AtEvent, s.recorder.OnEvents = true, nil
+		t.Pause()
+	}
+}
+
+// Logged returns how many events a thread has logged, in a session that records.
+func (s *Session) Logged(tid uint32) uint64 { return s.recorder.Logged(tid) }
+
 // Run is the machine's, and leaves the log whole up to where it stops. After a
-// snapshot that is to end the run, the stop is kernel.Paused.
+// snapshot that is to end the run, and at Options.Event, the stop is kernel.Paused.
 func (s *Session) Run(ctx context.Context, limit uint64) (kernel.Stop, error) {
+	s.AtEvent = false
+	stop, err := s.run(ctx, limit)
+	if s.recorder != nil {
+		err = cmp.Or(s.recorder.Flush(), err)
+	}
+	return stop, err
+}
+
+func (s *Session) run(ctx context.Context, limit uint64) (kernel.Stop, error) {
+	o := &s.options
 	for {
-		stop, err := s.Machine.Run(ctx, limit)
-		if s.recorder != nil {
-			err = cmp.Or(s.recorder.Flush(), err)
+		until := limit
+		if s.title != nil && o.SnapshotAt.Addr == 0 {
+			until = min(limit, o.SnapshotAt.Count)
 		}
-		if err != nil || !s.atEntry {
+		stop, err := s.Machine.Run(ctx, until)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return stop, err
 		}
-		s.atEntry = false
-		if err := s.takeSnapshot(stop.Thread, titleConfig(s.Machine)); err != nil || s.options.ExitAfterSnapshot {
-			return stop, err
+		handled := s.handle(stop)
+		if s.snapshotDue(stop) {
+			handled = stop.Kind != kernel.Budget || until < limit
+			if err := s.takeSnapshot(stop.Thread); err != nil || o.ExitAfterSnapshot {
+				stop.Kind, stop.Reason = kernel.Paused, "snapshot taken"
+				return stop, err
+			}
+		}
+		if s.AtEvent {
+			stop.Reason = "event " + o.Event.String()
+		}
+		if !handled {
+			return stop, nil
 		}
 	}
 }
 
-func (s *Session) takeSnapshot(t *kernel.Thread, config snapshot.Config) (err error) {
-	o := s.options
+// handle deals with a stop that the session itself has caused, and reports whether it was one.
+func (s *Session) handle(stop kernel.Stop) bool {
+	o := &s.options
+	switch {
+	case s.atEntry:
+		s.atEntry, s.title = false, new(titleConfig(s.Machine))
+		if o.SnapshotAt.Addr != 0 {
+			s.Space.SetBreakpoint(o.SnapshotAt.Addr, true)
+		}
+		return true
+	case stop.Kind == kernel.Breakpoint && slices.Contains(o.Probes, stop.PC):
+		o.OnProbe(s.Machine, stop.Thread)
+		return true
+	}
+	return stop.Kind == kernel.Watchpoint && slices.Contains(o.Watches, stop.Watch)
+}
+
+func (s *Session) snapshotDue(stop kernel.Stop) bool {
+	switch at := s.options.SnapshotAt; {
+	case s.title == nil:
+		return false
+	case at.Addr != 0:
+		return stop.Kind == kernel.Breakpoint && stop.PC == at.Addr
+	default:
+		return at.Count == 0 || stop.Kind == kernel.Budget && s.Counts().Instructions == at.Count
+	}
+}
+
+func (s *Session) takeSnapshot(t *kernel.Thread) (err error) {
+	o, config := s.options, *s.title
+	s.title, config.Instruction = nil, s.Counts().Instructions
+	if addr := o.SnapshotAt.Addr; addr != 0 {
+		s.Space.SetBreakpoint(addr, slices.Contains(o.Probes, addr))
+	}
 	config.Cvars = map[string]any{"phase_b_snapshot_and_exit": o.ExitAfterSnapshot, "phase_b_dump_section_content": o.DumpSections}
 	if s.Guest.Medium.IsDisc() {
 		config.DiscSHA256 = new(snapshot.Hash)

@@ -1,0 +1,183 @@
+package kernel
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Schedule spells out who runs when. The threads are ranked, and the first that
+// is ready runs until it blocks, yields or is preempted. The last two drop it
+// to the bottom. Drawn at random, these are the schedules of PCT (Burckhardt et al., 2010).
+//
+// Ranks stand for the relative speed of processors, so a schedule never runs a
+// thread ahead of one of higher priority on the same processor, unless it starves.
+type Schedule struct {
+	// Order ranks threads by id. The kernel's own come before, and those left out after.
+	Order []uint32
+	// Preemptions are in order of count.
+	Preemptions []Preemption
+	// Patience is the instruction count at which the longest waiting thread goes
+	// to the top, since the first may be spinning on it. That happens again after
+	// half as long, and so on. 0 stands for DefaultPatience.
+	Patience uint64
+}
+
+// Preemption drops a thread to the bottom once Count instructions have retired in all.
+type Preemption struct {
+	Thread uint32
+	Count  uint64
+}
+
+// DefaultPatience is a tenth of a second.
+const DefaultPatience = 10_000_000
+
+const patienceKey = "patience="
+
+// String gives a form such as 3,1,2@1500,patience=90000, which no shell alters.
+func (s Schedule) String() string {
+	var words []string
+	for _, id := range s.Order {
+		words = append(words, fmt.Sprint(id))
+	}
+	for _, p := range s.Preemptions {
+		words = append(words, fmt.Sprintf("%d@%d", p.Thread, p.Count))
+	}
+	if s.Patience != 0 {
+		words = append(words, fmt.Sprint(patienceKey, s.Patience))
+	}
+	return cmp.Or(strings.Join(words, ","), "1")
+}
+
+// UnmarshalText reads what String writes.
+func (s *Schedule) UnmarshalText(text []byte) error {
+	*s = Schedule{}
+	for word := range strings.SplitSeq(string(text), ",") {
+		if !s.add(strings.TrimSpace(word)) {
+			return fmt.Errorf("%.40q is none of THREAD, THREAD@COUNT and %sCOUNT", word, patienceKey)
+		}
+	}
+	slices.SortStableFunc(s.Preemptions, func(a, b Preemption) int { return cmp.Compare(a.Count, b.Count) })
+	return nil
+}
+
+func (s *Schedule) add(word string) bool {
+	var err error
+	if count, ok := strings.CutPrefix(word, patienceKey); ok {
+		s.Patience, err = strconv.ParseUint(count, 10, 64)
+		return err == nil && s.Patience > 0
+	}
+	thread, count, preempts := strings.Cut(word, "@")
+	id, err := strconv.ParseUint(thread, 10, 32)
+	if err != nil || id == 0 {
+		return false
+	}
+	if !preempts {
+		s.Order = append(s.Order, uint32(id))
+		return true
+	}
+	n, err := strconv.ParseUint(count, 10, 64)
+	s.Preemptions = append(s.Preemptions, Preemption{uint32(id), n})
+	return err == nil
+}
+
+// Policy returns a policy that follows the schedule, for one machine.
+func (s Schedule) Policy() *Ranked {
+	p := &Ranked{ranks: map[uint32]int64{}, pending: slices.Clone(s.Preemptions), top: -1, bottom: math.MaxUint32}
+	for i, id := range slices.Backward(s.Order) {
+		p.ranks[id] = int64(i - len(s.Order))
+	}
+	p.top -= int64(len(s.Order))
+	p.kernelRank = p.top
+	p.patience = cmp.Or(s.Patience, DefaultPatience)
+	p.relief = p.patience
+	return p
+}
+
+// Ranked is the policy of a Schedule.
+type Ranked struct {
+	// ranks are lowest first. A guest thread with none has its id.
+	ranks                   map[uint32]int64
+	top, kernelRank, bottom int64
+
+	pending          []Preemption
+	patience, relief uint64 // relief is the count at which patience runs out
+	last             *Thread
+}
+
+// Add appends a preemption that is still to come, and no earlier than any
+// other. The run is then the one that the longer schedule gives from the start.
+func (p *Ranked) Add(k *Kernel, preemption Preemption) {
+	p.pending = append(p.pending, preemption)
+	k.EndTurnAt(preemption.Count)
+}
+
+// Pick implements Policy.
+func (p *Ranked) Pick(threads []*Thread, now uint64) (*Thread, uint64) {
+	for ; len(p.pending) > 0 && p.pending[0].Count <= now; p.pending = p.pending[1:] {
+		p.demote(p.pending[0].Thread)
+	}
+	if t := p.last; t != nil && t.runnable() && !slices.Contains(threads, t) {
+		p.demote(t.ID) // it has yielded
+	}
+	first, oldest := p.choose(threads, now)
+	if now >= p.relief && len(threads) > 1 {
+		p.top--
+		first, p.ranks[oldest.ID] = oldest, p.top
+		p.patience = max(p.patience/2, minSlice)
+		p.relief = saturatingAdd(now, p.patience)
+	}
+	end := p.relief
+	if end <= now {
+		end = now + minSlice
+	}
+	if len(p.pending) > 0 {
+		end = min(end, p.pending[0].Count)
+	}
+	p.last = first
+	return first, end - now
+}
+
+// choose returns, of the threads that their processors would run, the first and the longest waiting.
+func (p *Ranked) choose(threads []*Thread, now uint64) (first, oldest *Thread) {
+	var highest [cpuCount]*Thread
+	for _, t := range threads {
+		if h := highest[t.CPU]; h == nil || t.Priority > h.Priority {
+			highest[t.CPU] = t
+		}
+	}
+	for _, t := range threads {
+		if t.Priority < highest[t.CPU].Priority && now-t.ReadySince < starvation {
+			continue
+		}
+		if first == nil || p.rank(t) < p.rank(first) {
+			first = t
+		}
+		if oldest == nil || t.ReadySince < oldest.ReadySince {
+			oldest = t
+		}
+	}
+	return first, oldest
+}
+
+func (p *Ranked) rank(t *Thread) int64 {
+	rank, ok := p.ranks[t.ID]
+	switch {
+	case ok:
+		return rank
+	case t.Role != "":
+		return p.kernelRank
+	}
+	return int64(t.ID)
+}
+
+func (p *Ranked) demote(id uint32) {
+	p.bottom++
+	p.ranks[id] = p.bottom
+}
+
+// Woken implements Policy.
+func (*Ranked) Woken(_, _ *Thread, _ uint64) uint64 { return 0 }
