@@ -99,7 +99,7 @@ var (
 	ftFaFcFb = takes(fFT, fFA, fFC, fFB).ending(record)
 	bfFaFb   = takes(fBF, fFA, fFB)
 	flmFb    = takes(field(Number, 17, 8), fFB).ending(record)
-	bfU      = takes(fBF, field(Number, 12, 4)).ending(record)
+	bfU      = takes(field(Number, 23, 3), field(Number, 12, 4)).ending(record)
 	fpscrBit = takes(fBO).ending(record)
 )
 

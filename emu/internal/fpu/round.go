@@ -100,7 +100,7 @@ func (f *Status) round(n number, p *Precision) (uint64, bool) {
 	if bits.Len64(kept)-1+scale > p.maxExp {
 		f.Raise(OX)
 		if *f&OE == 0 {
-			return f.overflow(n.negative, flags, p)
+			return f.overflow(n.negative, p)
 		}
 		scale, limits = scale-p.wrap, Double
 	}
@@ -111,14 +111,14 @@ func (f *Status) round(n number, p *Precision) (uint64, bool) {
 }
 
 // overflow delivers infinity or the largest number. The architecture leaves FR
-// undefined; the Cell PPU keeps it from rounding the fraction.
-func (f *Status) overflow(negative bool, flags Status, p *Precision) (uint64, bool) {
-	x := uint64(infinity)
+// undefined; the Cell PPU sets it with infinity.
+func (f *Status) overflow(negative bool, p *Precision) (uint64, bool) {
+	x, flags := uint64(infinity), Status(FI|FR)
 	if mode := *f & RN; mode != toNearest && !roundsOutward(mode, negative) {
-		x = uint64(p.maxExp+bias+1)<<fractionBits - 1<<p.slack
+		x, flags = uint64(p.maxExp+bias+1)<<fractionBits-1<<p.slack, FI
 	}
 	x |= signOf(negative)
 	f.deliver(x, p)
-	f.setRounding(flags | FI)
+	f.setRounding(flags)
 	return x, true
 }
