@@ -116,7 +116,7 @@ func pairObjects(canary, ours []*object) []pair {
 			}
 			return fingerprint("", o.value, isSkipped)
 		})
-		within(func(o *object) string { return "any" })
+		within(func(*object) string { return "any" })
 	}
 
 	var pairs []pair
