@@ -38,7 +38,7 @@ type Options struct {
 // belongs to none of them.
 func Run(t *testing.T, options Options) {
 	t.Helper()
-	scriptDir := filepath.Join(options.Dir, "testdata", "scripts")
+	scriptDir := filepath.Join(options.Dir, scenario.UsualDir)
 	paths, err := scenario.List(scriptDir)
 	if err != nil {
 		t.Fatal(err)

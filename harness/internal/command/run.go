@@ -112,6 +112,7 @@ func (c *runCmd) runner(env *Env, path string) *scenario.Runner {
 		// "exec xeparity" then starts this very program.
 		self, err := os.Executable()
 		script.Setenv("PATH", filepath.Dir(self)+string(filepath.ListSeparator)+env.Getenv("PATH"))
+		script.Setenv(scenario.NoSkipVariable, env.Getenv(scenario.NoSkipVariable))
 		return err
 	}
 	return r

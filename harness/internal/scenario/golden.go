@@ -27,7 +27,7 @@ const (
 // testdata for testdata/scripts, and otherwise in scriptDir itself.
 func GoldenDir(scriptDir string) string {
 	abs, _ := filepath.Abs(scriptDir)
-	if strings.HasSuffix(filepath.ToSlash(abs), "/testdata/scripts") {
+	if strings.HasSuffix(filepath.ToSlash(abs), "/"+UsualDir) {
 		return filepath.Join(scriptDir, "..", "..", "golden")
 	}
 	return filepath.Join(scriptDir, "golden")

@@ -63,7 +63,7 @@ func (p *pass) run() error {
 
 // allowShort keeps the [short] condition from panicking outside "go test".
 var allowShort = sync.OnceFunc(func() {
-	if !testing.Testing() {
+	if !flag.Parsed() {
 		testing.Init()
 		_ = flag.CommandLine.Parse(nil)
 	}

@@ -14,8 +14,12 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/textfile"
 )
 
-// Extension ends the name of every scenario.
-const Extension = ".txtar"
+const (
+	// Extension ends the name of every scenario.
+	Extension = ".txtar"
+	// UsualDir is where a project keeps its scenarios.
+	UsualDir = "testdata/scripts"
+)
 
 // script is a scenario's file, read and checked.
 type script struct {

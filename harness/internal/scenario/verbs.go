@@ -3,7 +3,6 @@ package scenario
 import (
 	"errors"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -12,9 +11,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// noSkipVariable makes a missing tool a failure, for a machine that is meant to
+// NoSkipVariable makes a missing tool a failure, for a machine that is meant to
 // have them all.
-const noSkipVariable = "XEPARITY_NO_SKIP"
+const NoSkipVariable = "XEPARITY_NO_SKIP"
 
 func (p *pass) verbs() map[string]Verb {
 	return map[string]Verb{
@@ -132,8 +131,8 @@ func (p *pass) need(ts *testscript.TestScript, args []string) {
 	}
 	switch {
 	case err == nil:
-	case os.Getenv(noSkipVariable) != "":
-		ts.Fatalf("install %s: %v (%s is set)", args[1], err, noSkipVariable)
+	case ts.Getenv(NoSkipVariable) != "":
+		ts.Fatalf("install %s: %v (%s is set)", args[1], err, NoSkipVariable)
 	default:
 		p.Skip("install " + args[1] + " to run this scenario")
 	}

@@ -64,15 +64,22 @@ func (s *side) regionName(region *value) string {
 	return ""
 }
 
-// allocatorChoice says why two numbers may differ by an allocator's choice
+// allocatorChoice says why two values may differ by an allocator's choice
 // alone, or returns "".
 func (d *differ) allocatorChoice(at place, a, b *value) string {
+	x, okX := a.Uint()
+	y, okY := b.Uint()
+	if !okX || !okY {
+		return ""
+	}
 	ofThread := at.file == snapshot.CPUFile || at.under(snapshot.KernelFile, "objects")
 	switch {
-	case ofThread && (at.key == "thread_id" || strings.HasSuffix(at.key, "_thread_id")):
-		return bothSet(a, b, "a thread id")
+	case ofThread && at.key == "thread_id",
+		// An owner against none is no one's choice.
+		ofThread && strings.HasSuffix(at.key, "_thread_id") && x != 0 && y != 0:
+		return "a thread id"
 	case ofThread && slices.Contains([]string{"stack_base", "stack_limit", "tls_base", "pcr_base"}, at.key):
-		return bothSet(a, b, "an allocated address")
+		return "an allocated address"
 	case at.is(snapshot.MemoryFile, "regions[].start", "regions[].end", "section_contents[].start", "section_contents[].end"):
 		if slices.Contains([]string{snapshot.StackRegion, snapshot.PCRRegion, snapshot.TLSRegion}, d.canary.regionName(at.element)) {
 			return "an allocated address"
@@ -81,21 +88,9 @@ func (d *differ) allocatorChoice(at place, a, b *value) string {
 		at.under(snapshot.MemoryFile, "heaps") && !at.is(snapshot.MemoryFile, "heaps[].name", "heaps[].size", "heaps[].page_size"):
 		return "a page count"
 	case at.is(snapshot.CPUFile, "gpr[]", "lr", "ctr"):
-		x, okX := a.Uint()
-		y, okY := b.Uint()
-		if okX && okY {
-			return cmp.Or(d.entryFrame(at.path, x, y), d.sameOffset(x, y))
-		}
+		return cmp.Or(d.entryFrame(at.path, x, y), d.sameOffset(x, y))
 	}
 	return ""
-}
-
-// bothSet returns why unless a side has 0: an owner against none is no one's choice.
-func bothSet(a, b *value, why string) string {
-	if normalize("", a).text == "0" || normalize("", b).text == "0" {
-		return ""
-	}
-	return why
 }
 
 func (d *differ) entryFrame(register string, x, y uint64) string {

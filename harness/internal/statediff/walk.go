@@ -88,7 +88,7 @@ func (d *differ) compareScalars(at place, a, b *value) {
 	case isHash(at.key):
 		d.report(at, Hash, a, b, "")
 	default:
-		if why := d.allocatorChoice(at, a, b); why != "" && x.kind == snapshot.Number && y.kind == snapshot.Number {
+		if why := d.allocatorChoice(at, a, b); why != "" {
 			d.report(at, Allocator, a, b, why)
 		} else {
 			d.report(at, Content, a, b, "")
