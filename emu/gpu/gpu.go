@@ -47,7 +47,7 @@ const (
 // GPU is one machine's graphics processor.
 type GPU struct {
 	space     *mem.Space
-	wake func()
+	wake      func()
 	registers [registerCount]uint32
 
 	ring      stream

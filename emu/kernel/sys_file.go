@@ -196,7 +196,8 @@ func ntOpenFile(t *Thread, a struct {
 	share, options flags
 }) status {
 	return ntCreateFile(t, createFileArgs{
-		handleOut: a.handleOut, access: a.access, path: a.path, statusOut: a.statusOut, disposition: fileOpen, options: a.options,
+		handleOut: a.handleOut, access: a.access, path: a.path, statusOut: a.statusOut,
+		share: a.share, disposition: fileOpen, options: a.options,
 	})
 }
 

@@ -10,9 +10,6 @@ const (
 	atFilePosition = -2
 )
 
-// transferChunk bounds the host memory that one read takes.
-const transferChunk = 1 << 20
-
 func init() {
 	implement(
 		full("NtReadFile", transfer((*Thread).readFile, contiguous)),
@@ -83,7 +80,7 @@ type transferArgs struct {
 type layout func(t *Thread, a transferArgs, done uint32) (_ ptr, size uint32)
 
 func contiguous(_ *Thread, a transferArgs, done uint32) (ptr, uint32) {
-	return a.buffer + ptr(done), min(a.length-done, transferChunk)
+	return a.buffer + ptr(done), min(a.length-done, pieceSize)
 }
 
 // scattered takes the buffer for an array of pages' addresses.

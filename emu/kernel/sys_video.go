@@ -49,12 +49,9 @@ func init() {
 		answers("VdCallGraphicsNotificationRoutines", "The system has registered none.", uint32(0)),
 		ignored("VdSetSystemCommandBufferGpuIdentifierAddress", "The system submits no commands."),
 
-		variable("VdGlobalDevice", func(*Kernel) uint32 { return globalDevice }),
-		variable("VdGlobalXamDevice", func(*Kernel) uint32 { return globalXAMDevice }),
-		variable("VdGpuClockInMHz", func(k *Kernel) uint32 {
-			k.poke32(gpuClock, 500)
-			return gpuClock
-		}),
+		fixedVariable("VdGlobalDevice", globalDevice, uint32(0)),
+		fixedVariable("VdGlobalXamDevice", globalXAMDevice, uint32(0)),
+		fixedVariable("VdGpuClockInMHz", gpuClock, uint32(500)),
 		variable("VdHSIOCalibrationLock", func(k *Kernel) uint32 {
 			const spin = 40
 			k.poke8(calibrationLock+dispatcherType, synchronizationEvent)

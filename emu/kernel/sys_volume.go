@@ -35,6 +35,7 @@ const (
 func init() {
 	const (
 		stays   = "Volumes stay mounted."
+		mounted = "Does nothing: the cache drives are mounted from the start."
 		noCache = "There is no file cache."
 	)
 	implement(
@@ -45,6 +46,8 @@ func init() {
 		answers("IoDismountVolume", stays, statusSuccess),
 		answers("IoDismountVolumeByFileHandle", stays, statusSuccess),
 		answers("IoDismountVolumeByName", stays, statusSuccess),
+		answers("StfsCreateDevice", mounted, statusSuccess),
+		answers("StfsControlDevice", mounted, statusSuccess),
 		answers("FscGetCacheElementCount", noCache, uint32(0)),
 		answers("FscSetCacheElementCount", noCache, statusSuccess),
 	)

@@ -56,13 +56,13 @@ type xamState struct {
 
 	settings   map[settingID]profileValue
 	launchData []byte
-	randomness uint64 // how many bytes XNetRandom has given
+	noises     uint64 // how often random bytes have been asked for
 }
 
 func (s *xamState) describe(d map[string]any) {
-	state := fmt.Sprint(s.greeted, s.created, s.settings, s.launchData, s.randomness)
+	state := fmt.Appendf(nil, "%t %d %d %v %x", s.greeted, s.created, s.noises, s.settings, s.launchData)
 	for _, p := range s.packages {
-		state += fmt.Sprint(p.contentData, p.thumbnail)
+		state = fmt.Appendf(state, " %x %x", packed(p.contentData), p.thumbnail)
 	}
 	d["xam"] = state
 }

@@ -1,10 +1,18 @@
 package kernel
 
 func init() {
-	const offline = "The list is always empty."
+	const empty = "The list is always empty."
 	implement(
 		full("XamEnumerate", xamEnumerate),
-		partial("XamUserCreateAchievementEnumerator", offline, xamUserCreateAchievementEnumerator),
+		partial("XamUserCreateAchievementEnumerator", empty, xamUserCreateAchievementEnumerator),
+		partial("XamContentAggregateCreateEnumerator", empty, func(t *Thread, a struct {
+			xuid                   uint64
+			device, contentType, _ uint32
+			handleOut              ptr
+		}) win32 {
+			return t.createEnumerator(enumeration{perCall: 1, handleOut: a.handleOut}, 0, nil)
+		}),
+		partial("XamGetPrivateEnumStructureFromHandle", "The structure is all zeros.", referenceAs[*enumerator]),
 	)
 }
 
@@ -29,7 +37,8 @@ func (t *Thread) createEnumerator(want enumeration, itemSize uint32, items [][]b
 	if want.perCall == 0 || want.handleOut == 0 {
 		return errorInvalidParameter
 	}
-	h, s := t.k.create(&enumerator{items: items, perCall: want.perCall}, EnumeratorType, "", dispatcherSize)
+	const bodySize = 0x40 // the library in a title reads a private part
+	h, s := t.k.create(&enumerator{items: items, perCall: want.perCall}, EnumeratorType, "", bodySize)
 	t.writeOptional(want.sizeOut, want.perCall*itemSize)
 	t.write32(want.handleOut, uint32(h))
 	return win32(dosError(s))

@@ -5,12 +5,13 @@ const (
 	musicApp  = 0xFA
 	gameApp   = 0xFB // presence, achievements and sessions
 	onlineApp = 0xFC
+	systemApp = 0xFE
 )
 
 const resultNotOnline hresult = 0x80151802
 
 func init() {
-	const few = "Presence, achievements and music are accepted and forgotten; every other message fails."
+	const few = "Presence, achievements, sessions and music are accepted and forgotten; every other message fails."
 	implement(
 		partial("XMsgInProcessCall", few, sendMessage),
 		partial("XMsgSystemProcessCall", few, sendMessage),
@@ -28,13 +29,19 @@ type messageArgs struct {
 }
 
 func sendMessage(t *Thread, a messageArgs) hresult {
-	const setContext, setProperty, writeAchievements, startUp = 0xB0006, 0xB0007, 0xB0008, 0x58046
-	switch {
+	const (
+		setContext, writeAchievements = 0xB0006, 0xB0008
+		createSession, endSession     = 0xB0010, 0xB0015
+		startOnline, nextContent      = 0x58046, 0x2000E
+	)
+	switch m := a.message; {
 	case a.app == musicApp:
 		return t.musicMessage(a)
-	case a.app == gameApp && (a.message == setContext || a.message == setProperty || a.message == writeAchievements):
+	case a.app == gameApp && (setContext <= m && m <= writeAchievements || createSession <= m && m <= endSession):
 		return resultOK
-	case a.app == onlineApp && a.message == startUp:
+	case a.app == systemApp && m == nextContent:
+		return errorNoMoreFiles.hresult()
+	case a.app == onlineApp && m == startOnline:
 		return resultOK
 	case a.app == onlineApp:
 		return resultNotOnline

@@ -3,7 +3,10 @@ package kernel
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"math/rand/v2"
 	"net/netip"
+
+	"github.com/xeparity/xeparity/emu/mem"
 )
 
 // The console has no cable in it. Nothing here reaches the host's network.
@@ -28,6 +31,7 @@ const (
 )
 
 func init() {
+	const sameBytes = "The bytes are the same in every run."
 	implement(
 		answers("NetDll_XNetStartup", noLink, errorSuccess),
 		answers("NetDll_XNetStartupEx", noLink, errorSuccess),
@@ -38,6 +42,16 @@ func init() {
 		answers("NetDll_XNetXnAddrToInAddr", noLink, wsaInvalid),
 		answers("NetDll_XNetInAddrToXnAddr", noLink, wsaInvalid),
 		answers("NetDll_XNetXnAddrToMachineId", noLink, wsaInvalid),
+		answers("NetDll_XNetRegisterKey", noLink, errorSuccess),
+		answers("NetDll_XNetUnregisterKey", noLink, errorSuccess),
+		answers("NetDll_XNetQosRelease", noLink, wsaInvalid),
+		answers("NetDll_XNetServerToInAddr", noLink, wsaNetUnreachable),
+		answers("NetDll_XNetConnect", noLink, wsaNetUnreachable),
+		partial("NetDll_XNetCreateKey", sameBytes, func(t *Thread, a struct{ _, idOut, keyOut ptr }) win32 {
+			t.writeNoise(a.idOut, 8)
+			t.writeNoise(a.keyOut, 16)
+			return errorSuccess
+		}),
 		answers("NetDll_XNetQosListen", noLink, wsaNetUnreachable),
 		answers("NetDll_XNetQosServiceLookup", noLink, wsaNetUnreachable),
 		partial("NetDll_XNetGetTitleXnAddr", noLink, xNetGetAddress),
@@ -46,7 +60,7 @@ func init() {
 		full("NetDll_XNetDnsRelease", func(t *Thread, a struct{ _, answer ptr }) win32 {
 			return wsaInvalid * win32(truth(!t.k.deallocate(a.answer)))
 		}),
-		partial("NetDll_XNetRandom", "The bytes are the same in every run.", xNetRandom),
+		partial("NetDll_XNetRandom", sameBytes, xNetRandom),
 		full("NetDll_XNetInAddrToString", xNetInAddrToString),
 		partial("NetDll_inet_addr", "Only four decimal parts.", inetAddr),
 
@@ -90,12 +104,16 @@ func xNetRandom(t *Thread, a struct {
 	_, bytesOut ptr
 	size        uint32
 }) win32 {
-	for done := uint32(0); done < a.size; done += sha256.Size {
-		t.k.io.xam.randomness++
-		block := sha256.Sum256(packed(t.k.io.xam.randomness))
-		t.writeBytes(a.bytesOut+ptr(done), block[:min(sha256.Size, a.size-done)])
-	}
+	t.writeNoise(a.bytesOut, a.size)
 	return errorSuccess
+}
+
+func (t *Thread) writeNoise(p ptr, size uint32) {
+	t.probe(p, size, mem.Write)
+	t.k.io.xam.noises++
+	noise := make([]byte, size)
+	_, _ = rand.NewChaCha8(sha256.Sum256(packed(t.k.io.xam.noises))).Read(noise) // it never fails
+	t.writeBytes(p, noise)
 }
 
 func xNetInAddrToString(t *Thread, a struct {

@@ -65,7 +65,7 @@ func (l *listener) Details() map[string]any {
 
 func (l *listener) destroy() {
 	s := &l.k.io.xam
-	s.listeners = slices.DeleteFunc(s.listeners, func(other *listener) bool { return other == l })
+	s.listeners = without(s.listeners, l)
 }
 
 // notify tells every listener that has asked for the id's area and knows its version.

@@ -172,9 +172,8 @@ func selectSockets(t *Thread, a struct {
 }) int32 {
 	var timeout Timeout
 	if a.within != 0 {
-		const ticksPerMicrosecond = 10
 		microseconds := int64(t.read32(a.within))*1e6 + int64(t.read32(a.within+4))
-		timeout = Timeout{Set: true, Ticks: -microseconds * ticksPerMicrosecond}
+		timeout = Timeout{Set: true, Ticks: -microseconds * (microsecond / ntTick)}
 	}
 	t.sleep(timeout, false)
 	for _, set := range [...]ptr{a.readable, a.writable, a.failed} {

@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"fmt"
+	"slices"
 	"time"
 )
 
@@ -45,6 +47,15 @@ func init() {
 		full("XamLoaderGetLaunchData", xamLoaderGetLaunchData),
 		answers("XamLoaderGetDvdTrayState", "The tray is always closed.", uint32(trayIsClosed)),
 
+		partial("XamSwapDisc", "There is one disc, which stands for whichever is asked for.", func(t *Thread, a struct {
+			disc uint32
+			done objectPtr
+		}) win32 {
+			objectAt[*event](t, a.done).set()
+			return errorSuccess
+		}),
+		full("XamBuildResourceLocator", xamBuildResourceLocator),
+
 		partial("XamAlloc", "There is one heap, and its memory is always zeroed.", xamAlloc),
 		full("XamFree", xamFree),
 	)
@@ -62,8 +73,7 @@ type ntTime uint64
 
 func formatTime(layout string) func(*Thread, formatTimeArgs) void {
 	return proc(func(t *Thread, a formatTimeArgs) {
-		const ticksPerSecond, secondsBeforeUnix = 10_000_000, 11_644_473_600
-		text := time.Unix(int64(a.time/ticksPerSecond)-secondsBeforeUnix, 0).UTC().Format(layout)
+		text := time.Unix(int64(a.time/ticksPerSecond)-unixEpoch, 0).UTC().Format(layout)
 		writeTerminated(t, a.stringOut, a.capacity, toWide(text))
 	})
 }
@@ -76,6 +86,24 @@ func xamGetExecutionID(t *Thread, a struct{ identityOut ptr }) status {
 	}
 	t.write32(a.identityOut, uint32(field))
 	return statusSuccess
+}
+
+// xamBuildResourceLocator names a resource as the user interface library does.
+func xamBuildResourceLocator(t *Thread, a struct {
+	module              opaque
+	container, resource widePtr
+	locatorOut          ptr
+	capacity            uint32
+}) hresult {
+	prefix, separator := fmt.Sprintf("section://%X,", a.module), "#"
+	if a.module == 0 {
+		prefix, separator = "file://media:/", ".xzp#"
+	}
+	locator := slices.Concat(toWide(prefix), t.readWide(a.container), toWide(separator), t.readWide(a.resource))
+	if writeTerminated(t, a.locatorOut, a.capacity, locator); len(locator) >= int(a.capacity) {
+		return errorInsufficientBuffer.hresult()
+	}
+	return resultOK
 }
 
 type launchDataArgs struct {

@@ -13,7 +13,7 @@ const (
 
 func init() {
 	const (
-		offline      = "The user has no online account."
+		noAccount    = "The user has no online account."
 		unrestricted = "No content is restricted."
 	)
 	implement(
@@ -24,25 +24,36 @@ func init() {
 		full("XamUserGetName", func(t *Thread, a userNameArgs) win32 { return giveUserName(t, a, []byte(userName)) }),
 		full("XamUserGetGamerTag", func(t *Thread, a userNameArgs) hresult { return giveUserName(t, a, toWide(userName)).hresult() }),
 
-		partial("XamUserCheckPrivilege", offline, xamUserCheckPrivilege),
-		partial("XamUserAreUsersFriends", offline, func(t *Thread, a struct {
+		partial("XamUserCheckPrivilege", noAccount, xamUserCheckPrivilege),
+		partial("XamUserAreUsersFriends", noAccount, func(t *Thread, a struct {
 			user                        uint32
 			_, _, resultOut, overlapped ptr
 		}) win32 {
 			t.writeOptional(a.resultOut, 0)
 			return t.finish(a.overlapped, cmp.Or(checkUser(a.user), errorNotLoggedOn), 0)
 		}),
-		answers("XamUserIsOnlineEnabled", offline, uint32(0)),
-		answers("XamUserIsGuest", offline, uint32(0)),
-		answers("XamUserGetMembershipTier", offline, uint32(0)),
-		answers("XamUserGetMembershipTierFromXUID", offline, uint32(0)),
-		answers("XamUserGetOnlineCountryFromXUID", offline, uint32(0)),
+		answers("XamUserIsOnlineEnabled", noAccount, uint32(0)),
+		answers("XamUserGetUserFlags", noAccount, uint32(0)),
+		answers("XamUserGetUserFlagsFromXUID", noAccount, uint32(0)),
+		answers("XamUserIsGuest", noAccount, uint32(0)),
+		answers("XamUserGetMembershipTier", noAccount, uint32(0)),
+		answers("XamUserGetMembershipTierFromXUID", noAccount, uint32(0)),
+		answers("XamUserGetOnlineCountryFromXUID", noAccount, uint32(0)),
 
 		partial("XamUserContentRestrictionGetFlags", unrestricted, func(t *Thread, a struct {
 			user     uint32
 			flagsOut ptr
 		}) win32 {
 			t.write32(a.flagsOut, 0)
+			return checkUser(a.user)
+		}),
+		partial("XamUserContentRestrictionGetRating", unrestricted, func(t *Thread, a struct {
+			user, kind            uint32
+			ratingOut, unratedOut ptr
+		}) win32 {
+			const anyRating = 0x3F
+			t.write32(a.ratingOut, anyRating)
+			t.write32(a.unratedOut, 0)
 			return checkUser(a.user)
 		}),
 		partial("XamUserContentRestrictionCheckAccess", unrestricted, func(t *Thread, a struct {

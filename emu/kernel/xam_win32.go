@@ -33,6 +33,8 @@ func init() {
 		full("GetTickCount", func(t *Thread, _ none) uint32 { return uint32(t.k.clock / millisecond) }),
 		full("GetModuleHandleA", getModuleHandle),
 		full("CloseHandle", closeWin32Handle),
+		full("CreateThread", createWin32Thread),
+		full("ExitThread", proc(exTerminateThread)),
 
 		full("SleepEx", sleep),
 		full("RtlSleep", sleep),
@@ -55,6 +57,25 @@ func closeWin32Handle(t *Thread, a struct{ handle handle }) uint32 {
 	return t.succeeded(t.closeHandle(a.handle))
 }
 
+func createWin32Thread(t *Thread, a struct {
+	_         ptr // security
+	stackSize uint32
+	start     ptr
+	context   opaque
+	flags     flags
+	idOut     ptr
+}) uint32 {
+	const suspended = 4
+	s := exCreateThread(t, createThreadArgs{
+		stackSize: a.stackSize, idOut: a.idOut, start: a.start, context: a.context,
+		flags: flags(createSuspended * truth(a.flags&suspended != 0)),
+	})
+	if t.succeeded(s) == 0 {
+		return 0
+	}
+	return uint32(t.k.openHandle(t.k.threads[len(t.k.threads)-1]))
+}
+
 func getModuleHandle(t *Thread, a struct{ name stringPtr }) uint32 {
 	const errorModuleNotFound = 126
 	m := t.k.title
@@ -69,7 +90,7 @@ func getModuleHandle(t *Thread, a struct{ name stringPtr }) uint32 {
 }
 
 func millisecondTimeout(n uint32) Timeout {
-	return Timeout{Set: n != infinite, Ticks: -int64(n) * (millisecond / ntTick)}
+	return Timeout{Set: n != infinite, Ticks: -int64(n) * ticksPerMillisecond}
 }
 
 // sleep returns statusSuccess, or statusUserAPC.

@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -76,7 +77,7 @@ func (h hostPath) ReadAt(p []byte, off int64) (int, error) {
 	}
 	defer f.Close()
 	n, err := f.ReadAt(p, off)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = h.explain(fmt.Errorf("%s shrank during the run", h.path))
 	}
 	return n, err

@@ -5,6 +5,7 @@ package vfs
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -45,7 +46,7 @@ func (m *Medium) IsDisc() bool { return m != nil && m.isDisc }
 func (m *Medium) ReadFile(path string, limit int64) ([]byte, error) {
 	n, err := new(overlay).root(m, "").Find(path)
 	switch {
-	case err == ErrNoName || err == ErrNoPath || err == nil && n.IsDir():
+	case errors.Is(err, ErrNoName), errors.Is(err, ErrNoPath), err == nil && n.IsDir():
 		return nil, fmt.Errorf("%s: %w", m.name(path), fs.ErrNotExist)
 	case err != nil:
 		return nil, err

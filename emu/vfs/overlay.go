@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"errors"
 	"io"
 	"slices"
 )
@@ -31,8 +32,11 @@ func (o *overlay) refund(blocks int64) { o.used -= blocks * blockSize }
 
 // Create makes an empty file or directory at a free place.
 func (p Place) Create(isDir bool) (*Node, error) {
-	if err := p.checkFree(); err != nil {
-		return nil, err
+	switch {
+	case p.Node != nil:
+		return nil, ErrExists
+	case !p.fits(0):
+		return nil, ErrBadName
 	}
 	if err := p.dir.overlay.charge(1); err != nil {
 		return nil, err
@@ -46,14 +50,20 @@ func (p Place) Create(isDir bool) (*Node, error) {
 	return n, nil
 }
 
-func (p Place) checkFree() error {
-	switch {
-	case p.Node != nil:
-		return ErrExists
-	case len(p.dir.Path())+len(separator)+len(p.name) > MaxPath:
-		return ErrBadName
+// fits reports whether the place's path has room for so many more bytes.
+func (p Place) fits(below int) bool {
+	return len(p.dir.Path())+len(separator)+len(p.name)+below <= MaxPath
+}
+
+// longestBelow returns the most that a path the guest made adds to the node's own.
+func (n *Node) longestBelow() (length int) {
+	for _, child := range n.children {
+		// Only what the guest placed counts: what else is loaded depends on who has looked.
+		if below := child.longestBelow(); child.placed || below > 0 {
+			length = max(length, len(separator)+len(child.name)+below)
+		}
 	}
-	return nil
+	return length
 }
 
 func (n *Node) attach(p Place) {
@@ -121,15 +131,18 @@ func (n *Node) Rename(to Place, replace bool) error {
 			return ErrDenied
 		}
 	}
-	if to.Node != nil && to.Node != n && replace {
-		if to.Node.IsDir() {
-			return ErrDenied
-		}
+	switch {
+	case !to.fits(n.longestBelow()):
+		return ErrBadName
+	case to.Node == nil || to.Node == n:
+	case !replace:
+		return ErrExists
+	case to.Node.IsDir():
+		return ErrDenied
+	default:
 		if err := to.Node.Remove(); err != nil {
 			return err
 		}
-	} else if err := to.checkFree(); err != nil && to.Node != n {
-		return err
 	}
 	n.detach()
 	n.attach(to)
@@ -195,7 +208,7 @@ func (n *Node) copyBlocks(first, last int64) error {
 	}
 	for _, i := range missing {
 		block := new([blockSize]byte)
-		if _, err := n.ReadAt(block[:], i*blockSize); err != nil && err != io.EOF {
+		if _, err := n.ReadAt(block[:], i*blockSize); err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
 		n.blocks[i] = block

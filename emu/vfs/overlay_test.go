@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -38,7 +39,7 @@ func TestFileActsAsASlice(t *testing.T) {
 			"": func(t *rapid.T) {
 				at := min(place.Draw(t, "from"), len(model))
 				got := make([]byte, len(model)-at+1)
-				if count, err := n.ReadAt(got, int64(at)); err != io.EOF || !bytes.Equal(got[:count], model[at:]) {
+				if count, err := n.ReadAt(got, int64(at)); !errors.Is(err, io.EOF) || !bytes.Equal(got[:count], model[at:]) {
 					t.Fatalf("read %d bytes and %v; the model has %d, or other contents", count, err, len(model)-at)
 				}
 			},
@@ -125,6 +126,25 @@ func TestRefusals(t *testing.T) {
 	}
 	if got := tree(t, files.title, ""); got != `a=a b=b sub\ sub\c=c ` {
 		t.Errorf("refused calls left %s", got)
+	}
+}
+
+func TestPathsStayShort(t *testing.T) {
+	files, name := New(nil, nil), strings.Repeat("n", MaxName)
+	path := "cache:"
+	for range 3 {
+		path += separator + name
+		_, err := at(t, files, path).Create(true)
+		check(t, err)
+	}
+	if _, err := at(t, files, path+separator+name).Create(true); !errors.Is(err, ErrBadName) {
+		t.Errorf("creating past the limit: %v", err)
+	}
+	other := `cache:\` + strings.Repeat("m", MaxName)
+	_, err := at(t, files, other).Create(true)
+	check(t, err)
+	if err := find(t, files, `cache:\`+name).Rename(at(t, files, other+separator+name), false); !errors.Is(err, ErrBadName) {
+		t.Errorf("moving past the limit: %v", err)
 	}
 }
 
