@@ -72,7 +72,7 @@ func (f *File) decompress(in *bufio.Reader) (io.Reader, error) {
 	switch {
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
 		z, err := gzip.NewReader(in)
-		return damaged{z, "gzip"}, err
+		return damaged{z, "gzip"}, blame("gzip", err)
 	// A file from pzstd opens with a skippable frame.
 	case string(magic) == "\x28\xb5\x2f\xfd", string(magic) == "\x50\x2a\x4d\x18":
 		z, err := zstd.NewReader(in)
@@ -109,10 +109,14 @@ type damaged struct {
 
 func (d damaged) Read(p []byte) (int, error) {
 	n, err := d.in.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = fmt.Errorf("cannot read the %s stream: %w", d.format, err)
+	return n, blame(d.format, err)
+}
+
+func blame(format string, err error) error {
+	if err == nil || errors.Is(err, io.EOF) {
+		return err
 	}
-	return n, err
+	return fmt.Errorf("cannot read the %s stream: %w", format, err)
 }
 
 // graceBytes is how much of a file is read whatever becomes of the context, so

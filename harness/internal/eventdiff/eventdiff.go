@@ -44,34 +44,47 @@ func Files(ctx context.Context, canary, ours string, options Options) (*Result, 
 	if options.Strict && len(options.Rules) > 0 {
 		return nil, errors.New("--validate-identical accepts no difference, so it cannot be used with --rules")
 	}
-	paths := both[string]{canary, ours}
-	logs := both[*log]{newLog(&options), newLog(&options)}
+	return diff(ctx, &options, func(ctx context.Context, side Side, l *log) error {
+		file, err := event.Open(ctx, both[string]{canary, ours}[side], options.Progress)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		return l.read(file.Reader)
+	})
+}
+
+// readFunc fills one side's log.
+type readFunc func(context.Context, Side, *log) error
+
+func diff(ctx context.Context, options *Options, read readFunc) (*Result, error) {
+	logs := both[*log]{newLog(options), newLog(options)}
 	defer logs[Canary].store.close()
 	defer logs[Ours].store.close()
 
-	if err := readLogs(ctx, logs, paths); err != nil {
+	if err := readLogs(ctx, logs, read); err != nil {
 		return nil, err
 	}
 	if logs[Canary].events+logs[Ours].events == 0 {
-		return nil, fmt.Errorf("%s and %s: %w", canary, ours, ErrNoEvents)
+		return nil, fmt.Errorf("%s and %s: %w", logs[Canary].name, logs[Ours].name, ErrNoEvents)
 	}
-	for side, l := range logs {
+	for _, l := range logs {
 		if l.events == 0 {
-			return nil, fmt.Errorf("%s: %w", paths[side], ErrEmptyLog)
+			return nil, fmt.Errorf("%s: %w", l.name, ErrEmptyLog)
 		}
 	}
-	return newDiffer(logs, &options).run(ctx)
+	return newDiffer(logs, options).run(ctx)
 }
 
 // readLogs reads both logs at once. The first to fail stops the other.
-func readLogs(ctx context.Context, logs both[*log], paths both[string]) error {
+func readLogs(ctx context.Context, logs both[*log], read readFunc) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var errs both[error]
 	var group sync.WaitGroup
 	for side, l := range logs {
 		group.Go(func() {
-			if errs[side] = l.readFile(ctx, paths[side]); errs[side] != nil {
+			if errs[side] = read(ctx, Side(side), l); errs[side] != nil {
 				stop()
 			}
 		})
@@ -81,13 +94,4 @@ func readLogs(ctx context.Context, logs both[*log], paths both[string]) error {
 		return cmp.Or(errs[Ours], errs[Canary])
 	}
 	return cmp.Or(errs[Canary], errs[Ours])
-}
-
-func (l *log) readFile(ctx context.Context, path string) error {
-	file, err := event.Open(ctx, path, l.options.Progress)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return l.read(file.Reader)
 }

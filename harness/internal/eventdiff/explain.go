@@ -154,7 +154,7 @@ func (f *form) show(n *event.Node, r record) any {
 	case n.Form == event.Map:
 		members := map[string]any{}
 		for i := range n.Children {
-			members[n.Children[i].Key] = f.show(&n.Children[i], r)
+			members[strings.ToValidUTF8(n.Children[i].Key, "\ufffd")] = f.show(&n.Children[i], r)
 		}
 		return members
 	case f.place(n) == nameSlot:

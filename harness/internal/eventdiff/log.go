@@ -17,6 +17,7 @@ import (
 
 // log is one side's events, sorted by thread.
 type log struct {
+	name    string
 	options *Options
 	store   store
 	objects objects
@@ -89,7 +90,7 @@ func (l *log) read(r *event.Reader) error {
 			if !errors.Is(err, io.EOF) {
 				return err
 			}
-			l.cutLine = r.CutLine()
+			l.name, l.cutLine = r.Name(), r.CutLine()
 			l.objects.build()
 			break
 		}

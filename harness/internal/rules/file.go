@@ -79,7 +79,7 @@ func parseRule(line string) (Rule, error) {
 		return r, fmt.Errorf("a rule starts with %s, %s or %s, not %.40q", Event, Skip, State, verb)
 	}
 	for rest != "" {
-		if len(rest) >= len(reasonMark) && strings.EqualFold(rest[:len(reasonMark)], reasonMark) {
+		if startsReason(rest) {
 			r.Reason = strings.TrimSpace(rest[len(reasonMark):])
 			break
 		}
@@ -89,6 +89,10 @@ func parseRule(line string) (Rule, error) {
 		}
 	}
 	return r, r.check()
+}
+
+func startsReason(text string) bool {
+	return len(text) >= len(reasonMark) && strings.EqualFold(text[:len(reasonMark)], reasonMark)
 }
 
 // parseSelector takes one key=pattern off the front of text.
@@ -102,6 +106,9 @@ func (r *Rule) parseSelector(text string) (rest string, err error) {
 		return "", fmt.Errorf("expected %s or %q, found %.40q", r.keys(), reasonMark, word)
 	}
 	pattern, rest := cutWord(value)
+	if startsReason(value) {
+		pattern = ""
+	}
 	if strings.HasPrefix(value, `"`) {
 		quoted, err := strconv.QuotedPrefix(value)
 		if err != nil {
@@ -155,7 +162,7 @@ func (r Rule) String() string {
 		if pattern == "" {
 			continue
 		}
-		if quoted := strconv.Quote(pattern); strings.Contains(pattern, " ") || quoted != `"`+pattern+`"` {
+		if quoted := strconv.Quote(pattern); strings.Contains(pattern, " ") || startsReason(pattern) || quoted != `"`+pattern+`"` {
 			pattern = quoted
 		}
 		text += " " + s.key + "=" + pattern
