@@ -60,7 +60,7 @@ func (t *Thread) discardAPCs() {
 func (t *Thread) queueUserAPC(a apc) {
 	t.userAPCs = append(t.userAPCs, a)
 	if t.wait != nil && t.wait.Alertable {
-		t.interruptWait()
+		t.endWait(statusUserAPC)
 	}
 }
 
