@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"slices"
 	"strconv"
@@ -84,6 +85,7 @@ type contentMount struct {
 // findContent reads a description, and returns the package that it names if there is one.
 func (t *Thread) findContent(p ptr) (data contentData, _ *contentPackage, _ win32) {
 	t.readStruct(p, &data)
+	data.Device = cmp.Or(data.Device, hardDisk)
 	if e := checkDevice(data.Device); e != errorSuccess {
 		return data, nil, e
 	}
