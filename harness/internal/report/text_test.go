@@ -1,0 +1,22 @@
+package report
+
+import (
+	"testing"
+
+	_ "github.com/xeparity/xeparity/emu/testflags"
+)
+
+func TestTextStaysText(t *testing.T) {
+	for _, c := range []struct{ got, want string }{
+		{Plain("a\x1b[2J\n\u202e\x9b\xff é\"\\"), `a\x1b[2J\n\u202e\x9b\xff é"\`},
+		{Lines("a\tb\r\nc"), "a\tb\\r\nc"},
+		{Code("a`b``c"), "```a`b``c```"},
+		{Code("`"), "`` ` ``"},
+		{Cell("a|b\n"), "`a\\|b\\n`"},
+		{Prose("<b>_x_ a_b [y](http://z) &lt;"), `\<b\>\_x\_ a_b \[y\](http\://z) \&lt;`},
+	} {
+		if c.got != c.want {
+			t.Errorf("got %s, want %s", c.got, c.want)
+		}
+	}
+}
