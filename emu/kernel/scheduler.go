@@ -60,6 +60,9 @@ func (k *Kernel) EndTurnAt(count uint64) { k.sliceEnd = min(k.sliceEnd, count) }
 // Now returns the machine's virtual time, in slots of ppc.ClockHz.
 func (t *Thread) Now() uint64 { return t.k.clock }
 
+// Current returns the thread whose turn it is, or nil.
+func (k *Kernel) Current() *Thread { return k.current }
+
 // Threads returns the threads that have not exited, by id.
 func (k *Kernel) Threads() []*Thread { return k.threads }
 

@@ -81,7 +81,8 @@ func (s *Space) overwriting(home uint32, data []byte) {
 	for _, w := range s.watches {
 		if first, n := w.overlap(home, size); n > 0 && w.Access&Write != 0 {
 			start, _ := homeOf(w.Addr)
-			s.onOverwrite(Overwrite{w, w.Addr + first - start, s.touch(first)[:n], data[first-home:][:n]})
+			// A copy, or every caller of Poke would have its buffer on the heap.
+			s.onOverwrite(Overwrite{w, w.Addr + first - start, s.touch(first)[:n], slices.Clone(data[first-home:][:n])})
 		}
 	}
 }
