@@ -84,8 +84,8 @@ func (timeoutPtr) resolve(t *Thread, raw uint64, arg *Arg) bool {
 type stringPtr uint32
 
 func (stringPtr) resolve(t *Thread, raw uint64, arg *Arg) bool {
-	text, ok := t.k.cString(ptr(raw))
-	return ok && arg.setText(text)
+	text, ok := t.k.terminated(ptr(raw), narrowChars, maxString)
+	return ok && arg.setText(string(narrowChars.encode(text)))
 }
 
 // ansiPtr is the address of an ANSI_STRING.

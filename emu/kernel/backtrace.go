@@ -109,10 +109,9 @@ func (w *walker) guessCaller(first bool) bool {
 	k, sp := w.k, w.sp()
 	if f, ok := k.functionAt(w.pc); ok {
 		w.leave(f)
-		return w.sp() > sp || first
+		return w.sp() >= sp
 	}
-	if first && w.inLeaf() {
-		w.toCaller()
+	if first && w.leaveLeaf() {
 		return true
 	}
 	// The kit saves lr just below the caller's frame, and gcc in it.
@@ -125,10 +124,17 @@ func (w *walker) guessCaller(first bool) bool {
 	return caller > sp
 }
 
-// inLeaf guesses whether w, which is in no function table, has built no frame.
-func (w *walker) inLeaf() bool {
+// leaveLeaf follows lr if w, which is in no function table, seems not to have saved it.
+func (w *walker) leaveLeaf() bool {
 	k, lr := w.k, uint32(w.LR)
-	m := k.moduleAt(w.pc)
+	leaf, framed := frames.GuessLeaf(k.memory(), lr, w.pc)
 	_, fromTable := k.functionAt(lr - 4)
-	return w.pc != lr-4 && (m == nil || fromTable || lr == handlerReturn || frames.IsLeafCall(k.memory(), lr, w.pc))
+	if w.pc == lr-4 || !leaf && !fromTable && lr != handlerReturn && k.moduleAt(w.pc) != nil {
+		return false
+	}
+	if framed {
+		w.GPR[1] = k.peek(ptr(w.sp()), 4)
+	}
+	w.toCaller()
+	return true
 }

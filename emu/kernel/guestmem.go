@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"iter"
@@ -95,13 +94,7 @@ func packed(v any) []byte {
 }
 
 func (t *Thread) readString(p stringPtr) string {
-	text, ok := t.k.cString(ptr(p))
-	if !ok && len(text) >= maxString {
-		t.fault("the string at 0x%08x is over the limit of %d bytes", p, maxString)
-	} else if !ok {
-		t.badPointer(ptr(p)+ptr(len(text)), 1, mem.Read)
-	}
-	return text
+	return string(narrowChars.encode(t.readText(ptr(p), narrowChars)))
 }
 
 func (t *Thread) readANSI(p ansiPtr) string {
@@ -178,24 +171,6 @@ func (k *Kernel) poke(p ptr, size uint32, v uint64) {
 	} else {
 		k.pokeBytes(p, buf[8-size:])
 	}
-}
-
-// cString returns the bytes before the first zero, or as many as could be read.
-func (k *Kernel) cString(p ptr) (string, bool) {
-	var text []byte
-	var piece [64]byte
-	for addr := uint32(p); len(text) < maxString; {
-		buf := piece[addr%uint32(len(piece)):]
-		if !k.space.Read(addr, buf) {
-			break
-		}
-		before, _, found := bytes.Cut(buf, []byte{0})
-		if text = append(text, before...); found {
-			return string(text), true
-		}
-		addr += uint32(len(buf))
-	}
-	return string(text), false
 }
 
 func (k *Kernel) ansiString(p ptr) (string, bool) {

@@ -22,14 +22,26 @@ const (
 const maxModules = 256
 
 // load returns a module with one more load counted, mapping it and what it
-// imports if need be. A bare name is looked for beside the title. An error
-// means that the host could not read a medium.
+// imports if need be. An error means that the host could not read a medium.
 func (k *Kernel) load(path string) (*Module, status, error) {
 	if m := k.moduleNamed(fileName(path)); m != nil {
 		m.addLoads(1)
 		return m, statusSuccess, nil
 	}
-	if !strings.ContainsAny(path, `:`) && !strings.HasPrefix(path, `\`) {
+	node, s, err := k.findExecutable(path)
+	if s.failed() {
+		return nil, s, err
+	}
+	data, err := io.ReadAll(node.Reader())
+	if err != nil {
+		return nil, statusUnsuccessful, err
+	}
+	return k.loadBytes(data, node.Path())
+}
+
+// findExecutable looks for a bare name beside the title.
+func (k *Kernel) findExecutable(path string) (*vfs.Node, status, error) {
+	if !strings.Contains(path, `:`) && !strings.HasPrefix(path, `\`) {
 		path = strings.TrimSuffix(k.title.Path, k.title.Name) + path
 	}
 	node, err := k.config.Files.Find(path)
@@ -42,11 +54,7 @@ func (k *Kernel) load(path string) (*Module, status, error) {
 	case node.IsDir() || node.Size() > image.MaxSize:
 		return nil, statusInvalidImageFormat, nil
 	}
-	data, err := io.ReadAll(node.Reader())
-	if err != nil {
-		return nil, statusUnsuccessful, err
-	}
-	return k.loadBytes(data, node.Path())
+	return node, statusSuccess, nil
 }
 
 func (k *Kernel) loadBytes(data []byte, path string) (*Module, status, error) {

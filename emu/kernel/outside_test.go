@@ -9,6 +9,7 @@ import (
 
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/kernel"
+	"github.com/xeparity/xeparity/emu/ppc"
 	"github.com/xeparity/xeparity/emu/vfs"
 )
 
@@ -149,5 +150,30 @@ func TestOutsideKitThrowsAndCatches(t *testing.T) {
 	want := strings.Repeat("destructor, middle catch, destructor, outer catch, done\n", 3)
 	if stop.Kind != kernel.Exit || printed.String() != want {
 		t.Errorf("stopped with %s %s at %x, having printed %q", stop.Kind, stop.Reason, stop.Thread.Backtrace(), &printed)
+	}
+}
+
+// Wherever a real title stops, in a prologue, an epilogue or a routine that
+// they share, its backtrace must be calls all the way up to its entry.
+func TestOutsideBacktracesReachTheEntry(t *testing.T) {
+	const title, stops, stride = "dolphin.xex", 20_000, 211
+	g, err := emu.Open(filepath.Join(titleFolder(t, title), title), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer g.Close()
+	m := guest{Guest: g}.boot(t, emu.Config{})
+	defer m.Close()
+	for i := range uint64(stops) {
+		m.Kernel.Run(1000 + i*stride)
+		sites := m.Main().Backtrace()
+		broken := sites[len(sites)-1]-g.Image.Entry > 0x200
+		for j := 1; j < len(sites); j++ {
+			call := ppc.Word(peek(m, sites[j]))
+			broken = broken || !call.LK()
+		}
+		if broken {
+			t.Fatalf("after %d instructions the backtrace is %x", m.Counts().Instructions, sites)
+		}
 	}
 }

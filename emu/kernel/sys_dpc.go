@@ -20,14 +20,14 @@ func init() {
 		full("KeInitializeDpc", proc(keInitializeDPC)),
 		full("KeInsertQueueDpc", keInsertQueueDPC),
 		full("KeRemoveQueueDpc", keRemoveQueueDPC),
+		partial("KeIpiGenericCall", "the calls are made one after another", keIPIGenericCall),
 	)
 }
 
 // dpcQueue is one processor's deferred calls, and the thread that makes them at dispatch level.
 type dpcQueue struct {
-	worker   worker
-	queued   []ptr
-	draining bool
+	worker worker
+	queued []ptr
 }
 
 func keInitializeDPC(t *Thread, a struct {
@@ -59,9 +59,8 @@ func (k *Kernel) queueDPC(dpc ptr, cpu uint8, first, second uint32) bool {
 	k.poke8(dpc+dpcInserted, cpu+1)
 	k.poke32(dpc+dpcFirst, first)
 	k.poke32(dpc+dpcSecond, second)
-	if q.queued = append(q.queued, dpc); !q.draining {
+	if q.queued = append(q.queued, dpc); len(q.worker.queue) == 0 {
 		q.worker.role, q.worker.cpu, q.worker.irql = "DPC", cpu, dispatchLevel
-		q.draining = true
 		q.worker.post(k, q.drain)
 	}
 	return true
@@ -76,7 +75,6 @@ func (q *dpcQueue) drain(t *Thread) {
 		k.poke8(dpc+dpcInserted, 0)
 		t.call(k.peek32(dpc+dpcRoutine), uint32(dpc), k.peek32(dpc+dpcContext), k.peek32(dpc+dpcFirst), k.peek32(dpc+dpcSecond))
 	}
-	q.draining = false
 }
 
 func keRemoveQueueDPC(t *Thread, a struct{ dpc ptr }) uint32 {
@@ -88,4 +86,22 @@ func keRemoveQueueDPC(t *Thread, a struct{ dpc ptr }) uint32 {
 	q.queued = without(q.queued, a.dpc)
 	t.write8(a.dpc+dpcInserted, 0)
 	return 1
+}
+
+// keIPIGenericCall calls a function as each processor, and returns the result on the caller's.
+func keIPIGenericCall(t *Thread, a struct {
+	function ptr
+	context  opaque
+}) (result opaque) {
+	const ipiLevel = 0x78
+	home, former := t.CPU, t.setIRQL(ipiLevel)
+	for cpu := range uint8(cpuCount) {
+		t.moveTo(cpu)
+		if r := t.call(uint32(a.function), uint32(a.context)); cpu == home {
+			result = opaque(r)
+		}
+	}
+	t.moveTo(home)
+	t.setIRQL(former)
+	return result
 }

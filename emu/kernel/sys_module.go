@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"encoding/binary"
+	"io"
 	"math/bits"
 	"slices"
 
@@ -20,6 +22,7 @@ func init() {
 		full("XexGetProcedureAddress", xexGetProcedureAddress),
 		full("XexPcToFileHeader", xexPCToFileHeader),
 		full("XexCheckExecutablePrivilege", xexCheckExecutablePrivilege),
+		full("XexLoadImageHeaders", xexLoadImageHeaders),
 		full("RtlImageXexHeaderField", rtlImageXexHeaderField),
 		full("RtlImageNtHeader", rtlImageNTHeader),
 		partial("RtlImageDirectoryEntryToData", "takes the image to be mapped", rtlImageDirectoryEntryToData),
@@ -89,6 +92,38 @@ func (t *Thread) finishLoad(out ptr, m *Module, s status, err error) status {
 	}
 	t.writeOptional(out, 0)
 	return s
+}
+
+// xexLoadImageHeaders copies the header of a XEX file as it is stored.
+func xexLoadImageHeaders(t *Thread, a struct {
+	path   ansiPtr
+	buffer ptr
+	size   uint32
+}) status {
+	const sizeField, fixedSize = 8, 12
+	node, s, err := t.k.findExecutable(t.readANSI(a.path))
+	if err != nil {
+		t.abort(err)
+	} else if s.failed() {
+		return s
+	}
+	read := func(size uint32) []byte {
+		data, err := io.ReadAll(io.LimitReader(node.Reader(), int64(size)))
+		if err != nil {
+			t.abort(err)
+		}
+		return data
+	}
+	start := read(fixedSize)
+	if len(start) < fixedSize || string(start[:4]) != "XEX2" {
+		return statusInvalidImageFormat
+	}
+	size := binary.BigEndian.Uint32(start[sizeField:])
+	if size > a.size {
+		return statusBufferTooSmall
+	}
+	t.writeBytes(a.buffer, read(size))
+	return statusSuccess
 }
 
 func xexUnloadImage(t *Thread, a struct{ module bodyPtr }) status {

@@ -20,12 +20,17 @@ func init() {
 		full("MmQueryAllocationSize", mmQueryAllocationSize),
 		partial("MmQueryStatistics", "counts no page tables, cache or system memory", mmQueryStatistics),
 		full("MmLockUnlockBufferPages", ignore), // no page ever moves
+		partial("MmPersistPhysicalMemoryAllocation", "no other title is launched to inherit it", ignore),
+		partial("KeGetImagePageTableEntry", "returns Xenia's stand-in, made from the page's number", keGetImagePageTableEntry),
 		full("MmCreateKernelStack", mmCreateKernelStack),
 		full("MmDeleteKernelStack", proc(mmDeleteKernelStack)),
 
 		full("ExAllocatePool", exAllocatePool),
 		full("ExAllocatePoolWithTag", exAllocatePoolWithTag),
 		full("ExAllocatePoolTypeWithTag", exAllocatePoolWithTag),
+		full("DmAllocatePool", exAllocatePool),
+		full("DmAllocatePoolWithTag", exAllocatePoolWithTag),
+		full("DmFreePool", proc(exFreePool)),
 		full("ExFreePool", proc(exFreePool)),
 		full("ExQueryPoolBlockSize", exQueryPoolBlockSize),
 	)
@@ -115,6 +120,16 @@ func mmSetAddressProtect(t *Thread, a struct {
 
 func isImageAddress(addr uint32) bool {
 	return mem.Image64K.Contains(addr) || mem.Image4K.Contains(addr)
+}
+
+func keGetImagePageTableEntry(_ *Thread, a addressArgs) uint32 {
+	const smallPage = 0x40000000
+	addr := uint32(a.address)
+	if !isImageAddress(addr) {
+		return 0
+	}
+	h, _ := mem.HeapOf(addr)
+	return (addr-h.Base)/h.PageSize | smallPage*truth(h == mem.Image4K)
 }
 
 func mmQueryAllocationSize(t *Thread, a addressArgs) uint32 {

@@ -36,14 +36,18 @@ func keSetBasePriorityThread(t *Thread, a struct {
 	increment int32
 }) int32 {
 	target := objectAt[*Thread](t, a.thread)
-	former := target.increment
-	target.increment = max(-saturation, min(a.increment, saturation))
-	target.setPriority(max(lowestPriority, min(normalPriority+target.increment, highestPriority)))
+	former, increment := target.priorityIncrement(), max(-saturation, min(a.increment, saturation))
+	t.k.poke8(target.body()+kthreadIncrement, uint8(increment))
+	target.setPriority(max(lowestPriority, min(normalPriority+increment, highestPriority)))
 	return former
 }
 
+func (t *Thread) priorityIncrement() int32 {
+	return int32(int8(t.k.peek8(t.body() + kthreadIncrement)))
+}
+
 func keQueryBasePriorityThread(t *Thread, a threadArgs) int32 {
-	return objectAt[*Thread](t, a.thread).increment
+	return objectAt[*Thread](t, a.thread).priorityIncrement()
 }
 
 func keSetPriorityThread(t *Thread, a struct {

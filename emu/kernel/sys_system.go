@@ -2,18 +2,14 @@ package kernel
 
 func init() {
 	const (
-		avPack      = 4 // Xenia's
-		retailBox   = 2
-		noCache     = "the machine has no cache"
-		noKeyVault  = "there is no key vault: no key is found"
-		endsWithRun = "the routine is never called: the run ends with the title"
+		avPack    = 4 // Xenia's
+		retailBox = 2
 	)
 	implement(
 		full("HalReturnToFirmware", proc(halReturnToFirmware)),
 		full("ExTerminateTitleProcess", proc(exTerminateTitleProcess)),
-		partial("ExRegisterTitleTerminateNotification", endsWithRun, ignore),
-		partial("HalRegisterPowerDownNotification", endsWithRun, ignore),
 		full("HalGetCurrentAVPack", always(uint32(avPack))),
+		partial("HalSendSMCMessage", "every reply is zeros", proc(halSendSMCMessage)),
 		full("KeBugCheck", proc(keBugCheck)),
 		full("KeBugCheckEx", proc(keBugCheckEx)),
 		full("RtlAssert", proc(rtlAssert)),
@@ -21,8 +17,6 @@ func init() {
 		full("DbgLoadImageSymbols", ignore),
 		full("DbgUnLoadImageSymbols", ignore),
 
-		partial("KeLockL2", noCache, always(uint32(0))),
-		partial("KeUnlockL2", noCache, ignore),
 		// Memory is always coherent, and the engines see code change by themselves.
 		full("KeFlushCacheRange", ignore),
 		full("KeSweepDcacheRange", ignore),
@@ -36,8 +30,6 @@ func init() {
 		full("KeRestoreVectorUnitState", ignore),
 		partial("KeEnableFpuExceptions", "the processor never raises them", proc(keEnableFPUExceptions)),
 
-		partial("XeKeysGetKey", noKeyVault, always(statusNotFound)),
-		partial("XeKeysGetKeyProperties", noKeyVault, always(uint32(0))),
 		full("XeKeysGetConsoleType", func(t *Thread, a struct{ typeOut ptr }) status {
 			t.write32(a.typeOut, retailBox)
 			return statusSuccess
@@ -49,6 +41,13 @@ func init() {
 func halReturnToFirmware(t *Thread, _ struct{ routine uint32 }) { t.endTitle(0) }
 
 func exTerminateTitleProcess(t *Thread, a struct{ exitCode uint32 }) { t.endTitle(a.exitCode) }
+
+func halSendSMCMessage(t *Thread, a struct{ message, replyOut ptr }) {
+	const messageSize = 16
+	if a.replyOut != 0 {
+		t.writeBytes(a.replyOut, make([]byte, messageSize))
+	}
+}
 
 func keBugCheck(t *Thread, a struct{ code flags }) { t.fault("bug check 0x%08x", a.code) }
 

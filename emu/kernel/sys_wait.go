@@ -125,8 +125,13 @@ func keDelayExecutionThread(t *Thread, a struct {
 	alertable boolean
 	interval  timeoutPtr
 }) status {
+	return t.sleep(t.readTimeout(a.interval), a.alertable != 0)
+}
+
+// sleep yields if it takes no time.
+func (t *Thread) sleep(timeout Timeout, alertable bool) status {
 	start := t.k.clock
-	if s := t.waitOn(nil, false, a.alertable, a.interval); s != statusTimeout {
+	if s := t.await(&Wait{Alertable: alertable, Timeout: timeout}); s != statusTimeout {
 		return s
 	}
 	if t.k.clock == start {

@@ -50,8 +50,11 @@ func (c charset) encode(text []uint16) []byte {
 // them, or as many as could be read.
 func (k *Kernel) terminated(p ptr, c charset, limit int) (text []uint16, ok bool) {
 	var buf [2]byte
+	text = make([]uint16, 0, 64)
 	for ; len(text) < limit; p += ptr(c) {
-		if !k.space.Read(uint32(p), buf[2-c:]) {
+		if direct := k.space.ForRead(uint32(p), uint32(c)); direct != nil {
+			copy(buf[2-c:], direct[:])
+		} else if !k.space.Read(uint32(p), buf[2-c:]) {
 			return text, false
 		}
 		if buf == [2]byte{} {

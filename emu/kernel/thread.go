@@ -43,7 +43,6 @@ type Thread struct {
 	blocked, exiting, exited bool
 	// suspendCount is what the guest has asked for, and suspensions what has taken effect.
 	suspendCount, suspensions uint32
-	increment                 int32 // of its base priority
 	exitCode                  uint32
 	wait                      *Wait
 

@@ -39,6 +39,7 @@ const (
 	kthreadFPUExceptions   = 0x071
 	kthreadProcessType     = 0x073
 	kthreadAPCDisable      = 0x0B0
+	kthreadIncrement       = 0x0B8 // of its base priority
 	kthreadDisableBoost    = 0x0BB
 	kthreadSuspendCount    = 0x0BC
 	kthreadTerminated      = 0x0BE

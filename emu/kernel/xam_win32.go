@@ -93,15 +93,6 @@ func millisecondTimeout(n uint32) Timeout {
 	return Timeout{Set: n != infinite, Ticks: -int64(n) * ticksPerMillisecond}
 }
 
-// sleep returns statusSuccess, or statusUserAPC.
-func (t *Thread) sleep(timeout Timeout, alertable bool) status {
-	if s := t.await(&Wait{Alertable: alertable, Timeout: timeout}); s != statusTimeout {
-		return s
-	}
-	t.yield()
-	return statusSuccess
-}
-
 type win32WaitArgs struct {
 	object                  handle
 	milliseconds, alertable uint32

@@ -60,6 +60,9 @@ func (f Function) Step(m Memory, pc uint32, s *ppc.State) (inBody bool) {
 		}
 		return false
 	}
+	if pc >= f.Body && f.entering(m, pc) {
+		return false
+	}
 	p := trace(m, f.Begin, min(pc, f.Body))
 	popped := f.popped(m, pc)
 	if p.framed && !popped {
@@ -69,41 +72,56 @@ func (f Function) Step(m Memory, pc uint32, s *ppc.State) (inBody bool) {
 	return pc >= f.Body && !popped
 }
 
-// popped reports whether pc is in an epilogue that has already freed the frame.
-func (f Function) popped(m Memory, pc uint32) bool {
-	const longestEpilogue = 64 * 4
-	for at := pc - 4; at >= f.Body && pc-at <= longestEpilogue; at -= 4 {
+// entering reports whether pc is about to build the frame. A __finally block
+// has a second prologue, for when it is reached without an exception.
+func (f Function) entering(m Memory, pc uint32) bool {
+	const longestPrologue = 24 * 4
+	for at := pc; at < f.End && at-pc < longestPrologue; at += 4 {
 		w := ppc.Word(m.word(at))
-		switch ppc.Decode(w) {
-		case ppc.Addi, ppc.Lwz:
-			if w.RT() == 1 {
-				return true
-			}
-		case ppc.B, ppc.Bc, ppc.Bclr, ppc.Bcctr:
-			if !w.LK() {
-				return false
-			}
+		if op := ppc.Decode(w); branches(op) || op == ppc.Stwu && w.RT() == 1 {
+			return buildsFrame(op, w)
 		}
 	}
 	return false
 }
 
-// IsLeafCall guesses, for code with no function table, whether pc is in a
-// function that was called from before lr and has built no frame. It is when
-// no frame is built between that call's target and pc.
-func IsLeafCall(m Memory, lr, pc uint32) bool {
+func branches(op ppc.Op) bool {
+	return op == ppc.B || op == ppc.Bc || op == ppc.Bclr || op == ppc.Bcctr
+}
+
+// popped reports whether pc is in an epilogue that has already freed the frame.
+func (f Function) popped(m Memory, pc uint32) bool {
+	const longestEpilogue = 64 * 4
+	for at := pc - 4; at >= f.Body && pc-at <= longestEpilogue; at -= 4 {
+		w := ppc.Word(m.word(at))
+		switch op := ppc.Decode(w); {
+		case (op == ppc.Addi || op == ppc.Lwz) && w.RT() == 1:
+			return true
+		case branches(op) && !w.LK():
+			return false
+		}
+	}
+	return false
+}
+
+// GuessLeaf is for code with no function table. It takes pc to be in a leaf
+// that returns to lr if nothing reads lr between that call's target and pc.
+func GuessLeaf(m Memory, lr, pc uint32) (leaf, framed bool) {
 	const longestLeaf = 4 << 10
 	call := ppc.Word(m.word(lr - 4))
 	start := call.Target(lr - 4)
 	if ppc.Decode(call) != ppc.B || !call.LK() || pc-start > longestLeaf || start < lr && lr <= pc {
-		return false
+		return false, false
 	}
 	for at := start; at < pc; at += 4 {
-		if w := ppc.Word(m.word(at)); buildsFrame(ppc.Decode(w), w) {
-			return false
+		w := ppc.Word(m.word(at))
+		op := ppc.Decode(w)
+		if op == ppc.Mfspr && w.SPR() == ppc.SprLR {
+			return false, false
 		}
+		framed = framed || buildsFrame(op, w)
 	}
-	return true
+	return true, framed
 }
 
 func buildsFrame(op ppc.Op, w ppc.Word) bool {

@@ -77,8 +77,6 @@ func (p *prologue) execute(w ppc.Word) bool {
 	}
 	at := func(offset int64) value { return base.plus(value{constant, uint32(offset)}) }
 	switch op {
-	case ppc.B, ppc.Bc, ppc.Bclr, ppc.Bcctr, ppc.Invalid:
-		return false
 	case ppc.Mfspr:
 		if p.gpr[rt] = (value{}); w.SPR() == ppc.SprLR {
 			p.gpr[rt].kind = link
@@ -105,7 +103,7 @@ func (p *prologue) execute(w ppc.Word) bool {
 			p.gpr[1] = base.plus(p.gpr[w.RB()])
 		}
 	}
-	return true
+	return !branches(op) && op != ppc.Invalid
 }
 
 func (p *prologue) store(v, at value, size uint32) {

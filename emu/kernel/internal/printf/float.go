@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// maxPlaces is where the runtime caps a precision.
+const maxPlaces = 512
+
 // decimal is 0.digits times ten to the point. The runtime knows 17 digits and
 // rounds them as text, half away from zero. It does so even to "1#INF", which
 // is why infinity to two places is 1.#J.
@@ -85,7 +88,7 @@ func hexadecimal(f float64, places int) (whole, fraction, exponent string) {
 
 func (p *printer) float(s spec, verb byte) {
 	bits := p.args.Next()
-	d, places := decimalOf(bits), s.precision
+	d, places := decimalOf(bits), min(s.precision, maxPlaces)
 	if places < 0 {
 		places = 6
 	}
