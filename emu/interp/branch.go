@@ -25,10 +25,13 @@ func (i *instr) decodeBranch(w ppc.Word) {
 		i.c = i.b
 	}
 	switch {
-	case i.op == ppc.B && i.record:
-		i.run = call
-	case i.op == ppc.Bclr && i.d&branchAlways == branchAlways && !i.record:
-		i.run = blr
+	case i.d&ppc.BOKeepCTR == 0:
+	case i.op == ppc.Bclr:
+		i.shortcut = doBclr
+	case i.op == ppc.Bcctr:
+		i.shortcut = doBcctr
+	default:
+		i.shortcut = doFar
 	}
 }
 
@@ -40,9 +43,12 @@ func (i *instr) countHolds(s *ppc.State) bool {
 	return (uint32(s.CTR) == 0) == (i.d&ppc.BOIfCTRZero != 0)
 }
 
-func (i *instr) link(s *ppc.State) { s.LR = uint64(i.pc + 4) }
+func (i *instr) link(s *ppc.State) {
+	if i.record {
+		s.LR = uint64(i.pc + 4)
+	}
+}
 
-// branch is any branch. The handlers after it are quicker for common kinds.
 func branch(s *ppc.State, i *instr, e *Engine) *instr {
 	target := i.imm
 	switch i.op {
@@ -51,21 +57,20 @@ func branch(s *ppc.State, i *instr, e *Engine) *instr {
 	case ppc.Bcctr:
 		target = s.CTR
 	}
-	if i.record {
-		i.link(s)
-	}
+	i.link(s)
 	if (i.d&ppc.BOKeepCTR != 0 || i.countHolds(s)) && i.conditionHolds(s) {
 		return e.at(uint32(target) &^ 3)
 	}
 	return i.next()
 }
 
-func call(s *ppc.State, i *instr, e *Engine) *instr {
-	i.link(s)
-	return e.at(uint32(i.imm))
+// jump finishes a branch that keeps CTR, given the instruction at its target.
+func (i *instr) jump(s *ppc.State, target *instr) *instr {
+	if i.link(s); i.conditionHolds(s) {
+		return target
+	}
+	return i.next()
 }
-
-func blr(s *ppc.State, _ *instr, e *Engine) *instr { return e.at(uint32(s.LR) &^ 3) }
 
 // linkWithinPage lets a jump within a page skip the search for its target, by
 // making imm the distance between the two in host memory.
@@ -74,9 +79,9 @@ func (i *instr) linkWithinPage() {
 		return
 	}
 	i.imm = uint64(int(int32(uint32(i.imm)-i.pc)) / 4 * instrSize)
-	i.run = nearCounted
+	i.run, i.shortcut = nearCounted, doNearCounted
 	if i.d&ppc.BOKeepCTR != 0 {
-		i.run = near
+		i.run, i.shortcut = near, doNear
 	}
 }
 

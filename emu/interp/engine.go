@@ -11,7 +11,7 @@ import (
 
 const (
 	wordsPerPage = mem.PageSize / 4
-	recentPages  = 256
+	recentPages  = 1024
 
 	// maxPages bounds the decoded code, at 32 KiB a page. Past it the engine starts afresh.
 	maxPages = 8192
@@ -72,7 +72,7 @@ func Execute(s *ppc.State, space *mem.Space, word uint32) ppc.Stop {
 	e.mem = space
 	e.lone[0].pc, e.lone[1].pc = s.PC, s.PC+4
 	e.lone[0].decode(ppc.Word(word))
-	stop := e.run(s, &e.lone[0], 1, dispatch)
+	stop := e.run(s, &e.lone[0], 1, dispatchToJump)
 	e.mem = nil
 	loneEngines.Put(e)
 	return stop
@@ -104,6 +104,11 @@ type innerLoop func(s *ppc.State, i *instr, e *Engine, budget uint64) (next *ins
 
 func dispatch(s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, left uint64) {
 	for ; budget > 0; budget-- {
+		if i.shortcut != none {
+			if i, budget = takeShortcuts(s, i, e, budget); budget == 0 {
+				break
+			}
+		}
 		if i = i.run(s, i, e); i == nil {
 			break
 		}
@@ -128,12 +133,20 @@ func (e *Engine) halt(s *ppc.State, i *instr, kind ppc.StopKind, value uint32) *
 
 // at returns the instruction at an aligned address, without fetching it.
 func (e *Engine) at(addr uint32) *instr {
+	if i := e.atRecent(addr); i != nil {
+		return i
+	}
+	return e.find(addr)
+}
+
+// atRecent is at for the pages last used, and otherwise nil.
+func (e *Engine) atRecent(addr uint32) *instr {
 	if p := e.recent[addr/mem.PageSize%recentPages]; p != nil {
 		if i := &p[addr/4%wordsPerPage]; i.pc == addr {
 			return i
 		}
 	}
-	return e.find(addr)
+	return nil
 }
 
 func (e *Engine) find(addr uint32) *instr {
@@ -169,7 +182,7 @@ func newPage(start uint32) *page {
 func (e *Engine) forget(start uint32) {
 	if p := e.pages[start]; p != nil {
 		for n := range wordsPerPage {
-			p[n].run = fetch
+			p[n].run, p[n].shortcut = fetch, none
 		}
 	}
 }

@@ -21,6 +21,7 @@ type instr struct {
 	keepA, keepB int8 // -1 if the register counts toward an address, otherwise 0
 	update       bool // the address goes back to register a
 	record       bool
+	shortcut     shortcut
 }
 
 const instrSize = int(unsafe.Sizeof(instr{}))
@@ -64,13 +65,22 @@ func illegal(s *ppc.State, i *instr, e *Engine) *instr {
 
 func nothing(_ *ppc.State, i *instr, _ *Engine) *instr { return i.next() }
 
-func (i *instr) ra(s *ppc.State) uint64 { return s.GPR[i.a&31] }
-func (i *instr) rb(s *ppc.State) uint64 { return s.GPR[i.b&31] }
-func (i *instr) rd(s *ppc.State) uint64 { return s.GPR[i.d&31] }
+// gprs is s.GPR as an array that any byte can index without a check or a mask.
+// The rest of it overlays the other registers, but no decoder gives a number above 31.
+func gprs(s *ppc.State) *[256]uint64 { return (*[256]uint64)(unsafe.Pointer(s)) }
+
+var (
+	_ [0]struct{} = [unsafe.Offsetof(ppc.State{}.GPR)]struct{}{}
+	_             = unsafe.Sizeof(ppc.State{}) - unsafe.Sizeof([256]uint64{})
+)
+
+func (i *instr) ra(s *ppc.State) uint64 { return gprs(s)[i.a] }
+func (i *instr) rb(s *ppc.State) uint64 { return gprs(s)[i.b] }
+func (i *instr) rd(s *ppc.State) uint64 { return gprs(s)[i.d] }
 
 // set finishes an instruction whose result goes to general register d.
 func (i *instr) set(s *ppc.State, value uint64) *instr {
-	s.GPR[i.d&31] = value
+	gprs(s)[i.d] = value
 	return i.next()
 }
 

@@ -12,14 +12,14 @@ import (
 
 // integerHandlers leave out the work of the Rc and OE bits.
 var integerHandlers = [ppc.NumOps]handler{
-	ppc.Addi: addi, ppc.Addis: addi, ppc.Addic: addic, ppc.AddicRc: addicRecord, ppc.Subfic: subfic,
+	ppc.Addi: addi, ppc.Addis: addi, ppc.Addic: addic, ppc.AddicRc: addic, ppc.Subfic: subfic,
 	ppc.Add: add, ppc.Addc: addc, ppc.Adde: adde, ppc.Addme: addme, ppc.Addze: addze,
 	ppc.Subf: subf, ppc.Subfc: subfc, ppc.Subfe: subfe, ppc.Subfme: subfme, ppc.Subfze: subfze, ppc.Neg: neg,
 	ppc.Mulli: mulli, ppc.Mullw: mullw, ppc.Mulld: mulld,
 	ppc.Mulhw: mulhw, ppc.Mulhwu: mulhwu, ppc.Mulhd: mulhd, ppc.Mulhdu: mulhdu,
 	ppc.Divw: divw, ppc.Divwu: divwu, ppc.Divd: divd, ppc.Divdu: divdu,
 
-	ppc.Ori: ori, ppc.Oris: ori, ppc.Xori: xori, ppc.Xoris: xori, ppc.Andi: andiRecord, ppc.Andis: andiRecord,
+	ppc.Ori: ori, ppc.Oris: ori, ppc.Xori: xori, ppc.Xoris: xori, ppc.Andi: andi, ppc.Andis: andi,
 	ppc.And: and, ppc.Andc: andc, ppc.Or: or, ppc.Orc: orc, ppc.Xor: xor, ppc.Nand: nand, ppc.Nor: nor, ppc.Eqv: eqv,
 	ppc.Extsb: extsb, ppc.Extsh: extsh, ppc.Extsw: extsw, ppc.Cntlzw: cntlzw, ppc.Cntlzd: cntlzd,
 	ppc.Slw: slw, ppc.Srw: srw, ppc.Sraw: sraw, ppc.Srawi: srawi,
@@ -31,7 +31,7 @@ var integerHandlers = [ppc.NumOps]handler{
 // decodeInteger makes d the destination and a the first source, whichever way
 // round the word has them. imm is the shifted immediate or the rotate mask.
 func (i *instr) decodeInteger(w ppc.Word) {
-	i.run = integerHandlers[i.op]
+	i.run, i.shortcut = integerHandlers[i.op], integerShortcuts[i.op]
 	if i.op.Operands()[0].Kind == ppc.CRField {
 		i.decodeCompare(w)
 		return
@@ -43,7 +43,7 @@ func (i *instr) decodeInteger(w ppc.Word) {
 	case ppc.Addi, ppc.Addis:
 		i.imm = uint64(w.SI()) << (16 * bit(i.op == ppc.Addis))
 		if i.a == 0 {
-			i.run = li
+			i.run, i.shortcut = li, doLi
 		}
 	case ppc.Addic, ppc.AddicRc, ppc.Subfic, ppc.Mulli:
 		i.imm = uint64(w.SI())
@@ -59,21 +59,22 @@ func (i *instr) decodeInteger(w ppc.Word) {
 		i.b = uint8(w.SH64())
 	}
 	if i.record = i.op.Records(w); i.record {
-		i.run = withRecord
+		i.run, i.shortcut = withRecord, recordShortcuts[i.op]
 	}
 	if i.op.SetsOverflow(w) {
-		i.run = withOverflow
+		i.run, i.shortcut = withOverflow, none
 	}
 }
 
 func withRecord(s *ppc.State, i *instr, e *Engine) *instr {
 	integerHandlers[i.op](s, i, e)
-	return i.setAndRecord(s, i.rd(s))
+	return i.recorded(s)
 }
 
-func (i *instr) setAndRecord(s *ppc.State, value uint64) *instr {
-	s.CR[0] = order(int32(value), 0) | s.SO
-	return i.set(s, value)
+// recorded finishes a record form whose result is already in register d.
+func (i *instr) recorded(s *ppc.State) *instr {
+	s.CR[0] = order(int32(i.rd(s)), 0) | s.SO
+	return i.next()
 }
 
 func withOverflow(s *ppc.State, i *instr, e *Engine) *instr {
@@ -165,10 +166,6 @@ func subfze(s *ppc.State, i *instr, _ *Engine) *instr {
 	return i.set(s, carrying(s, ^i.ra(s), 0, s.CA))
 }
 
-func addicRecord(s *ppc.State, i *instr, _ *Engine) *instr {
-	return i.setAndRecord(s, carrying(s, i.ra(s), i.imm, 0))
-}
-
 func signedWord(x uint64) int64 { return int64(int32(x)) }
 
 func signedHigh(a, b uint64) uint64 {
@@ -248,11 +245,14 @@ func (i *instr) decodeCompare(w ppc.Word) {
 		bySize, i.imm = [2]handler{cmplwi, cmpldi}, w.UI()
 	}
 	i.run, i.d = bySize[bit(w.L())], uint8(w.BF())
+	if w.L() {
+		i.shortcut = none
+	}
 }
 
 // order returns LT, GT or EQ.
 func order[T int32 | uint32 | int64 | uint64](a, b T) uint8 {
-	return ppc.EQ + (ppc.LT-ppc.EQ)*bit(a < b) + (ppc.GT-ppc.EQ)*bit(a > b)
+	return ppc.EQ << (bit(a < b) + bit(a != b))
 }
 
 func (i *instr) setField(s *ppc.State, order uint8) *instr {
@@ -260,14 +260,16 @@ func (i *instr) setField(s *ppc.State, order uint8) *instr {
 	return i.next()
 }
 
+// cmpw and cmplw spell out ra and rb, to stay small enough to inline.
+
 func cmpw(s *ppc.State, i *instr, _ *Engine) *instr {
-	return i.setField(s, order(int32(i.ra(s)), int32(i.rb(s))))
+	return i.setField(s, order(int32(gprs(s)[i.a]), int32(gprs(s)[i.b])))
 }
 func cmpd(s *ppc.State, i *instr, _ *Engine) *instr {
 	return i.setField(s, order(int64(i.ra(s)), int64(i.rb(s))))
 }
 func cmplw(s *ppc.State, i *instr, _ *Engine) *instr {
-	return i.setField(s, order(uint32(i.ra(s)), uint32(i.rb(s))))
+	return i.setField(s, order(uint32(gprs(s)[i.a]), uint32(gprs(s)[i.b])))
 }
 func cmpld(s *ppc.State, i *instr, _ *Engine) *instr { return i.setField(s, order(i.ra(s), i.rb(s))) }
 func cmpwi(s *ppc.State, i *instr, _ *Engine) *instr {

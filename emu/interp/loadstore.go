@@ -1,78 +1,78 @@
 package interp
 
 import (
-	"encoding/binary"
 	"math/bits"
 
 	"github.com/xeparity/xeparity/emu/internal/fpu"
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
-// access is a load or store's handler, and how it forms its address.
+// access is how a load or store runs, and how it forms its address.
 type access struct {
-	run  handler
-	mode addressing
-	size uint8
+	run      handler
+	size     uint8
+	shortcut shortcut
+
+	indexed, updating bool
 }
 
-type addressing uint8
+var accesses = func() (table [ppc.NumOps]access) {
+	// add takes the forms with a displacement and with an index, each without and with update.
+	add := func(run handler, size uint8, quick shortcut, forms ...ppc.Op) {
+		for n, op := range forms {
+			table[op] = access{run, size, quick, n >= 2, n%2 == 1}
+		}
+	}
+	addIndexed := func(run handler, size uint8, op ppc.Op) { table[op] = access{run: run, size: size, indexed: true} }
 
-const (
-	indexed addressing = 1 << iota // RB in place of a displacement
-	updating
-	scaled // the displacement's low two bits are opcode
-	based  // RA alone
-)
+	add(loadUnsigned, 1, doLbz, ppc.Lbz, ppc.Lbzu, ppc.Lbzx, ppc.Lbzux)
+	add(loadUnsigned, 2, doLhz, ppc.Lhz, ppc.Lhzu, ppc.Lhzx, ppc.Lhzux)
+	add(loadUnsigned, 4, doLwz, ppc.Lwz, ppc.Lwzu, ppc.Lwzx, ppc.Lwzux)
+	add(loadUnsigned, 8, doLd, ppc.Ld, ppc.Ldu, ppc.Ldx, ppc.Ldux)
+	add(loadSigned, 2, doLha, ppc.Lha, ppc.Lhau, ppc.Lhax, ppc.Lhaux)
+	add(loadSigned, 4, none, ppc.Lwa, ppc.Invalid, ppc.Lwax, ppc.Lwaux)
+	add(storeInteger, 1, doStb, ppc.Stb, ppc.Stbu, ppc.Stbx, ppc.Stbux)
+	add(storeInteger, 2, doSth, ppc.Sth, ppc.Sthu, ppc.Sthx, ppc.Sthux)
+	add(storeInteger, 4, doStw, ppc.Stw, ppc.Stwu, ppc.Stwx, ppc.Stwux)
+	add(storeInteger, 8, doStd, ppc.Std, ppc.Stdu, ppc.Stdx, ppc.Stdux)
+	add(lfs, 4, doLfs, ppc.Lfs, ppc.Lfsu, ppc.Lfsx, ppc.Lfsux)
+	add(lfd, 8, doLfd, ppc.Lfd, ppc.Lfdu, ppc.Lfdx, ppc.Lfdux)
+	add(stfs, 4, doStfs, ppc.Stfs, ppc.Stfsu, ppc.Stfsx, ppc.Stfsux)
+	add(stfd, 8, doStfd, ppc.Stfd, ppc.Stfdu, ppc.Stfdx, ppc.Stfdux)
+	addIndexed(stfd, 4, ppc.Stfiwx)
 
-var accesses = [ppc.NumOps]access{
-	ppc.Lbz: {lbz, 0, 1}, ppc.Lbzu: {lbz, updating, 1}, ppc.Lbzx: {lbz, indexed, 1}, ppc.Lbzux: {lbz, indexed | updating, 1},
-	ppc.Lhz: {lhz, 0, 2}, ppc.Lhzu: {lhz, updating, 2}, ppc.Lhzx: {lhz, indexed, 2}, ppc.Lhzux: {lhz, indexed | updating, 2},
-	ppc.Lwz: {lwz, 0, 4}, ppc.Lwzu: {lwz, updating, 4}, ppc.Lwzx: {lwz, indexed, 4}, ppc.Lwzux: {lwz, indexed | updating, 4},
-	ppc.Ld: {ld, scaled, 8}, ppc.Ldu: {ld, scaled | updating, 8}, ppc.Ldx: {ld, indexed, 8}, ppc.Ldux: {ld, indexed | updating, 8},
-	ppc.Lha: {loadSigned, 0, 2}, ppc.Lhau: {loadSigned, updating, 2},
-	ppc.Lhax: {loadSigned, indexed, 2}, ppc.Lhaux: {loadSigned, indexed | updating, 2},
-	ppc.Lwa: {loadSigned, scaled, 4}, ppc.Lwax: {loadSigned, indexed, 4}, ppc.Lwaux: {loadSigned, indexed | updating, 4},
+	addIndexed(loadReversed, 2, ppc.Lhbrx)
+	addIndexed(loadReversed, 4, ppc.Lwbrx)
+	addIndexed(loadReversed, 8, ppc.Ldbrx)
+	addIndexed(storeReversed, 2, ppc.Sthbrx)
+	addIndexed(storeReversed, 4, ppc.Stwbrx)
+	addIndexed(storeReversed, 8, ppc.Stdbrx)
+	addIndexed(loadReserve, 4, ppc.Lwarx)
+	addIndexed(loadReserve, 8, ppc.Ldarx)
+	addIndexed(storeConditional, 4, ppc.Stwcx)
+	addIndexed(storeConditional, 8, ppc.Stdcx)
 
-	ppc.Stb: {stb, 0, 1}, ppc.Stbu: {stb, updating, 1}, ppc.Stbx: {stb, indexed, 1}, ppc.Stbux: {stb, indexed | updating, 1},
-	ppc.Sth: {sth, 0, 2}, ppc.Sthu: {sth, updating, 2}, ppc.Sthx: {sth, indexed, 2}, ppc.Sthux: {sth, indexed | updating, 2},
-	ppc.Stw: {stw, 0, 4}, ppc.Stwu: {stw, updating, 4}, ppc.Stwx: {stw, indexed, 4}, ppc.Stwux: {stw, indexed | updating, 4},
-	ppc.Std: {std, scaled, 8}, ppc.Stdu: {std, scaled | updating, 8},
-	ppc.Stdx: {std, indexed, 8}, ppc.Stdux: {std, indexed | updating, 8},
-
-	ppc.Lhbrx: {loadReversed, indexed, 2}, ppc.Lwbrx: {loadReversed, indexed, 4}, ppc.Ldbrx: {loadReversed, indexed, 8},
-	ppc.Sthbrx: {storeReversed, indexed, 2}, ppc.Stwbrx: {storeReversed, indexed, 4}, ppc.Stdbrx: {storeReversed, indexed, 8},
-	ppc.Lwarx: {loadReserve, indexed, 4}, ppc.Ldarx: {loadReserve, indexed, 8},
-	ppc.Stwcx: {storeConditional, indexed, 4}, ppc.Stdcx: {storeConditional, indexed, 8},
-
-	ppc.Lmw: {loadString, 0, 0}, ppc.Lswi: {loadString, based, 0}, ppc.Lswx: {loadString, indexed, 0},
-	ppc.Stmw: {storeString, 0, 0}, ppc.Stswi: {storeString, based, 0}, ppc.Stswx: {storeString, indexed, 0},
+	add(loadString, 0, none, ppc.Lmw)
+	add(loadString, 0, none, ppc.Lswi, ppc.Invalid, ppc.Lswx)
+	add(storeString, 0, none, ppc.Stmw)
+	add(storeString, 0, none, ppc.Stswi, ppc.Invalid, ppc.Stswx)
 	// Xenon's lines are 128 bytes, but it keeps dcbz at 32 for older code.
-	ppc.Dcbz: {zeroBlock, indexed, 32}, ppc.Dcbz128: {zeroBlock, indexed, 128},
-
-	ppc.Lfs: {lfs, 0, 4}, ppc.Lfsu: {lfs, updating, 4}, ppc.Lfsx: {lfs, indexed, 4}, ppc.Lfsux: {lfs, indexed | updating, 4},
-	ppc.Lfd: {lfd, 0, 8}, ppc.Lfdu: {lfd, updating, 8}, ppc.Lfdx: {lfd, indexed, 8}, ppc.Lfdux: {lfd, indexed | updating, 8},
-	ppc.Stfs: {stfs, 0, 4}, ppc.Stfsu: {stfs, updating, 4},
-	ppc.Stfsx: {stfs, indexed, 4}, ppc.Stfsux: {stfs, indexed | updating, 4},
-	ppc.Stfd: {stfd, 0, 8}, ppc.Stfdu: {stfd, updating, 8},
-	ppc.Stfdx: {stfd, indexed, 8}, ppc.Stfdux: {stfd, indexed | updating, 8}, ppc.Stfiwx: {stfd, indexed, 4},
-}
+	addIndexed(zeroBlock, 32, ppc.Dcbz)
+	addIndexed(zeroBlock, 128, ppc.Dcbz128)
+	return table
+}()
 
 // decodeLoadStore makes imm the displacement, and c the size in bytes.
 func (i *instr) decodeLoadStore(w ppc.Word) {
-	how := accesses[i.op]
+	how := &accesses[i.op]
 	if how.run == nil {
 		i.decodeVector(w)
 		return
 	}
-	i.run, i.c, i.update = how.run, how.size, how.mode&updating != 0
-	i.keepA, i.keepB = -int8(bit(i.a != 0)), -int8(how.mode&indexed)
-	switch {
-	case how.mode&(indexed|based) != 0:
-		i.imm = 0
-	case how.mode&scaled != 0:
-		i.imm = uint64(w.DS())
-	default:
-		i.imm = uint64(w.SI())
+	i.run, i.shortcut, i.c, i.update = how.run, how.shortcut, how.size, how.updating
+	i.keepA, i.keepB, i.imm = -int8(bit(i.a != 0)), -int8(bit(how.indexed)), 0
+	if offset := i.op.Operands()[1]; offset.Kind == ppc.Offset {
+		i.imm = uint64(offset.Value(w))
 	}
 }
 
@@ -83,7 +83,7 @@ func (i *instr) address(s *ppc.State) uint32 {
 // accessed finishes a load or store that did not fault.
 func (i *instr) accessed(s *ppc.State, addr uint32) *instr {
 	if i.update {
-		s.GPR[i.a&31] = uint64(addr)
+		gprs(s)[i.a] = uint64(addr)
 	}
 	return i.next()
 }
@@ -116,90 +116,17 @@ func signExtended(value uint64, size uint8) uint64 {
 }
 
 func loadUnsigned(s *ppc.State, i *instr, e *Engine) *instr {
-	return i.load(s, e, &s.GPR[i.d&31], unchanged)
+	return i.load(s, e, &gprs(s)[i.d], unchanged)
 }
 func loadSigned(s *ppc.State, i *instr, e *Engine) *instr {
-	return i.load(s, e, &s.GPR[i.d&31], signExtended)
+	return i.load(s, e, &gprs(s)[i.d], signExtended)
 }
 func loadReversed(s *ppc.State, i *instr, e *Engine) *instr {
-	return i.load(s, e, &s.GPR[i.d&31], reversed)
+	return i.load(s, e, &gprs(s)[i.d], reversed)
 }
+func storeInteger(s *ppc.State, i *instr, e *Engine) *instr { return i.store(s, e, i.rd(s)) }
 func storeReversed(s *ppc.State, i *instr, e *Engine) *instr {
 	return i.store(s, e, reversed(i.rd(s), i.c))
-}
-
-// The commonest loads and stores try plain memory first.
-
-func lbz(s *ppc.State, i *instr, e *Engine) *instr {
-	addr := i.address(s)
-	if p := e.mem.ForRead(addr, 1); p != nil {
-		s.GPR[i.d&31] = uint64(p[0])
-		return i.accessed(s, addr)
-	}
-	return loadUnsigned(s, i, e)
-}
-
-func lhz(s *ppc.State, i *instr, e *Engine) *instr {
-	addr := i.address(s)
-	if p := e.mem.ForRead(addr, 2); p != nil {
-		s.GPR[i.d&31] = uint64(binary.BigEndian.Uint16(p[:]))
-		return i.accessed(s, addr)
-	}
-	return loadUnsigned(s, i, e)
-}
-
-func lwz(s *ppc.State, i *instr, e *Engine) *instr {
-	addr := i.address(s)
-	if p := e.mem.ForRead(addr, 4); p != nil {
-		s.GPR[i.d&31] = uint64(binary.BigEndian.Uint32(p[:]))
-		return i.accessed(s, addr)
-	}
-	return loadUnsigned(s, i, e)
-}
-
-func ld(s *ppc.State, i *instr, e *Engine) *instr {
-	addr := i.address(s)
-	if p := e.mem.ForRead(addr, 8); p != nil {
-		s.GPR[i.d&31] = binary.BigEndian.Uint64(p[:])
-		return i.accessed(s, addr)
-	}
-	return loadUnsigned(s, i, e)
-}
-
-func stb(s *ppc.State, i *instr, e *Engine) *instr {
-	addr := i.address(s)
-	if p := e.mem.ForWrite(addr, 1); p != nil {
-		p[0] = uint8(i.rd(s))
-		return i.accessed(s, addr)
-	}
-	return i.store(s, e, i.rd(s))
-}
-
-func sth(s *ppc.State, i *instr, e *Engine) *instr {
-	addr := i.address(s)
-	if p := e.mem.ForWrite(addr, 2); p != nil {
-		binary.BigEndian.PutUint16(p[:], uint16(i.rd(s)))
-		return i.accessed(s, addr)
-	}
-	return i.store(s, e, i.rd(s))
-}
-
-func stw(s *ppc.State, i *instr, e *Engine) *instr {
-	addr := i.address(s)
-	if p := e.mem.ForWrite(addr, 4); p != nil {
-		binary.BigEndian.PutUint32(p[:], uint32(i.rd(s)))
-		return i.accessed(s, addr)
-	}
-	return i.store(s, e, i.rd(s))
-}
-
-func std(s *ppc.State, i *instr, e *Engine) *instr {
-	addr := i.address(s)
-	if p := e.mem.ForWrite(addr, 8); p != nil {
-		binary.BigEndian.PutUint64(p[:], i.rd(s))
-		return i.accessed(s, addr)
-	}
-	return i.store(s, e, i.rd(s))
 }
 
 func lfd(s *ppc.State, i *instr, e *Engine) *instr  { return i.load(s, e, &s.FPR[i.d&31], unchanged) }

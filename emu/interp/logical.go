@@ -7,6 +7,7 @@ import (
 )
 
 func ori(s *ppc.State, i *instr, _ *Engine) *instr  { return i.set(s, i.ra(s)|i.imm) }
+func andi(s *ppc.State, i *instr, _ *Engine) *instr { return i.set(s, i.ra(s)&i.imm) }
 func xori(s *ppc.State, i *instr, _ *Engine) *instr { return i.set(s, i.ra(s)^i.imm) }
 func and(s *ppc.State, i *instr, _ *Engine) *instr  { return i.set(s, i.ra(s)&i.rb(s)) }
 func andc(s *ppc.State, i *instr, _ *Engine) *instr { return i.set(s, i.ra(s)&^i.rb(s)) }
@@ -16,8 +17,6 @@ func xor(s *ppc.State, i *instr, _ *Engine) *instr  { return i.set(s, i.ra(s)^i.
 func nand(s *ppc.State, i *instr, _ *Engine) *instr { return i.set(s, ^(i.ra(s) & i.rb(s))) }
 func nor(s *ppc.State, i *instr, _ *Engine) *instr  { return i.set(s, ^(i.ra(s) | i.rb(s))) }
 func eqv(s *ppc.State, i *instr, _ *Engine) *instr  { return i.set(s, ^(i.ra(s) ^ i.rb(s))) }
-
-func andiRecord(s *ppc.State, i *instr, _ *Engine) *instr { return i.setAndRecord(s, i.ra(s)&i.imm) }
 
 func extsb(s *ppc.State, i *instr, _ *Engine) *instr { return i.set(s, uint64(int8(i.ra(s)))) }
 func extsh(s *ppc.State, i *instr, _ *Engine) *instr { return i.set(s, uint64(int16(i.ra(s)))) }
@@ -45,7 +44,7 @@ func srd(s *ppc.State, i *instr, _ *Engine) *instr { return i.set(s, i.ra(s)>>(i
 
 // shiftSigned sets CA if a negative value loses a one.
 func shiftSigned(s *ppc.State, value int64, count uint64) uint64 {
-	s.CA = bit(value < 0) & bit(value>>count<<count != value)
+	s.CA = bit(value < 0 && value>>count<<count != value)
 	return uint64(value >> count)
 }
 

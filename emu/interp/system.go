@@ -14,9 +14,9 @@ func (i *instr) decodeSystem(w ppc.Word) {
 	case ppc.Tw, ppc.Twi, ppc.Td, ppc.Tdi:
 		i.run = trap
 	case ppc.Mfspr, ppc.Mftb:
-		i.run = moveFromSpecial(i.op, w.SPR())
+		i.run, i.shortcut = moveFromSpecial(i.op, w.SPR())
 	case ppc.Mtspr:
-		i.run = moveToSpecial(w.SPR())
+		i.run, i.shortcut = moveToSpecial(w.SPR())
 	case ppc.Mfmsr:
 		i.run = mfmsr
 	case ppc.Mtmsr, ppc.Mtmsrd:
@@ -45,36 +45,35 @@ func trap(s *ppc.State, i *instr, e *Engine) *instr {
 	return i.next()
 }
 
-func moveFromSpecial(op ppc.Op, spr uint32) handler {
+func moveFromSpecial(op ppc.Op, spr uint32) (handler, shortcut) {
 	switch {
 	case spr == ppc.SprTimeBase, spr == ppc.SprTimeBaseUpper:
-		return mftb
+		return mftb, none
 	case op == ppc.Mftb:
-		return illegal
 	case spr == ppc.SprXER:
-		return mfxer
+		return mfxer, none
 	case spr == ppc.SprLR:
-		return mflr
+		return mflr, doMflr
 	case spr == ppc.SprCTR:
-		return mfctr
+		return mfctr, none
 	case spr == ppc.SprVRSave:
-		return mfvrsave
+		return mfvrsave, none
 	}
-	return illegal
+	return illegal, none
 }
 
-func moveToSpecial(spr uint32) handler {
+func moveToSpecial(spr uint32) (handler, shortcut) {
 	switch spr {
 	case ppc.SprXER:
-		return mtxer
+		return mtxer, none
 	case ppc.SprLR:
-		return mtlr
+		return mtlr, doMtlr
 	case ppc.SprCTR:
-		return mtctr
+		return mtctr, doMtctr
 	case ppc.SprVRSave:
-		return mtvrsave
+		return mtvrsave, none
 	}
-	return illegal
+	return illegal, none
 }
 
 func mfxer(s *ppc.State, i *instr, _ *Engine) *instr    { return i.set(s, uint64(s.XER())) }

@@ -120,12 +120,14 @@ type element interface {
 }
 
 func sizeOf[T element]() int  { return int(unsafe.Sizeof(T(0))) }
-func bitsIn[T element]() int  { return 8 * sizeOf[T]() }
-func countOf[T element]() int { return 16 / sizeOf[T]() }
+func bitsIn[T element]() int  { return 8 * int(unsafe.Sizeof(T(0))) }
+func countOf[T element]() int { return 16 / int(unsafe.Sizeof(T(0))) }
 
 // lanes returns a vector's elements in the host's order, for an operation that
 // treats each alike.
-func lanes[T element](v *words) []T { return unsafe.Slice((*T)(unsafe.Pointer(v)), countOf[T]()) }
+func lanes[T element](v *words) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(v)), 16/unsafe.Sizeof(T(0)))
+}
 
 // get returns element n in the guest's order.
 func get[T element](v *words, n int) T {

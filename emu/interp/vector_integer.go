@@ -2,17 +2,14 @@ package interp
 
 import "github.com/xeparity/xeparity/emu/ppc"
 
-// operands returns the lanes of d, a and b. Writing lane n of d after reading
-// only lane n of the others is safe when they are one register.
-func operands[T element](s *ppc.State, i *instr) (d, a, b []T) {
-	return lanes[T](i.vd(s)), lanes[T](i.va(s)), lanes[T](i.vb(s))
-}
+// Writing a lane of d after reading only the same lane of the others is safe
+// when they are one register.
 
 // shiftCount is the part of a lane that counts in a shift.
 func shiftCount[T element](b T) int { return int(b) & (bitsIn[T]() - 1) }
 
 func vadd[T element](s *ppc.State, i *instr, _ *Engine) *instr {
-	d, a, b := operands[T](s, i)
+	d, a, b := lanes[T](i.vd(s)), lanes[T](i.va(s)), lanes[T](i.vb(s))
 	for n := range d {
 		d[n] = a[n] + b[n]
 	}
@@ -20,7 +17,7 @@ func vadd[T element](s *ppc.State, i *instr, _ *Engine) *instr {
 }
 
 func vsub[T element](s *ppc.State, i *instr, _ *Engine) *instr {
-	d, a, b := operands[T](s, i)
+	d, a, b := lanes[T](i.vd(s)), lanes[T](i.va(s)), lanes[T](i.vb(s))
 	for n := range d {
 		d[n] = a[n] - b[n]
 	}
@@ -28,7 +25,7 @@ func vsub[T element](s *ppc.State, i *instr, _ *Engine) *instr {
 }
 
 func vadds[T element](s *ppc.State, i *instr, _ *Engine) *instr {
-	d, a, b := operands[T](s, i)
+	d, a, b := lanes[T](i.vd(s)), lanes[T](i.va(s)), lanes[T](i.vb(s))
 	for n := range d {
 		d[n] = saturate[T](s, int64(a[n])+int64(b[n]))
 	}
@@ -36,7 +33,7 @@ func vadds[T element](s *ppc.State, i *instr, _ *Engine) *instr {
 }
 
 func vsubs[T element](s *ppc.State, i *instr, _ *Engine) *instr {
-	d, a, b := operands[T](s, i)
+	d, a, b := lanes[T](i.vd(s)), lanes[T](i.va(s)), lanes[T](i.vb(s))
 	for n := range d {
 		d[n] = saturate[T](s, int64(a[n])-int64(b[n]))
 	}
@@ -44,7 +41,7 @@ func vsubs[T element](s *ppc.State, i *instr, _ *Engine) *instr {
 }
 
 func vmax[T element](s *ppc.State, i *instr, _ *Engine) *instr {
-	d, a, b := operands[T](s, i)
+	d, a, b := lanes[T](i.vd(s)), lanes[T](i.va(s)), lanes[T](i.vb(s))
 	for n := range d {
 		d[n] = max(a[n], b[n])
 	}
@@ -52,7 +49,7 @@ func vmax[T element](s *ppc.State, i *instr, _ *Engine) *instr {
 }
 
 func vmin[T element](s *ppc.State, i *instr, _ *Engine) *instr {
-	d, a, b := operands[T](s, i)
+	d, a, b := lanes[T](i.vd(s)), lanes[T](i.va(s)), lanes[T](i.vb(s))
 	for n := range d {
 		d[n] = min(a[n], b[n])
 	}
@@ -60,7 +57,7 @@ func vmin[T element](s *ppc.State, i *instr, _ *Engine) *instr {
 }
 
 func vavg[T element](s *ppc.State, i *instr, _ *Engine) *instr {
-	d, a, b := operands[T](s, i)
+	d, a, b := lanes[T](i.vd(s)), lanes[T](i.va(s)), lanes[T](i.vb(s))
 	for n := range d {
 		d[n] = T((int64(a[n]) + int64(b[n]) + 1) >> 1)
 	}
@@ -68,7 +65,7 @@ func vavg[T element](s *ppc.State, i *instr, _ *Engine) *instr {
 }
 
 func vcmpeq[T element](s *ppc.State, i *instr, _ *Engine) *instr {
-	d, a, b := operands[T](s, i)
+	d, a, b := lanes[T](i.vd(s)), lanes[T](i.va(s)), lanes[T](i.vb(s))
 	for n := range d {
 		d[n] = -T(bit(a[n] == b[n]))
 	}
@@ -76,7 +73,7 @@ func vcmpeq[T element](s *ppc.State, i *instr, _ *Engine) *instr {
 }
 
 func vcmpgt[T element](s *ppc.State, i *instr, _ *Engine) *instr {
-	d, a, b := operands[T](s, i)
+	d, a, b := lanes[T](i.vd(s)), lanes[T](i.va(s)), lanes[T](i.vb(s))
 	for n := range d {
 		d[n] = -T(bit(a[n] > b[n]))
 	}
@@ -84,7 +81,7 @@ func vcmpgt[T element](s *ppc.State, i *instr, _ *Engine) *instr {
 }
 
 func vshl[T element](s *ppc.State, i *instr, _ *Engine) *instr {
-	d, a, b := operands[T](s, i)
+	d, a, b := lanes[T](i.vd(s)), lanes[T](i.va(s)), lanes[T](i.vb(s))
 	for n := range d {
 		d[n] = a[n] << shiftCount(b[n])
 	}
@@ -92,7 +89,7 @@ func vshl[T element](s *ppc.State, i *instr, _ *Engine) *instr {
 }
 
 func vshr[T element](s *ppc.State, i *instr, _ *Engine) *instr {
-	d, a, b := operands[T](s, i)
+	d, a, b := lanes[T](i.vd(s)), lanes[T](i.va(s)), lanes[T](i.vb(s))
 	for n := range d {
 		d[n] = a[n] >> shiftCount(b[n])
 	}
@@ -100,7 +97,7 @@ func vshr[T element](s *ppc.State, i *instr, _ *Engine) *instr {
 }
 
 func vrl[T element](s *ppc.State, i *instr, _ *Engine) *instr {
-	d, a, b := operands[T](s, i)
+	d, a, b := lanes[T](i.vd(s)), lanes[T](i.va(s)), lanes[T](i.vb(s))
 	for n := range d {
 		d[n] = a[n]<<shiftCount(b[n]) | a[n]>>shiftCount(-b[n])
 	}

@@ -2,23 +2,26 @@ package interp
 
 import "github.com/xeparity/xeparity/emu/ppc"
 
+// The even elements are the high halves of the wide ones, and the odd the low.
+
 func vmule[T, Wide element](s *ppc.State, i *instr, _ *Engine) *instr {
-	return multiplyAlternate[T, Wide](s, i, 0)
-}
-func vmulo[T, Wide element](s *ppc.State, i *instr, _ *Engine) *instr {
-	return multiplyAlternate[T, Wide](s, i, 1)
+	d, a, b := lanes[Wide](i.vd(s)), lanes[Wide](i.va(s)), lanes[Wide](i.vb(s))
+	for n := range d {
+		d[n] = (a[n] >> bitsIn[T]()) * (b[n] >> bitsIn[T]())
+	}
+	return i.next()
 }
 
-func multiplyAlternate[T, Wide element](s *ppc.State, i *instr, first int) *instr {
-	var d words
-	for n := range countOf[Wide]() {
-		put(&d, n, Wide(get[T](i.va(s), 2*n+first))*Wide(get[T](i.vb(s), 2*n+first)))
+func vmulo[T, Wide element](s *ppc.State, i *instr, _ *Engine) *instr {
+	d, a, b := lanes[Wide](i.vd(s)), lanes[Wide](i.va(s)), lanes[Wide](i.vb(s))
+	for n := range d {
+		d[n] = Wide(T(a[n])) * Wide(T(b[n]))
 	}
-	return i.setVector(s, d)
+	return i.next()
 }
 
 func vmhadd(s *ppc.State, i *instr, _ *Engine) *instr {
-	d, a, b := operands[int16](s, i)
+	d, a, b := lanes[int16](i.vd(s)), lanes[int16](i.va(s)), lanes[int16](i.vb(s))
 	round := int64(bit(i.op == ppc.Vmhraddshs)) << 14
 	for n, c := range lanes[int16](i.vc(s)) {
 		d[n] = saturate[int16](s, (int64(a[n])*int64(b[n])+round)>>15+int64(c))
@@ -27,32 +30,31 @@ func vmhadd(s *ppc.State, i *instr, _ *Engine) *instr {
 }
 
 func vmladduhm(s *ppc.State, i *instr, _ *Engine) *instr {
-	d, a, b := operands[uint16](s, i)
+	d, a, b := lanes[uint16](i.vd(s)), lanes[uint16](i.va(s)), lanes[uint16](i.vb(s))
 	for n, c := range lanes[uint16](i.vc(s)) {
 		d[n] = a[n]*b[n] + c
 	}
 	return i.next()
 }
 
-// products sums the products of the elements within one word of a and b.
-func products[A, B element](s *ppc.State, i *instr, word int) (sum int64) {
-	a, b, each := lanes[A](i.va(s)), lanes[B](i.vb(s)), 4/sizeOf[A]()
-	for n := word * each; n < (word+1)*each; n++ {
-		sum += int64(a[n]) * int64(b[n])
+// products sums the products of the elements within a word of a and of b.
+func products[A, B element](a, b uint32) (sum int64) {
+	for shift := 0; shift < 32; shift += bitsIn[A]() {
+		sum += int64(A(a>>shift)) * int64(B(b>>shift))
 	}
 	return sum
 }
 
 func vmsum[A, B element](s *ppc.State, i *instr, _ *Engine) *instr {
 	for n, c := range i.vc(s) {
-		i.vd(s)[n] = uint32(products[A, B](s, i, n)) + c
+		i.vd(s)[n] = uint32(products[A, B](i.va(s)[n], i.vb(s)[n])) + c
 	}
 	return i.next()
 }
 
 func vmsums[T, Sum element](s *ppc.State, i *instr, _ *Engine) *instr {
 	for n, c := range i.vc(s) {
-		i.vd(s)[n] = uint32(saturate[Sum](s, products[T, T](s, i, n)+int64(Sum(c))))
+		i.vd(s)[n] = uint32(saturate[Sum](s, products[T, T](i.va(s)[n], i.vb(s)[n])+int64(Sum(c))))
 	}
 	return i.next()
 }

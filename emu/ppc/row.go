@@ -1,6 +1,9 @@
 package ppc
 
-import "iter"
+import (
+	"iter"
+	"strings"
+)
 
 // row is what the table says about one instruction.
 type row struct {
@@ -62,8 +65,10 @@ func (op Op) FreeBits() Word {
 	return free
 }
 
-// Records reports whether w, which decodes to op, has the optional "." suffix.
-func (op Op) Records(w Word) bool { return op.hasSuffix(w, '.') }
+// Records reports whether w, which decodes to op, is written with a ".".
+func (op Op) Records(w Word) bool {
+	return op.hasSuffix(w, '.') || strings.HasSuffix(op.String(), ".")
+}
 
 // SetsOverflow reports whether w, which decodes to op, has the "o" suffix.
 func (op Op) SetsOverflow(w Word) bool { return op.hasSuffix(w, 'o') }
