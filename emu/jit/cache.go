@@ -1,0 +1,195 @@
+package jit
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/xeparity/xeparity/emu/jit/internal/native"
+	"github.com/xeparity/xeparity/emu/jit/internal/translate"
+	"github.com/xeparity/xeparity/emu/mem"
+)
+
+const (
+	// maxCode bounds the native code. Past it the engine starts afresh.
+	maxCode = 128 << 20
+
+	// maxRegion is about how many guest instructions one translation takes in.
+	maxRegion = 1500
+)
+
+// cache is the translations that are in use. Native code changes no guest code
+// and keeps nothing between runs, so a region can be dropped whenever Go has control.
+type cache struct {
+	entries map[uint32]entry
+	lones   map[uint32]entry             // regions of one instruction, for Eager
+	links   map[uint32][]translate.Place // by target, the jumps to it in every region
+	pages   map[uint32]*page             // by address
+
+	overflowed bool // some thread has had XER.SO set
+}
+
+type entry struct {
+	code   int32
+	region *translate.Region
+}
+
+// page is what has been translated from one page of guest memory.
+type page struct {
+	regions []*translate.Region
+	covered [mem.PageSize / 4 / 64]uint64 // a bit for each instruction in a region
+
+	// Each rewrite doubles the number of times that its code must get hot again.
+	rewrites uint8
+	delay    uint32
+}
+
+func newCache() cache {
+	return cache{entries: map[uint32]entry{}, lones: map[uint32]entry{}, links: map[uint32][]translate.Place{}, pages: map[uint32]*page{}}
+}
+
+func pageOf(pc uint32) uint32 { return pc &^ (mem.PageSize - 1) }
+
+func (p *page) bit(pc uint32) (word *uint64, mask uint64) {
+	n := pc % mem.PageSize / 4
+	return &p.covered[n/64], 1 << (n % 64)
+}
+
+func (p *page) covers(pc uint32) bool {
+	word, mask := p.bit(pc)
+	return *word&mask != 0
+}
+
+func (e *Engine) slot(pc uint32) *native.Slot { return &e.arena.Table[pc/4%native.TableSlots] }
+
+// vacant is a slot's value when it is empty: an address that belongs in another slot.
+func vacant(pc uint32) native.Slot { return native.Slot{PC: pc ^ 4} }
+
+// clearTable relies on address 0, which fresh memory shows in every slot, belonging in only the first.
+func (e *Engine) clearTable() {
+	for pc := range e.entries {
+		*e.slot(pc) = vacant(pc)
+	}
+	*e.slot(0) = vacant(0)
+}
+
+// flush drops every translation.
+func (e *Engine) flush() {
+	e.clearTable()
+	overflowed := e.overflowed
+	e.cache = newCache()
+	e.overflowed = overflowed
+	e.translator.Reset(overflowed)
+}
+
+// build makes a region, and notes the pages that it came from.
+func (e *Engine) build(pc uint32, limit int) entry {
+	if e.translator.Used() > e.maxCode {
+		e.flush()
+	}
+	region := e.translator.Translate(pc, limit)
+	e.stats.Regions++
+	for _, block := range region.Blocks {
+		e.stats.Translated += uint64(block.Count)
+		e.dependOn(pageOf(block.PC), region)
+		e.dependOn(pageOf(block.PC+4*block.Count-4), region)
+	}
+	// An entry with nothing native at it has no block, and still goes with its page.
+	e.dependOn(pageOf(pc), region)
+	return entry{region.Entries[0].Offset, region}
+}
+
+func (e *Engine) dependOn(start uint32, region *translate.Region) {
+	p := e.pages[start]
+	if p == nil {
+		p = new(page)
+		e.pages[start] = p
+	}
+	if n := len(p.regions); n == 0 || p.regions[n-1] != region {
+		p.regions = append(p.regions, region)
+	}
+}
+
+// cover marks a region's instructions, or unmarks them.
+func (e *Engine) cover(region *translate.Region, covered bool) {
+	var p *page
+	for _, block := range region.Blocks {
+		for n := range block.Count {
+			pc := block.PC + 4*n
+			if n == 0 || pc == pageOf(pc) {
+				p = e.pages[pageOf(pc)]
+			}
+			word, mask := p.bit(pc)
+			if *word &^= mask; covered {
+				*word |= mask
+			}
+		}
+	}
+}
+
+// translate makes a region that begins at pc, and ties it to the others.
+func (e *Engine) translate(pc uint32, limit int) entry {
+	first := e.build(pc, limit)
+	e.cover(first.region, true)
+	for _, link := range first.region.Links {
+		e.links[link.PC] = append(e.links[link.PC], link)
+		if to, ok := e.entries[link.PC]; ok {
+			e.translator.Link(link, to.code)
+		}
+	}
+	for _, at := range first.region.Entries {
+		if _, taken := e.entries[at.PC]; taken {
+			continue
+		}
+		e.entries[at.PC], *e.heat(at.PC) = entry{at.Offset, first.region}, hot
+		for _, link := range e.links[at.PC] {
+			e.translator.Link(link, at.Offset)
+		}
+	}
+	return first
+}
+
+// lone returns code for the one instruction at pc.
+func (e *Engine) lone(pc uint32) int32 {
+	found, ok := e.lones[pc]
+	if !ok {
+		found = e.build(pc, 1)
+		e.lones[pc] = found
+	}
+	return found.code
+}
+
+// drop closes every way into a region. Dropping one twice is harmless.
+func (e *Engine) drop(region *translate.Region) {
+	for _, at := range region.Entries {
+		if e.lones[at.PC].region == region {
+			delete(e.lones, at.PC)
+		}
+		if e.entries[at.PC].region != region {
+			continue
+		}
+		delete(e.entries, at.PC)
+		*e.slot(at.PC), *e.heat(at.PC) = vacant(at.PC), 0
+		for _, link := range e.links[at.PC] {
+			e.translator.Unlink(link)
+		}
+	}
+	for _, link := range region.Links {
+		e.links[link.PC] = slices.DeleteFunc(e.links[link.PC], func(l translate.Place) bool { return l == link })
+	}
+	e.cover(region, false)
+	*region = translate.Region{}
+}
+
+// forget drops all that came from a page whose code has changed.
+func (e *Engine) forget(start uint32) {
+	const mostRewrites = 16
+	p := e.pages[start]
+	if p == nil || len(p.regions) == 0 {
+		return
+	}
+	for _, region := range p.regions {
+		e.drop(region)
+	}
+	maps.DeleteFunc(e.strikes, func(pc uint32, _ strikes) bool { return pageOf(pc) == start })
+	*p = page{rewrites: min(p.rewrites+1, mostRewrites), delay: 1<<p.rewrites - 1}
+}

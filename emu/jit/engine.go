@@ -1,0 +1,133 @@
+package jit
+
+import (
+	"math"
+
+	"github.com/xeparity/xeparity/emu/interp"
+	"github.com/xeparity/xeparity/emu/jit/internal/native"
+	"github.com/xeparity/xeparity/emu/jit/internal/translate"
+	"github.com/xeparity/xeparity/emu/mem"
+	"github.com/xeparity/xeparity/emu/ppc"
+)
+
+const (
+	// warmUp is how many instructions are interpreted before anything is set up.
+	// It takes about as long as the setting up does, so a short run never loses.
+	warmUp = 200_000
+
+	// tail is more than any one check of the budget asks for.
+	tail = 128
+)
+
+// Engine implements [ppc.Engine].
+type Engine struct {
+	options Options
+	space   *mem.Space
+	interp  *interp.Engine
+	warmUp  uint64 // what is left of it
+	maxCode int
+	stats   Stats
+
+	// These are nil until setUp.
+	arena      *native.Arena
+	translator *translate.Translator
+	cache
+	profile
+}
+
+// Stats returns the counts so far.
+func (e *Engine) Stats() Stats { return e.stats }
+
+func (e *Engine) setUp() error {
+	arena, err := native.New(e.space)
+	if err != nil {
+		return err
+	}
+	e.arena, e.cache, e.profile = arena, newCache(), newProfile()
+	e.translator = translate.New(arena, (*source)(e))
+	e.clearTable()
+	e.space.OnCodeChange(e.forget)
+	return nil
+}
+
+// Close implements [ppc.Engine]. Closing twice is harmless.
+func (e *Engine) Close() {
+	if e.arena != nil {
+		e.arena.Close()
+	}
+	e.arena, e.translator, e.cache, e.warmUp = nil, nil, cache{}, math.MaxUint64
+}
+
+// Run implements [ppc.Engine].
+func (e *Engine) Run(s *ppc.State, budget uint64) ppc.Stop {
+	e.resuming = resumeJumps
+	for end := s.Clock + budget; s.Clock != end; {
+		if stop := e.advance(s, end-s.Clock); stop.Kind != ppc.Budget {
+			return stop
+		}
+	}
+	return ppc.Stop{}
+}
+
+// advance runs some of a budget, in whichever way suits the code at PC.
+func (e *Engine) advance(s *ppc.State, budget uint64) ppc.Stop {
+	switch {
+	case e.arena == nil:
+		return e.runWarmUp(s, budget)
+	case s.PC%4 != 0:
+		return e.interp.Run(s, budget)
+	case !e.translator.Suits(s):
+		e.overflowed = true
+		e.flush()
+	}
+	if budget < translate.MinBudget {
+		return e.runTail(s, budget)
+	}
+	if code, ok := e.find(s); ok {
+		return e.runNative(s, code, min(budget, native.MaxSlice), budget)
+	}
+	return e.runCold(s, budget)
+}
+
+func (e *Engine) runWarmUp(s *ppc.State, budget uint64) ppc.Stop {
+	start := s.Clock
+	stop := e.interp.Run(s, min(budget, e.warmUp))
+	// A host that refuses memory for native code still has the interpreter.
+	if e.warmUp -= s.Clock - start; e.warmUp == 0 && e.setUp() != nil {
+		e.warmUp = math.MaxUint64
+	}
+	return stop
+}
+
+// runTail is for a budget too small for a region.
+func (e *Engine) runTail(s *ppc.State, budget uint64) ppc.Stop {
+	if !e.options.Eager || budget == 0 {
+		return e.interp.Run(s, budget)
+	}
+	// A lone instruction leaves too little of MinBudget to go on to another.
+	return e.runNative(s, e.lone(s.PC), translate.MinBudget, 1)
+}
+
+// runNative enters native code with a slice of the budget, and gets past whatever stops it.
+func (e *Engine) runNative(s *ppc.State, code int32, slice, budget uint64) ppc.Stop {
+	start := s.Clock
+	why, region := e.translator.Run(s, code, slice)
+	e.stats.Exits++
+	e.stats.Native += s.Clock - start
+	budget -= s.Clock - start
+
+	e.resuming = resumeJumps
+	switch why {
+	case translate.Untranslated:
+		e.resuming = 0
+		return ppc.Stop{}
+	case translate.OutOfBudget:
+		if budget < tail {
+			return e.runTail(s, budget)
+		}
+	case translate.Faulted:
+		e.noteFault(s.PC, region)
+	case translate.Interpret, translate.Unusual:
+	}
+	return e.interp.Run(s, min(budget, 1))
+}

@@ -1,0 +1,128 @@
+package translate
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+const (
+	// swapCost counts the loads and stores that put one guest register in
+	// another's place and later undo that.
+	swapCost = 4
+
+	// crowdedVectors is how many host vector registers a loop fixes when it
+	// uses more than there are. The rest are for allocate.
+	crowdedVectors = 9
+)
+
+// usage is how a loop uses guest registers, in accesses for each run of the region.
+type usage struct {
+	accesses [numRegs]float32
+	writes   [numRegs]bool
+	calls    float32 // how often control goes back to the convention
+}
+
+func (l *loop) entries() float32 { return l.header.frequency / trips }
+
+// assignRegisters gives each loop the registers of the one around it, with such
+// swaps as pay for themselves.
+func (c *compiler) assignRegisters() {
+	loops := c.loops.all()
+	loops[0].registers = convention
+	for _, n := range c.order {
+		if n.loop.header != nil {
+			n.loop.count(n)
+		}
+	}
+	for _, l := range slices.Backward(loops[1:]) {
+		l.parent.include(l)
+	}
+	for _, l := range loops[1:] {
+		l.assign()
+	}
+}
+
+func (u *usage) count(n *node) {
+	for k := range n.instrs {
+		i := &n.instrs[k]
+		for _, r := range i.named() {
+			u.accesses[r] += n.frequency
+		}
+		u.writes[i.d], u.writes[i.updated()] = true, true
+	}
+	if n.ending != goesOn && n.ending != forks {
+		u.calls += n.frequency
+	}
+}
+
+// include counts an inner loop's uses only up to what it would cost that loop to swap for itself.
+func (u *usage) include(inner *loop) {
+	for r, count := range inner.accesses {
+		u.accesses[r] += min(count, swapCost*inner.entries())
+		u.writes[r] = u.writes[r] || inner.writes[r]
+	}
+	u.calls += inner.calls
+}
+
+// worth is how many accesses to memory are saved by keeping r in a host register.
+func (l *loop) worth(r reg) float32 {
+	_, conventional := convention.find(r)
+	switch {
+	case r == noReg:
+		return 0
+	case conventional:
+		return l.accesses[r]
+	case r.isGeneral():
+		return l.accesses[r] - swapCost*l.calls
+	}
+	return l.accesses[r] - swapCost/2*l.calls
+}
+
+func (l *loop) assign() {
+	l.holds = l.parent.holds
+	l.swapIn(l.used(gpr0, fpr0), generalHosts[:], swapCost*l.entries())
+
+	vectors, hosts := l.used(fpr0, numRegs), vectorHosts[:]
+	if len(vectors) > len(hosts) {
+		hosts = hosts[:crowdedVectors]
+		clear(l.holds[vectorHosts[crowdedVectors]:])
+	}
+	l.swapIn(vectors, hosts, 0)
+
+	for host, r := range l.holds {
+		inherited := l.parent.holds[host] == r && l.parent.dirty.has(operand(host))
+		if r != noReg && (l.writes[r] || inherited) {
+			l.dirty.add(operand(host))
+		}
+	}
+}
+
+// used returns the registers in a range that the loop names, the most valuable first.
+func (l *loop) used(first, end reg) (regs []reg) {
+	for r := first; r < end; r++ {
+		if l.accesses[r] > 0 {
+			regs = append(regs, r)
+		}
+	}
+	slices.SortStableFunc(regs, func(a, b reg) int { return cmp.Compare(l.worth(b), l.worth(a)) })
+	return regs
+}
+
+func (l *loop) swapIn(candidates []reg, hosts []operand, cost float32) {
+	for _, r := range candidates {
+		if _, held := l.find(r); held {
+			continue
+		}
+		victim, least := hosts[0], float32(math.MaxFloat32)
+		for _, host := range hosts {
+			if worth := l.worth(l.holds[host]); worth < least || worth == least && l.holds[host] == noReg {
+				victim, least = host, worth
+			}
+		}
+		if l.worth(r) <= max(least, 0)+cost {
+			return
+		}
+		l.holds[victim] = r
+	}
+}

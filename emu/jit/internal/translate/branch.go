@@ -1,0 +1,216 @@
+package translate
+
+import (
+	"github.com/xeparity/xeparity/emu/jit/internal/amd64"
+	"github.com/xeparity/xeparity/emu/ppc"
+)
+
+// A branch instruction's own code only sets LR or counts down CTR. Where it
+// goes is its block's ending.
+func branchRules() ruleSet {
+	return ruleSet{ppc.B: {emit: branch}, ppc.Bc: {emit: branch}, ppc.Bclr: {emit: branch}, ppc.Bcctr: {emit: branch}}
+}
+
+func (i *instr) counts() bool        { return i.op != ppc.B && i.word.BO()&ppc.BOKeepCTR == 0 }
+func (i *instr) testsCR() bool       { return i.op != ppc.B && i.word.BO()&ppc.BOIgnoreCR == 0 }
+func (i *instr) isConditional() bool { return i.counts() || i.testsCR() }
+
+func (i *instr) decodeBranch() bool {
+	switch {
+	case i.word.LK() && i.counts():
+		return false
+	case i.word.LK() && i.op == ppc.Bclr:
+		i.a = lr // it is set only once its old value is in hand
+		return !i.isConditional()
+	case i.word.LK():
+		i.d = lr
+	case i.counts():
+		i.d, i.a = ctr, ctr
+	}
+	switch i.op {
+	case ppc.Bclr:
+		i.b = lr
+	case ppc.Bcctr:
+		i.b = ctr
+	default:
+	}
+	return true
+}
+
+func branch(c *compiler, i *instr) {
+	switch i.d {
+	case lr:
+		c.putConstant(lr, uint64(c.pc+4))
+	case ctr:
+		c.Do(amd64.Sub, b64, c.get(ctr), imm(1))
+		c.put(ctr, c.get(ctr))
+	}
+}
+
+// test is a fork's question. It compares CTR's low word with a value, or looks at a bit of CR.
+type test struct {
+	onCTR bool
+	value uint32 // or the number of the bit
+	want  bool   // equal, or set
+}
+
+// endWithBranch gives a block the ending of its last instruction.
+func (c *compiler) endWithBranch(block *node, i *instr) {
+	n, w := block, i.word
+	fork := func(t test) {
+		n.ending, n.test, n.next, n.taken = forks, t, c.after(block), c.nodes.get()
+		n = n.taken
+	}
+	if i.counts() {
+		fork(test{onCTR: true, want: w.BO()&ppc.BOIfCTRZero != 0})
+	}
+	if i.testsCR() {
+		fork(test{value: w.BI(), want: w.BO()&ppc.BOIfSet != 0})
+	}
+	switch target := w.Target(block.end() - 4); {
+	case i.op == ppc.Bclr && w.LK():
+		n.ending, n.via, n.next = callsVia, lr, c.after(block)
+	case i.op == ppc.Bclr && block.returnTo != 0:
+		n.next = c.blockAt(place{pc: block.returnTo})
+	case i.op == ppc.Bclr:
+		n.ending = returns
+	case i.op == ppc.Bcctr && w.LK():
+		c.endWithIndirectCall(n, block)
+	case i.op == ppc.Bcctr:
+		n.ending, n.via = jumpsVia, ctr
+	case !w.LK() || target == block.end(): // the second only reads its own address
+		n.next = c.blockAt(place{block.returnTo, target})
+	case c.inlines(target):
+		n.next = c.blockAt(place{block.end(), target})
+	default:
+		n.ending, n.target, n.next = calls, target, c.after(block)
+	}
+	if t := block.taken; t != nil && t.ending == goesOn {
+		block.taken = t.next
+	}
+}
+
+// endWithIndirectCall inlines the usual callee, behind a test that it is the one.
+func (c *compiler) endWithIndirectCall(n, block *node) {
+	if callee, seen := c.source.Callee(block.end() - 4); seen && c.inlines(callee) {
+		n.ending, n.test = forks, test{onCTR: true, value: callee}
+		n.next, n.taken = c.blockAt(place{block.end(), callee}), c.nodes.get()
+		n = n.taken
+		n.rare = true
+	}
+	n.ending, n.via, n.next = callsVia, ctr, c.after(block)
+}
+
+// emitEnding returns the block with which the current fragment goes on, if any.
+func (c *compiler) emitEnding(n *node) *node {
+	switch n.ending {
+	case goesOn:
+		return n.next
+	case forks:
+		return c.fork(n)
+	case isInterpreted:
+		c.conform()
+		c.adjust(MinBudget)
+		c.Mov(b32, rax, imm(n.target))
+		c.Jump(amd64.Always, c.interpret)
+	case leaves:
+		c.depart(c.stub(n.target))
+		c.Jump(amd64.Always, c.stub(n.target))
+		c.markLink(n.target)
+	case calls:
+		c.depart(c.stub(n.target))
+		c.Call(c.stub(n.target))
+		c.markLink(n.target)
+		return c.comeBack(n)
+	case returns:
+		c.departVia(lr)
+		c.Ret()
+	case jumpsVia:
+		c.departVia(n.via)
+		c.JumpVia(lookUp(&c.Assembler, c.dispatch))
+	case callsVia:
+		c.callVia(n)
+		return c.comeBack(n)
+	}
+	return nil
+}
+
+func (c *compiler) markLink(pc uint32) { c.marks = append(c.marks, mark{c.Len(), true, pc}) }
+
+// depart makes the path that of an entry, or jumps to short if the budget does not allow one.
+func (c *compiler) depart(short int32) {
+	c.conform()
+	c.charge(MinBudget)
+	c.Jump(amd64.Sign, short)
+}
+
+// departVia is depart for the address in a register, which it leaves in eax.
+func (c *compiler) departVia(r reg) {
+	c.conform()
+	c.Mov(b32, rax, c.get(r))
+	c.depart(c.dispatch)
+}
+
+func (c *compiler) callVia(n *node) {
+	c.conform()
+	c.Mov(b32, rax, c.get(n.via))
+	if n.via == lr {
+		c.Mov(b32, rdx, imm(n.next.pc))
+		c.put(lr, rdx)
+	}
+	c.depart(c.dispatch)
+	// A miss makes no host call, so the callee's return will find some other
+	// caller's address. That costs time, but comeBack keeps it right.
+	c.CallVia(lookUp(&c.Assembler, c.dispatch))
+}
+
+// comeBack follows a host call. The host's stack is only a guess at where the
+// guest returns to, so the address in eax decides.
+func (c *compiler) comeBack(n *node) *node {
+	c.Do(amd64.Cmp, b32, rax, imm(n.next.pc))
+	c.Jump(amd64.NotEqual, c.dispatch)
+	c.context = entryPath.context
+	c.offer(n.next, c.split())
+	return n.next
+}
+
+func (c *compiler) fork(n *node) *node {
+	c.prepare(n, n.taken)
+	side := edge{c.path, n, n.taken, c.fragments.get()}
+	cond, next := amd64.Equal, n.next
+	f, mask := crBit(n.test.value)
+	switch {
+	case n.test.onCTR:
+		c.compare(b32, c.get(ctr), imm(n.test.value))
+	case !c.pending.has(f):
+		c.Test(b8, f.home(), imm(mask))
+		cond = amd64.NotEqual
+	default:
+		r := &c.of[f]
+		set := r.where(func(value uint8) bool { return value&mask != 0 })
+		taken := set
+		if !n.test.want {
+			taken ^= r.possible
+		}
+		switch taken {
+		case r.possible:
+			return n.taken
+		case 0:
+			return n.next
+		}
+		cond = c.compute(f)[set]
+		side.of[f].possible, r.possible = taken, r.possible&^taken
+	}
+	if !n.test.want {
+		cond = cond.Not()
+	}
+	// A back edge checks the budget, and that check's jump can be the one that closes the loop.
+	if goesBack(n, n.taken) {
+		c.path, side.path = side.path, c.path
+		cond, next, side.to = cond.Not(), n.taken, n.next
+	}
+	c.current.cond, c.current.taken = cond, side.code
+	c.queue = append(c.queue, side)
+	c.split()
+	return next
+}

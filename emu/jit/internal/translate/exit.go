@@ -1,0 +1,155 @@
+package translate
+
+import (
+	"slices"
+	"sort"
+	"unsafe"
+
+	"github.com/xeparity/xeparity/emu/internal/fpu"
+	"github.com/xeparity/xeparity/emu/jit/internal/amd64"
+	"github.com/xeparity/xeparity/emu/ppc"
+)
+
+// Reason says why native code stopped.
+type Reason uint8
+
+// After all but Untranslated, native code would get no further than the
+// instruction at PC, so the interpreter must run that.
+const (
+	Untranslated Reason = iota // PC is not in the table, or less than MinBudget remains
+	Interpret                  // the instruction has no native code
+	OutOfBudget                // too little remains for the next stretch of code
+	Unusual                    // its native code does not handle these operands
+	Faulted                    // its native code raised a signal
+
+	numReasons
+)
+
+// site is what it takes to recover the guest's state at one point in the code.
+type site struct {
+	pc        uint32
+	paid      int16
+	pending   flagSet
+	registers int32 // in sites.layouts
+	recipes   int32 // in sites.recipes, the first of the pending flags'
+	region    int32
+}
+
+// fault says that a signal in the code from an offset on belongs to a site.
+type fault struct {
+	offset int32
+	site   uint32
+}
+
+// sites holds no pointers but those to regions, so the garbage collector skips it.
+// Neighbours share the parts that they agree on.
+type sites struct {
+	list    []site
+	layouts []registers
+	recipes []recipe
+	faults  []fault // by offset
+	regions []*Region
+}
+
+// newSite describes the current point.
+func (c *compiler) newSite() uint32 {
+	s := &c.sites
+	if n := len(s.layouts); n == 0 || s.layouts[n-1] != c.registers {
+		s.layouts = append(s.layouts, c.registers)
+	}
+	first := len(s.recipes)
+	for f := range c.pending.all {
+		s.recipes = append(s.recipes, c.of[f])
+	}
+	if earlier := 2*first - len(s.recipes); earlier >= 0 && slices.Equal(s.recipes[earlier:first], s.recipes[first:]) {
+		s.recipes, first = s.recipes[:first], earlier
+	}
+	s.list = append(s.list, site{c.pc, int16(c.paid), c.pending, int32(len(s.layouts) - 1), int32(first), int32(len(s.regions) - 1)})
+	return uint32(len(s.list) - 1)
+}
+
+// mayFault precedes host instructions that can raise a signal. They must not
+// change the guest's state, or where it is kept, until the last of them is done.
+func (c *compiler) mayFault() { c.marks = append(c.marks, mark{at: c.Len(), value: c.newSite()}) }
+
+// exitIf leaves the current instruction to the interpreter if the condition holds.
+func (c *compiler) exitIf(cond amd64.Cond, why Reason) {
+	c.aside(cond, func(*fragment) {
+		c.Mov(b32, rax, imm(c.newSite()))
+		c.Jump(amd64.Always, c.leaveSite[why])
+	})
+}
+
+// Run enters the code at an offset, which is that of s.PC, with between MinBudget
+// and native.MaxSlice instructions. It returns why that stopped and, if it
+// faulted, in which region.
+func (t *Translator) Run(s *ppc.State, offset int32, instructions uint64) (Reason, *Region) {
+	f := &t.arena.Frame
+	f.State, f.Target = unsafe.Pointer(s), t.arena.Address(offset)
+	f.Budget, f.Deadline = int64(instructions)-MinBudget, s.Clock+instructions
+	f.Ready, f.Modes = 0, modesFor(s.FPSCR)
+	t.arena.Call(t.enter)
+
+	why := Reason(f.Exit)
+	if why <= Interpret {
+		s.PC, s.Clock = f.Where&^3, f.Deadline-uint64(f.Budget+MinBudget)
+		t.applyStatus(s)
+		return why, nil
+	}
+	if why == Faulted {
+		at := t.arena.Offset(f.FaultPC)
+		f.Where = t.faults[sort.Search(len(t.faults), func(n int) bool { return t.faults[n].offset > at })-1].site
+	}
+	where := &t.list[f.Where]
+	s.PC, s.Clock = where.pc, f.Deadline-uint64(f.Budget+int64(where.paid))
+	t.recoverRegisters(s, &t.layouts[where.registers])
+	t.recoverFlags(s, where)
+	t.applyStatus(s)
+	return why, t.regions[where.region]
+}
+
+func (t *Translator) recoverRegisters(s *ppc.State, layout *registers) {
+	f := &t.arena.Frame
+	for host := range layout.dirty.all {
+		switch r := layout.holds[host]; {
+		case r.isGeneral():
+			*r.in(s) = f.General[host]
+		case r.isVector():
+			s.VR[r-vr0] = f.Vector[host-x0]
+		case layout.single.has(host):
+			*r.in(s) = fpu.Widen(f.Vector[host-x0][0])
+		default:
+			*r.in(s) = uint64(f.Vector[host-x0][1])<<32 | uint64(f.Vector[host-x0][0])
+		}
+	}
+}
+
+// recoverFlags is the Go twin of compiler.settle.
+func (t *Translator) recoverFlags(s *ppc.State, where *site) {
+	status, next := &t.arena.Frame.Status, where.recipes
+	for f := range where.pending.all {
+		r, slots := &t.sites.recipes[next], &t.arena.Frame.Saved[f]
+		next++
+		for n, in := range r.in {
+			switch in {
+			case noReg, saved:
+			case savedSingle:
+				slots[n] = fpu.Widen(uint32(slots[n]))
+			default:
+				slots[n] = *in.in(s)
+			}
+		}
+		switch f {
+		case lastArithmetic:
+			*status = [4]uint16{operationNote(r.imm, 0)}
+		case lastConversion:
+			status[f-lastArithmetic] = operationNote(r.imm, 0)
+		case lastComparison:
+			status[f-lastArithmetic] = uint16(r.value(slots[0], slots[1]))
+		case carry:
+			s.CA = r.value(slots[0], slots[1])
+		default:
+			s.CR[f] = r.value(slots[0], slots[1])
+		}
+	}
+}

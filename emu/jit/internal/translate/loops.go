@@ -1,0 +1,214 @@
+package translate
+
+import "slices"
+
+const (
+	// trips is a guess at how often a loop goes round each time that it is entered.
+	trips = 8
+
+	// A check of the budget covers at most maxNeed instructions, since a run's
+	// last few are interpreted. It covers code outside its own loop only up to cheapNeed.
+	maxNeed   = 100
+	cheapNeed = 40
+)
+
+// loop is a strongly connected part of the graph. The outermost stands for the
+// whole region, and has no header.
+type loop struct {
+	parent   *loop
+	header   *node
+	depth    int
+	hasInner bool
+	sets     flagSet // by any instruction within it
+
+	usage
+	registers // where guest registers are at each join within it
+}
+
+func (l *loop) contains(n *node) bool {
+	inner := n.loop
+	for inner.depth > l.depth {
+		inner = inner.parent
+	}
+	return inner == l
+}
+
+// plan is what the analyses say about a block.
+type plan struct {
+	loop      *loop // the innermost
+	position  int   // in graph.order
+	arrivals  int   // edges into it
+	frequency float32
+
+	sets flagSet // by its instructions
+	dead flagSet // overwritten before anything can observe them
+
+	// need is how many instructions can run from its start without a check of the budget.
+	need int32
+	// paid is path.paid in all its versions, once priced is set.
+	paid   int32
+	priced bool
+
+	// For Tarjan's algorithm.
+	number, lowest int
+	stacked        bool
+	enteredFrom    *node // the first predecessor that the search came by
+}
+
+func (n *node) isHeader() bool { return n.loop.header == n }
+func (n *node) isJoin() bool   { return n.arrivals > 1 || n.isHeader() }
+
+func goesBack(from, to *node) bool { return from != nil && to.position <= from.position }
+
+func (c *compiler) findLoops() {
+	root := c.loops.get()
+	for _, n := range c.nodes.all() {
+		n.loop = root
+	}
+	c.arrange(root, c.entry)
+	c.entry.arrivals, c.entry.frequency = 1, 1
+	for _, n := range c.order {
+		n.findLiveFlags()
+		n.passOnFrequency()
+	}
+	for _, n := range slices.Backward(c.order) {
+		n.findNeed()
+	}
+}
+
+// arrange appends a loop's blocks to the order. Without the edges to its
+// header, whatever is still strongly connected is an inner loop.
+func (g *graph) arrange(l *loop, start *node) {
+	search := componentSearch{loop: l}
+	search.visit(start, nil)
+	end := len(search.found)
+	for _, size := range slices.Backward(search.sizes) {
+		component := search.found[end-size : end]
+		end -= size
+		if n := component[0]; size == 1 && (n == l.header || n.next != n && n.taken != n) {
+			n.position, g.order = len(g.order), append(g.order, n)
+			continue
+		}
+		inner := g.loops.get()
+		inner.parent, inner.depth, inner.header, l.hasInner = l, l.depth+1, chooseHeader(component), true
+		for _, n := range component {
+			n.loop, n.number = inner, 0
+		}
+		g.arrange(inner, inner.header)
+	}
+}
+
+// chooseHeader prefers the block by which the loop is entered. A region that
+// begins within a nest of loops has none, and its first block is no guide to the
+// nesting, so the lowest address stands in. A header has instructions, since the
+// budget is checked on the way to it.
+func chooseHeader(component []*node) *node {
+	if first := component[0]; first.enteredFrom != nil && len(first.instrs) > 0 {
+		return first
+	}
+	var lowest *node
+	for _, n := range component {
+		if lowest == nil || rank(n) < rank(lowest) {
+			lowest = n
+		}
+	}
+	return lowest
+}
+
+func rank(n *node) uint64 {
+	switch {
+	case len(n.instrs) == 0:
+		return 2 << 32
+	case n.returnTo != 0:
+		return 1 << 32
+	}
+	return uint64(n.pc)
+}
+
+// componentSearch is Tarjan's algorithm. It finds components in reverse topological order.
+type componentSearch struct {
+	loop         *loop
+	count        int
+	stack, found []*node
+	sizes        []int
+}
+
+func (s *componentSearch) visit(n, from *node) {
+	s.count++
+	base := len(s.stack)
+	n.number, n.lowest, n.stacked, n.enteredFrom = s.count, s.count, true, from
+	s.stack = append(s.stack, n)
+	for _, to := range [...]*node{n.taken, n.next} {
+		if to == nil || to.loop != s.loop || to == s.loop.header {
+			continue
+		}
+		if to.number == 0 {
+			s.visit(to, n)
+		}
+		if to.stacked {
+			n.lowest = min(n.lowest, to.lowest)
+		}
+	}
+	if n.lowest == n.number {
+		for _, member := range s.stack[base:] {
+			member.stacked = false
+		}
+		s.found, s.sizes = append(s.found, s.stack[base:]...), append(s.sizes, len(s.stack)-base)
+		s.stack = s.stack[:base]
+	}
+}
+
+func (n *node) findLiveFlags() {
+	live := allFlags
+	for k := len(n.instrs) - 1; k >= 0; k-- {
+		i := &n.instrs[k]
+		i.live = live
+		live = i.liveBefore()
+		n.sets |= i.sets
+	}
+	n.dead = allFlags &^ live
+	for l := n.loop; l != nil; l = l.parent {
+		l.sets |= n.sets
+	}
+}
+
+// passOnFrequency guesses that a fork goes either way alike, unless one way leaves a loop.
+func (n *node) passOnFrequency() {
+	if n.isHeader() {
+		n.frequency = max(n.frequency, 1.0/trips) * trips
+	}
+	for _, to := range n.successors() {
+		if to == nil {
+			continue
+		}
+		to.arrivals++
+		share := n.frequency
+		switch {
+		case goesBack(n, to):
+			continue
+		case to.rare:
+			share /= trips * trips
+		case !n.loop.contains(to):
+			share /= trips
+		case n.taken != nil && !n.taken.rare && n.loop.contains(n.taken) && n.loop.contains(n.next):
+			share /= 2
+		}
+		to.frequency += share
+	}
+}
+
+func (n *node) findNeed() {
+	own := int32(len(n.instrs))
+	n.need = own
+	if n.ending != goesOn && n.ending != forks {
+		return
+	}
+	for _, to := range n.successors() {
+		if to == nil || goesBack(n, to) {
+			continue
+		}
+		if need := own + to.need; need <= cheapNeed || need <= maxNeed && to.loop == n.loop {
+			n.need = max(n.need, need)
+		}
+	}
+}

@@ -1,0 +1,165 @@
+// Package translate turns regions of guest code into x86-64, and turns the
+// host's registers back into a guest state wherever that code stops.
+//
+// A region is translated in four steps: graph.go finds its blocks, loops.go and
+// assign.go plan registers for its loops, edge.go walks it while the files named
+// after instruction families emit code, and layout.go places that code.
+package translate
+
+import (
+	"encoding/binary"
+
+	"github.com/xeparity/xeparity/emu/jit/internal/amd64"
+	"github.com/xeparity/xeparity/emu/jit/internal/native"
+	"github.com/xeparity/xeparity/emu/ppc"
+)
+
+// Source is the guest's code, and the engine's say in what becomes of it.
+type Source interface {
+	Fetch(pc uint32) (word uint32, ok bool)
+	// Interprets reports whether an instruction is to be left to the interpreter.
+	Interprets(pc uint32, op ppc.Op) bool
+	// Callee returns where the indirect call at pc has been seen to go.
+	Callee(pc uint32) (target uint32, ok bool)
+}
+
+// Region is one translation. Offsets are in the arena.
+type Region struct {
+	// Entries are the places at which it can be entered. The first is the one asked for.
+	Entries []Place
+	// Links are its jumps and calls to other regions, for Translator.Link.
+	Links []Place
+	// Blocks are the runs of instructions that it holds.
+	Blocks []Span
+}
+
+// Place ties a guest address to an offset in the arena.
+type Place struct {
+	PC     uint32
+	Offset int32
+}
+
+// Span is a run of guest instructions.
+type Span struct{ PC, Count uint32 }
+
+// Translator fills one arena with code, and runs it.
+type Translator struct {
+	arena  *native.Arena
+	source Source
+	out    amd64.Assembler // appends to the arena
+
+	routines
+	sites
+	stubs     map[uint32]int32 // by guest address
+	constants map[ppc.Vector]int32
+
+	// overflowed makes comparisons copy XER.SO. Until a guest sets it, they assume 0.
+	overflowed bool
+
+	compiler compiler  // kept for its buffers
+	scratch  ppc.State // for replaying an operation
+}
+
+// New returns a translator that owns the arena's code.
+func New(arena *native.Arena, source Source) *Translator {
+	t := &Translator{arena: arena, source: source, constants: map[ppc.Vector]int32{}}
+	t.compiler.Translator = t
+	t.Reset(false)
+	return t
+}
+
+// Reset forgets every region. Later ones are right whatever XER.SO is if
+// overflowed is set, and otherwise only while it is clear.
+func (t *Translator) Reset(overflowed bool) {
+	t.out.Code = t.arena.Bytes[:native.CodeStart]
+	t.sites, t.stubs, t.overflowed = sites{}, map[uint32]int32{}, overflowed
+	t.writeRoutines()
+}
+
+// Suits reports whether the translations are right for a state.
+func (t *Translator) Suits(s *ppc.State) bool { return s.SO == 0 || t.overflowed }
+
+// Used returns how many bytes of code the arena holds.
+func (t *Translator) Used() int { return int(t.out.Len() - native.CodeStart) }
+
+// Translate translates the code that pc leads to, up to about limit instructions.
+// With a limit of 1 it is exactly one.
+func (t *Translator) Translate(pc uint32, limit int) *Region {
+	c := &t.compiler
+	c.start()
+	t.regions = append(t.regions, c.region)
+	c.discover(pc, limit)
+	c.findLoops()
+	c.assignRegisters()
+	c.emitRegion()
+	c.layOut()
+	return c.region
+}
+
+// Link makes one of a region's links go straight to an entry.
+func (t *Translator) Link(link Place, entry int32) {
+	binary.LittleEndian.PutUint32(t.arena.Bytes[link.Offset-4:], uint32(entry-link.Offset))
+}
+
+// Unlink makes it search for its target again.
+func (t *Translator) Unlink(link Place) { t.Link(link, t.stubs[link.PC]) }
+
+// compiler is the state of one translation.
+type compiler struct {
+	*Translator
+	amd64.Assembler // holds the fragments, in the order in which they were made
+	graph
+	layout
+
+	region *Region
+	queue  []edge
+
+	path                  // what is known at the point being translated
+	pc    uint32          // the instruction that an exit from that point resumes at
+	block *node           // the block being translated
+	uses  [numRegs]uint64 // by register, a bit for each instruction of the block that names it
+	// narrow has a bit for each FPR that this block has seen to hold an ordinary single.
+	narrow uint32
+}
+
+func (c *compiler) start() {
+	c.Assembler.Reset()
+	c.graph.reset()
+	c.layout.reset()
+	c.region = new(Region)
+}
+
+// constant returns a place in memory that holds v. The instruction set needs
+// far fewer different ones than the arena has room for.
+func (t *Translator) constant(v ppc.Vector) amd64.Operand {
+	n, ok := t.constants[v]
+	if !ok {
+		n = int32(len(t.constants))
+		t.constants[v], t.arena.Constants[n] = n, v
+	}
+	return constantPool.Plus(16 * n)
+}
+
+// splat is a constant with the same value in each word.
+func (t *Translator) splat(word uint32) amd64.Operand {
+	return t.constant(ppc.Vector{word, word, word, word})
+}
+
+// pool hands out zeroed values, and takes them all back at once.
+type pool[T any] struct {
+	items []*T
+	used  int
+}
+
+func (p *pool[T]) get() *T {
+	if p.used == len(p.items) {
+		p.items = append(p.items, new(T))
+	}
+	item := p.items[p.used]
+	p.used++
+	*item = *new(T)
+	return item
+}
+
+// all returns the values handed out, oldest first.
+func (p *pool[T]) all() []*T { return p.items[:p.used] }

@@ -1,0 +1,130 @@
+package jit
+
+import (
+	"github.com/xeparity/xeparity/emu/jit/internal/translate"
+	"github.com/xeparity/xeparity/emu/ppc"
+)
+
+const (
+	// hot is how many times the interpreter arrives at an address before it is translated.
+	hot = 40
+
+	// resumeJumps is how far the interpreter goes, from the middle of a region,
+	// in search of an entry before it asks for a new region.
+	resumeJumps = 8
+
+	// An instruction goes to the interpreter for good after maxStrikes signals.
+	// One in arithmetic counts only if it comes within strikeWindow native
+	// instructions of the last, which is about what the signal itself costs.
+	// An eager engine is there to test native code, and gives it more chances.
+	maxStrikes   = 4
+	eagerStrikes = 64
+	strikeWindow = 10_000
+)
+
+// profile is what the engine has learnt by running the guest. It guides
+// translation, and nothing depends on its being true.
+type profile struct {
+	resuming int               // what is left of resumeJumps
+	callees  map[uint32]uint32 // by indirect call; 0 once it has gone to two places
+	strikes  map[uint32]strikes
+}
+
+type strikes struct {
+	count int
+	last  uint64 // Stats.Native
+}
+
+func newProfile() profile {
+	return profile{callees: map[uint32]uint32{}, strikes: map[uint32]strikes{}}
+}
+
+func (e *Engine) heat(pc uint32) *uint8 { return &e.arena.Heat[int(pc/4)%len(e.arena.Heat)] }
+
+// find returns native code for PC, and translates it if the time has come.
+func (e *Engine) find(s *ppc.State) (int32, bool) {
+	slot := e.slot(s.PC)
+	if slot.PC == s.PC {
+		return e.arena.Offset(slot.Code), true
+	}
+	heat := e.heat(s.PC)
+	if *heat < hot && !e.options.Eager {
+		*heat++
+		return 0, false
+	}
+	found, ok := e.entries[s.PC]
+	if !ok && e.postpones(s.PC) {
+		*heat = 0
+		return 0, false
+	}
+	if !ok {
+		found = e.translate(s.PC, maxRegion)
+	}
+	slot.PC, slot.Code = s.PC, e.arena.Address(found.code)
+	return found.code, true
+}
+
+// postpones reports whether hot code had better not be translated yet.
+func (e *Engine) postpones(pc uint32) bool {
+	p := e.pages[pageOf(pc)]
+	switch {
+	case p == nil:
+		return false
+	case p.delay > 0 && !e.options.Eager:
+		p.delay--
+		return true
+	}
+	return e.resuming > 0 && p.covers(pc)
+}
+
+// runCold interprets as far as the next jump.
+func (e *Engine) runCold(s *ppc.State, budget uint64) ppc.Stop {
+	pc, clock := s.PC, s.Clock
+	stop := e.interp.RunToJump(s, budget)
+	e.resuming--
+	if after := pc + 4*uint32(s.Clock-clock); s.PC == uint32(s.CTR) && uint32(s.LR) == after {
+		callee := s.PC
+		if earlier, seen := e.callees[after-4]; seen && earlier != callee {
+			callee = 0
+		}
+		e.callees[after-4] = callee
+	}
+	return stop
+}
+
+// noteFault deals with a signal. The first touch of any memory raises one, and
+// opens it. Device registers, watched pages and code never open, and some
+// arithmetic meets a denormal every time: those must stop raising signals.
+func (e *Engine) noteFault(pc uint32, region *translate.Region) {
+	e.stats.Signals++
+	opened, inMemory := e.arena.Admit()
+	if opened {
+		return
+	}
+	s := e.strikes[pc]
+	if !inMemory && e.stats.Native-s.last > strikeWindow {
+		s.count = 0
+	}
+	e.strikes[pc] = strikes{s.count + 1, e.stats.Native}
+	if s.count+1 >= e.options.maxStrikes() {
+		e.drop(region)
+	}
+}
+
+func (o Options) maxStrikes() int {
+	if o.Eager {
+		return eagerStrikes
+	}
+	return maxStrikes
+}
+
+// source is the engine as the translator sees it.
+type source Engine
+
+func (e *source) Fetch(pc uint32) (uint32, bool) { return e.space.Fetch(pc) }
+
+func (e *source) Interprets(pc uint32, op ppc.Op) bool {
+	return e.options.Interpret.Has(op.Family()) || e.strikes[pc].count >= e.options.maxStrikes()
+}
+
+func (e *source) Callee(pc uint32) (uint32, bool) { return e.callees[pc], e.callees[pc] != 0 }
