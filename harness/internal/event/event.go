@@ -61,22 +61,12 @@ type Event struct {
 	Thread int
 	Index  uint64
 
-	values    []Value // the registers, then the payload's values in the line's order
+	values    []Value // the lineKeys' values, then the payload's values in the line's order
 	order     []int32 // for each slot of Shape, its place in values
 	text      []byte
+	seen      keySet
 	textBound int
 }
-
-// The registers: places in Event.values for what stands outside the payload.
-const (
-	regIgnored = iota
-	regTID
-	regIndex
-	regCycle
-	regHostNS
-	regLR
-	registers
-)
 
 // Value returns what stands in one slot of the event's Shape.
 func (e *Event) Value(slot int) Value { return e.values[e.order[slot]] }
@@ -100,17 +90,17 @@ func (e *Event) Call() (name []byte, ok bool) {
 func (e *Event) TextBound() int { return e.textBound }
 
 // Cycle returns guest_cycle, or 0.
-func (e *Event) Cycle() uint64 { return e.register(regCycle) }
+func (e *Event) Cycle() uint64 { return e.number(keyCycle) }
 
 // HostNS returns host_ns, or 0.
-func (e *Event) HostNS() uint64 { return e.register(regHostNS) }
+func (e *Event) HostNS() uint64 { return e.number(keyHostNS) }
 
 // LR returns the call site, or 0.
-func (e *Event) LR() uint32 { return uint32(e.register(regLR)) }
+func (e *Event) LR() uint32 { return uint32(e.number(keyLR)) }
 
-func (e *Event) register(r int) uint64 {
-	if e.values[r].Type != TypeUnsigned {
+func (e *Event) number(key int) uint64 {
+	if e.seen&(1<<key) == 0 || e.values[key].Type != TypeUnsigned {
 		return 0
 	}
-	return e.values[r].Bits
+	return e.values[key].Bits
 }

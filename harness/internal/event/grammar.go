@@ -1,7 +1,7 @@
 package event
 
 import (
-	"encoding/binary"
+	"cmp"
 	"math/bits"
 	"strings"
 )
@@ -14,8 +14,12 @@ import (
 // the line itself there is just one state, so any order of them costs only a few
 // more edges; keySet tracks which have been seen.
 type grammar struct {
-	start   edge  // leads to the first edge of a line
-	between *fork // the edges that may follow a member of the line
+	start    edge  // leads to the first edge of a line
+	between  *fork // the edges that may follow a member of the line
+	betweens int   // how many they are
+	// loose says that fewer members are taken for fixed text. That makes more
+	// edges in a line, but far fewer in all if the keys come in any order.
+	loose bool
 	// kinds has an entry for "", under which payloads that come before their
 	// kind are kept.
 	kinds  map[string]*kind
@@ -26,6 +30,9 @@ type grammar struct {
 
 // maxGrammar is the size at which a grammar is dropped and learnt afresh.
 const maxGrammar = 16 << 20
+
+// maxBetweens is how many edges between members make a grammar better off loose.
+const maxBetweens = 200
 
 // overhead is roughly what an edge or a shape costs besides its text.
 const overhead = 600
@@ -47,47 +54,47 @@ type sequel uint8
 const (
 	thenValue   sequel = iota // a scalar
 	thenPayload               // the text ends with the payload's opening brace
-	thenMembers               // with its closing brace
+	thenMembers               // with the comma after the payload
+	thenNothing               // only noEdge has this
 	thenEnd                   // with the newline
 )
 
-// headSize is how much of an edge's text is compared without a call.
+// headSize is how much of an edge's text followWithVectors compares at one go.
 const headSize = 32
 
 // edge is a run of text that the JSON library has accepted in this place.
 type edge struct {
-	head, mask [headSize / 8]uint64
-	text       string
-	then       sequel
-	verbatim   bool   // a string that follows is text, whatever it looks like
-	keys       keySet // the known keys of the line that are in the text
-	place      int32  // of the scalar, in Event.values
-	guess      *edge  // the edge of next that followed last time
-	next       *fork
-	kind       *kind     // if the text holds the line's kind
-	template   *template // for thenMembers
+	head     [headSize]byte // the start of text
+	headMask uint32         // a bit for each byte of head that is used
+	text     string
+	then     sequel
+	verbatim bool   // a string that follows is text, whatever it looks like
+	keys     keySet // the known keys of the line that are in the text
+	place    int32  // of the scalar, in Event.values; for thenMembers, how far the text runs past the payload
+	guess    *edge  // the edge of next that followed last time
+	next     *fork
+	kind     *kind     // if the text holds the line's kind
+	template *template // if the text closes the payload
 }
 
-// noEdge is the first guess. Its head lies outside its mask, so it matches nothing.
-var noEdge = &edge{head: [headSize / 8]uint64{1}}
+// noEdge is the first guess, and all that an empty fork holds. No JSON holds its
+// text, and one that does gets nowhere by it.
+var noEdge = func() *edge {
+	e := newEdge("\x00")
+	e.then = thenNothing
+	return e
+}()
 
 func newEdge(text string) *edge {
 	e := &edge{text: text}
-	var head, mask [headSize]byte
-	for i := range copy(head[:], text) {
-		mask[i] = 0xff
-	}
-	for i := range e.head {
-		e.head[i] = binary.LittleEndian.Uint64(head[8*i:])
-		e.mask[i] = binary.LittleEndian.Uint64(mask[8*i:])
-	}
+	e.headMask = 1<<copy(e.head[:], text) - 1
 	return e
 }
 
-func origin() edge { return edge{guess: noEdge, next: new(fork)} }
+func origin() edge { return edge{guess: noEdge, next: newFork()} }
 
-func newGrammar() *grammar {
-	return &grammar{start: origin(), between: new(fork), kinds: map[string]*kind{}, shapes: map[shapeKey]*Shape{}, places: registers}
+func newGrammar(loose bool) *grammar {
+	return &grammar{loose: loose, start: origin(), between: newFork(), kinds: map[string]*kind{}, shapes: map[shapeKey]*Shape{}, places: payloadFrom}
 }
 
 func (g *grammar) kind(name string) *kind {
@@ -112,23 +119,24 @@ type fork struct {
 	short    *edge       // the edge that ends just there
 }
 
-// find returns the only edge that text may begin with, or else some other.
-func (f *fork) find(text []byte) *edge {
+func newFork() *fork { return &fork{edge: noEdge} }
+
+// find returns the fork whose candidate is the only edge that text may begin with.
+func (f *fork) find(text []byte) *fork {
 	for f.labels != nil && f.at < len(text) && f.labels[text[f.at]] != 0 {
 		f = f.child(text[f.at])
 	}
-	if f.short != nil {
-		return f.short
-	}
-	return f.edge
+	return f
 }
+
+func (f *fork) candidate() *edge { return cmp.Or(f.short, f.edge) }
 
 func (f *fork) child(label byte) *fork { return f.children[f.labels[label]-1] }
 
 // add puts e, whose text is new, into the set.
 func (f *fork) add(e *edge) {
-	near := f.find([]byte(e.text))
-	if near == nil {
+	near := f.find([]byte(e.text)).candidate()
+	if near == noEdge {
 		f.edge = e
 		return
 	}
@@ -156,25 +164,31 @@ func (f *fork) attach(child *fork) {
 	}
 }
 
-// keySet is a set of lineKeys, a bit for each.
+// The keys of a line that mean something to the reader. Each is a bit of a
+// keySet, and the place in Event.values of what stands under it.
+const (
+	keyKind = iota
+	keyPayload
+	keyTID
+	keyIndex
+	keyCycle
+	keyHostNS
+	keyLR
+	keyIgnored // the place for what stands under any other
+	payloadFrom
+)
+
+var lineKeys = []string{"kind", "payload", "tid", "tid_event_idx", "guest_cycle", "host_ns", "lr"}
+
 type keySet uint8
 
-// lineKeys are the keys of a line that mean something to the reader.
-var lineKeys = [...]struct {
-	name     string
-	register int32
-}{
-	{"kind", regIgnored}, {"payload", regIgnored}, {"tid", regTID}, {"tid_event_idx", regIndex},
-	{"guest_cycle", regCycle}, {"host_ns", regHostNS}, {"lr", regLR},
-}
-
 const (
-	headerKeys   keySet = 0b0011 // the first two
-	requiredKeys keySet = 0b1111 // the first four
+	headerKeys   keySet = 1<<keyKind | 1<<keyPayload
+	requiredKeys        = headerKeys | 1<<keyTID | 1<<keyIndex
 )
 
 // first returns the name of the first key in the set.
-func (s keySet) first() string { return lineKeys[bits.TrailingZeros8(uint8(s))].name }
+func (s keySet) first() string { return lineKeys[bits.TrailingZeros8(uint8(s))] }
 
 // holdsText reports whether a key's strings are always text, so that a file or
 // object called "0x1A" is not the same as one called "0x1a".

@@ -2,8 +2,10 @@ package event
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -74,14 +76,13 @@ func (l *lesson) readMember() error {
 	if err != nil {
 		return err
 	}
-	register := int32(regIgnored)
-	for i, known := range lineKeys {
-		if bit := keySet(1) << i; known.name == key {
-			if l.seen&bit != 0 {
-				return repeatedKey(key)
-			}
-			l.seen, l.open.keys, register = l.seen|bit, l.open.keys|bit, known.register
-		}
+	place := slices.Index(lineKeys, key)
+	if place < 0 {
+		place = keyIgnored
+	} else if bit := keySet(1) << place; l.seen&bit == 0 {
+		l.seen, l.open.keys = l.seen|bit, l.open.keys|bit
+	} else {
+		return repeatedKey(key)
 	}
 	switch key {
 	case "payload":
@@ -92,9 +93,14 @@ func (l *lesson) readMember() error {
 		return l.readVersion()
 	case "engine", "deterministic":
 		// These hardly vary, so they are matched as part of the text around them.
-		return l.tokens.SkipValue()
+		if !l.grammar.loose {
+			return l.tokens.SkipValue()
+		}
 	}
-	_, err = l.readValue(cut{place: register})
+	n, err := l.readValue(cut{place: int32(place)})
+	if err == nil && n.Form != Scalar && place != keyIgnored {
+		return fmt.Errorf("%s must be a number", key)
+	}
 	return err
 }
 
@@ -136,7 +142,13 @@ func (l *lesson) readPayload() error {
 	l.cut(thenPayload, l.offset(), l.offset())
 	payload, err := l.readChildren(Map, cut{inPayload: true})
 	l.open.payload = &payload
-	l.cut(thenMembers, l.offset(), l.offset())
+	// The edge goes on to the end of the line if the payload is its last member.
+	// If not, it takes in the comma, so that neither edge begins the other.
+	if rest := bytes.TrimLeft(l.line[l.offset():], blanks); len(rest) > 0 && rest[0] == ',' {
+		end := len(l.line) - len(rest) + 1
+		l.open.place = int32(end - l.offset())
+		l.cut(thenMembers, end, l.offset())
+	}
 	return err
 }
 
@@ -159,7 +171,7 @@ func (l *lesson) readValue(how cut) (Node, error) {
 		return Node{}, err
 	}
 	if how.inPayload {
-		how.place = int32(registers + l.slots)
+		how.place = int32(payloadFrom + l.slots)
 		l.slots++
 	}
 	l.open.place, l.open.verbatim, l.open.nested = how.place, how.verbatim, how.nested
@@ -173,7 +185,7 @@ func (l *lesson) readChildren(form Form, how cut) (Node, error) {
 	if l.tokens.StackDepth() > MaxDepth {
 		return n, fmt.Errorf("the event is nested more than %d deep", MaxDepth)
 	}
-	how.nested, how.place = true, regIgnored
+	how.nested, how.place = true, keyIgnored
 	closer := jsontext.Kind(']')
 	if form == Map {
 		closer = '}'
@@ -224,22 +236,27 @@ func (l *lesson) cut(then sequel, end, resume int) {
 // extend follows a line's cuts through the grammar as match will, adding the
 // edges that are missing.
 func (g *grammar) extend(line []byte, cuts []cut) error {
-	state, k := g.start.next, g.kind("")
+	from, k := &g.start, g.kind("")
+	var opener *edge
 	for _, c := range cuts {
 		text := line[c.start:c.end]
-		e := state.find(text)
-		if e == nil || e.text != string(text) {
+		e := from.next.find(text).candidate()
+		if e.text != string(text) {
 			var err error
 			if e, err = g.newEdge(string(text), c); err != nil {
 				return err
 			}
-			state.add(e)
+			if from.next.add(e); from.next == g.between {
+				g.betweens++
+			}
 		}
-		if e.kind != nil {
-			k = e.kind
-		}
-		if state = e.next; e.then == thenPayload {
-			state = k.payloads.next
+		// The old guess may be just the start of this edge, and would hide it.
+		from.guess, from, k = noEdge, e, cmp.Or(e.kind, k)
+		switch e.then {
+		case thenPayload:
+			from, opener = &k.payloads, e
+		case thenMembers:
+			from = opener
 		}
 	}
 	return nil
@@ -250,7 +267,7 @@ func (g *grammar) newEdge(text string, c cut) (_ *edge, err error) {
 	e.then, e.place, e.verbatim, e.keys, e.kind = c.then, c.place, c.verbatim, c.keys, c.kind
 	e.guess, e.next = noEdge, g.between
 	if c.nested {
-		e.next = new(fork)
+		e.next = newFork()
 	}
 	g.size += overhead + len(text)
 	g.places = max(g.places, int(e.place)+1)

@@ -1,99 +1,93 @@
 package event
 
-import "encoding/binary"
+// trail is how far a line has been followed through the grammar.
+type trail struct {
+	input []byte // whole lines, with slack after them
+	p     int
+	from  *edge // the edge whose guess comes next
+
+	// What has been found on the way.
+	values   []Value
+	seen     keySet
+	kind     *kind
+	opener   *edge // of the payload
+	template *template
+}
+
+// halt says why follow has returned.
+type halt uint8
+
+const (
+	atEnd     halt = iota
+	atScalar       // the one that from leads to
+	atUnknown      // text that the grammar does not cover
+)
+
+// match reads the line at r.pos by the grammar, and moves past it. It reports
+// false if the grammar does not cover the line, as it covers no malformed one.
+func (r *Reader) match() bool {
+	r.forget()
+	t := &r.trail
+	t.p, t.from, t.seen, t.kind = r.pos, &r.grammar.start, 0, r.noKind
+	for {
+		var why halt
+		if r.vectors {
+			why = followWithVectors(t)
+		} else {
+			why = t.follow()
+		}
+		switch why {
+		case atEnd:
+			r.event.textBound, r.pos = t.p-r.pos+r.decoded(), t.p
+			return true
+		case atUnknown:
+			return false
+		}
+		if t.values[t.from.place], t.p = r.scalar(t.p, t.from.verbatim); t.p == bad {
+			return false
+		}
+	}
+}
 
 func (e *edge) begins(text []byte) bool {
 	return len(text) >= len(e.text) && string(text[:len(e.text)]) == e.text
 }
 
-// differs returns nothing but zeros if one word of text matches the edge's head.
-func (e *edge) differs(text *[headSize]byte, i int) uint64 {
-	return binary.LittleEndian.Uint64(text[8*i:])&e.mask[i] ^ e.head[i]
-}
-
-// The usual spelling of a 32-bit value: hexOpening, eight digits and a quote.
-const (
-	hexOpening  = '"' | '0'<<8 | 'x'<<16
-	hexWordSize = len(`"0x00000000"`)
-)
-
-// match reads the line at r.pos by the grammar, and moves past it. It reports
-// false if the grammar does not cover the line, as it covers no malformed one.
-//
-// Most of a diff's time is spent here, so the commonest values are decoded in
-// line rather than by the scanner.
-func (r *Reader) match() bool {
-	r.forget()
-	*(*[registers]Value)(r.event.values) = [registers]Value{}
-	r.seen, r.kind = 0, r.noKind
-	buf, p, from := r.buf, r.pos, &r.grammar.start
+// follow matches edges up to the next scalar. Its twin, followWithVectors, also
+// decodes the commonest scalars, and so goes through most lines in one call.
+func (t *trail) follow() halt {
 	for {
-		e, head := from.guess, (*[headSize]byte)(buf[p:p+headSize:p+headSize])
-		if e.differs(head, 0)|e.differs(head, 1)|e.differs(head, 2)|e.differs(head, 3) != 0 || len(e.text) > headSize && !e.begins(buf[p:]) {
-			if e = from.next.find(buf[p:]); e == nil || !e.begins(buf[p:]) {
-				return false
+		e, text := t.from.guess, t.input[t.p:]
+		if !e.begins(text) {
+			f := t.from.next.find(text)
+			if e = f.candidate(); !e.begins(text) {
+				return atUnknown
 			}
-			from.guess = e
-		}
-		p += len(e.text)
-
-		if e.then == thenValue {
-			v := &r.event.values[e.place]
-			next := (*[16]byte)(buf[p : p+16 : p+16])
-			switch w := binary.LittleEndian.Uint64(next[:]); {
-			case next[0] != '"':
-				// Most numbers have under eight digits and end a member.
-				if n := leadingDigits(w); uint(n-1) < 7 && isDelimiter[next[n]] && (next[0] != '0' || n == 1) {
-					*v, p = Value{TypeUnsigned, decimal(w, n)}, p+n
-					break
-				}
-				start := p - len(e.text)
-				if *v, p = r.unquoted(p); p == bad {
-					// The guess may be just the start of the right edge.
-					if from.guess = from.next.find(buf[start:]); from.guess == e {
-						return false
-					}
-					p = start
-					continue
-				}
-			case e.verbatim:
-				if end := skipPlain(buf, p+1); buf[end] == '"' {
-					*v, p = Span(TypeText, p+1, end), end+1
-				} else if *v, p = r.quoted(p+1, true); p == bad {
-					return false
-				}
-			default:
-				if digits := binary.LittleEndian.Uint64(next[3:]); w&0xffffff == hexOpening && next[hexWordSize-1] == '"' && allHex(digits) {
-					*v, p = Value{TypeUnsigned, hexValue(digits)}, p+hexWordSize
-				} else if *v, p = r.quoted(p+1, false); p == bad {
-					return false
-				}
-			}
-			if from = e; e.keys == 0 {
-				continue
+			if f.short == nil { // a short edge would hide the longer ones
+				t.from.guess = e
 			}
 		}
-
-		if r.seen&e.keys != 0 {
-			return false
+		if t.seen&e.keys != 0 {
+			return atUnknown
 		}
-		r.seen |= e.keys
+		t.p, t.from, t.seen = t.p+len(e.text), e, t.seen|e.keys
 		if e.kind != nil {
-			r.kind = e.kind
-		}
-		if e.template != nil {
-			r.template = e.template
+			t.kind = e.kind
 		}
 		switch e.then {
+		case thenValue:
+			return atScalar
 		case thenPayload:
-			from, r.opener = &r.kind.payloads, e
+			t.from, t.opener = &t.kind.payloads, e
 		case thenMembers:
-			from = r.opener
+			t.from, t.p, t.template = t.opener, t.p-int(e.place), e.template
 		case thenEnd:
-			r.event.textBound, r.pos = p-r.pos+r.decoded(), p
-			return true
+			if e.template != nil {
+				t.template = e.template
+			}
+			return atEnd
+		case thenNothing:
+			return atUnknown
 		}
 	}
 }
-
-var isDelimiter = [256]bool{',': true, '}': true, ']': true}

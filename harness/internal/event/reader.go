@@ -31,22 +31,17 @@ type Reader struct {
 	tokens  jsontext.Decoder
 	noKind  *kind
 	shapes  uint32
+	vectors bool // match may use followWithVectors
 
-	// What match found.
+	trail    trail
 	event    Event
-	opener   *edge // of the payload
-	seen     keySet
-	kind     *kind
-	template *template
-
 	sequence sequence
 }
 
 // NewReader reads a log that is not compressed. name is for error messages.
 func NewReader(name string, in io.Reader) *Reader {
-	r := &Reader{name: name, in: in, scanner: newScanner(make([]byte, readSize, 2*readSize))}
-	r.event.values = make([]Value, registers)
-	r.startGrammar()
+	r := &Reader{name: name, in: in, vectors: hasVectors, scanner: newScanner(make([]byte, readSize, 2*readSize))}
+	r.startGrammar(false)
 	return r
 }
 
@@ -83,8 +78,8 @@ func (r *Reader) Next() (*Event, error) {
 
 func (r *Reader) atLine(err error) error { return fmt.Errorf("%s: line %d: %w", r.name, r.line, err) }
 
-func (r *Reader) startGrammar() {
-	r.grammar = newGrammar()
+func (r *Reader) startGrammar(loose bool) {
+	r.grammar = newGrammar(loose)
 	r.noKind = r.grammar.kind("")
 }
 
@@ -95,8 +90,8 @@ func (r *Reader) matchUnseen() (isEvent bool, err error) {
 		r.pos += len(line)
 		return false, nil
 	}
-	if r.grammar.size > maxGrammar {
-		r.startGrammar()
+	if g := r.grammar; g.size > maxGrammar || !g.loose && g.betweens > maxBetweens {
+		r.startGrammar(g.betweens > maxBetweens)
 	}
 	switch err := r.grammar.learn(&r.tokens, line); {
 	case r.unterminated && errors.Is(err, io.ErrUnexpectedEOF):
@@ -105,8 +100,9 @@ func (r *Reader) matchUnseen() (isEvent bool, err error) {
 	case err != nil:
 		return false, err
 	}
-	if more := r.grammar.places - len(r.event.values); more > 0 {
-		r.event.values = append(r.event.values, make([]Value, more)...)
+	if more := r.grammar.places - len(r.trail.values); more > 0 {
+		r.trail.values = append(r.trail.values, make([]Value, more)...)
+		r.event.values = r.trail.values
 	}
 	if !r.match() {
 		return false, errors.New("internal error: the line is valid, yet cannot be read")
@@ -114,26 +110,29 @@ func (r *Reader) matchUnseen() (isEvent bool, err error) {
 	return true, nil
 }
 
-func isBlank(text []byte) bool { return len(bytes.TrimLeft(text, " \t\r\n")) == 0 }
+const blanks = " \t\r\n"
+
+func isBlank(text []byte) bool { return len(bytes.TrimLeft(text, blanks)) == 0 }
 
 // finish makes an event of what match found.
 func (r *Reader) finish() (isEvent bool, err error) {
-	e, t := &r.event, r.template
-	if r.kind.role == roleHeader && r.seen&headerKeys == headerKeys {
+	e, t, k := &r.event, r.trail.template, r.trail.kind
+	e.seen = r.trail.seen
+	if k.role == roleHeader && e.seen&headerKeys == headerKeys {
 		return false, r.checkHeader()
 	}
-	if missing := requiredKeys &^ r.seen; missing != 0 {
+	if missing := requiredKeys &^ e.seen; missing != 0 {
 		return false, fmt.Errorf("the event has no %s", missing.first())
 	}
-	tid, index := e.values[regTID], e.values[regIndex]
+	tid, index := e.values[keyTID], e.values[keyIndex]
 	if tid.Type != TypeUnsigned || tid.Bits > math.MaxUint32 {
 		return false, errors.New("tid must be a whole number that fits in 32 bits, and not negative")
 	}
 	if index.Type != TypeUnsigned {
 		return false, errors.New("tid_event_idx must be a whole number, and not negative")
 	}
-	if t.kind != r.kind {
-		t.kind, t.shape = r.kind, r.shapeOf(r.kind, t)
+	if t.kind != k {
+		t.kind, t.shape = k, r.shapeOf(k, t)
 	}
 	e.Shape, e.order, e.text, e.TID, e.Index = t.shape, t.order, r.buf, uint32(tid.Bits), index.Bits
 	e.Thread, err = r.sequence.admit(e.TID, e.Index)
@@ -142,13 +141,13 @@ func (r *Reader) finish() (isEvent bool, err error) {
 
 func (r *Reader) checkHeader() error {
 	r.sequence.hasHeader = true
-	version := r.template.layout.Tree().Member("version")
+	version := r.trail.template.layout.Tree().Member("version")
 	if version == nil {
 		return nil
 	}
 	var v Value
 	if version.Form == Scalar {
-		v = r.event.values[r.template.order[version.Slot]]
+		v = r.event.values[r.trail.template.order[version.Slot]]
 	}
 	return checkVersion(v, r.buf)
 }
@@ -197,5 +196,6 @@ func (r *Reader) fill() error {
 			return fmt.Errorf("%s: after line %d: %w", r.name, r.line, err)
 		}
 	}
+	r.trail.input = r.buf[:r.whole]
 	return nil
 }

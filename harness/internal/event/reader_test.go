@@ -125,10 +125,12 @@ func (r lineReader) read(line string) ([]plainEvent, error) {
 	return readAll(r.Reader)
 }
 
-// check holds a taught reader to one that knows nothing, and both to the standard library.
+// check holds a taught reader to one that knows nothing and uses no vector
+// instructions, and both to the standard library.
 func check(t *testing.T, taught, fresh lineReader, line string) {
 	t.Helper()
-	fresh.startGrammar()
+	fresh.startGrammar(len(line)%2 == 0)
+	fresh.vectors = false
 	got, err := taught.read(line)
 	want, wantErr := fresh.read(line)
 	if fmt.Sprint(err) != fmt.Sprint(wantErr) || !reflect.DeepEqual(got, want) {

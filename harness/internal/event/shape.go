@@ -10,8 +10,8 @@ import (
 
 // Shape is what events of one kind with the same payload keys have in common.
 type Shape struct {
-	// ID differs between any two Shapes of one Reader. A Reader that has met
-	// very many forgets them, and gives the same shape a new ID.
+	// ID counts a Reader's Shapes. A Reader that has met very many forgets them,
+	// and then makes a new Shape for an old one.
 	ID     uint32
 	Kind   string
 	Role   Role

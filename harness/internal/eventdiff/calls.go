@@ -9,10 +9,9 @@ import (
 // call is the name of an export, kept once.
 type call struct {
 	name string
-	id   uint32
+	// recent spares most events a look in log.handlings; it is indexed by Shape.ID.
+	recent [8]*handling
 }
-
-var noCall = new(call)
 
 // callStack follows which calls a thread is inside. They nest when the kernel
 // calls the guest back, as for an APC.
@@ -25,9 +24,10 @@ type callStack struct {
 // maxNesting bounds the stack of a log that leaves out returns.
 const maxNesting = 32
 
-func (s *callStack) current() *call {
+// current returns the innermost call, or else outside.
+func (s *callStack) current(outside *call) *call {
 	if len(s.open) == 0 {
-		return noCall
+		return outside
 	}
 	return s.open[len(s.open)-1]
 }
@@ -57,7 +57,7 @@ func (s *callStack) follow(role event.Role, c *call) {
 // end says where the thread's events stop.
 func (s *callStack) end() LastCall {
 	if len(s.open) > 0 {
-		return LastCall{s.current().name, true}
+		return LastCall{s.current(nil).name, true}
 	}
 	if s.last != nil {
 		return LastCall{s.last.name, false}

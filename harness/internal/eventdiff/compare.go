@@ -17,7 +17,8 @@ func (d *differ) compare(p *plan, canary, ours record) (failed []*step) {
 		s := &p.steps[i]
 		if s.test != testDifferent {
 			a, b := canary.value(s.places[Canary]), ours.value(s.places[Ours])
-			if a == b && a.Type < event.TypeSID && s.test != testSID {
+			if a == b && a.Type < event.TypeSID && s.test != testSID ||
+				a.Type == event.TypeText && b.Type == event.TypeText && bytes.Equal(a.In(canary), b.In(ours)) {
 				continue
 			}
 			if agreed, by := d.agree(p, s.test, both[event.Value]{a, b}, both[record]{canary, ours}); agreed {

@@ -57,7 +57,8 @@ func newDiffer(logs both[*log], options *Options) *differ {
 	return d
 }
 
-func (d *differ) run(ctx context.Context) (*Result, error) {
+// run stops short, with a result that means nothing, if the context ends.
+func (d *differ) run(ctx context.Context) *Result {
 	r := &Result{Strict: d.options.Strict, Logs: Sides[Log]{d.logs[Canary].summary(), d.logs[Ours].summary()}}
 	pairs, unpaired := pairThreads(d.logs, d.options.TIDMap, d.isActive)
 	r.Threads = make([]Thread, 0, len(pairs))
@@ -71,10 +72,7 @@ func (d *differ) run(ctx context.Context) (*Result, error) {
 	if r.Findings != (Findings{}) {
 		r.ExitCode = 1
 	}
-	if err := cmp.Or(ctx.Err(), d.logs[Canary].store.err, d.logs[Ours].store.err); err != nil {
-		return nil, err
-	}
-	return r, nil
+	return r
 }
 
 func (l *log) summary() Log { return Log{l.events, len(l.threads), l.cutLine} }

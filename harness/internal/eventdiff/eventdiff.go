@@ -73,7 +73,14 @@ func diff(ctx context.Context, options *Options, read readFunc) (*Result, error)
 			return nil, fmt.Errorf("%s: %w", l.name, ErrEmptyLog)
 		}
 	}
-	return newDiffer(logs, options).run(ctx)
+	var result *Result
+	if err := guarded(func() error {
+		result = newDiffer(logs, options).run(ctx)
+		return ctx.Err()
+	}); err != nil {
+		return nil, err
+	}
+	return result, nil
 }
 
 // readLogs reads both logs at once. The first to fail stops the other.
@@ -84,7 +91,7 @@ func readLogs(ctx context.Context, logs both[*log], read readFunc) error {
 	var group sync.WaitGroup
 	for side, l := range logs {
 		group.Go(func() {
-			if errs[side] = read(ctx, Side(side), l); errs[side] != nil {
+			if errs[side] = guarded(func() error { return read(ctx, Side(side), l) }); errs[side] != nil {
 				stop()
 			}
 		})

@@ -26,14 +26,20 @@ type log struct {
 	cutLine int64
 	skipped []int64 // events that each of the user's rules stepped over
 
+	outside call // stands for the call of an event that is in none
+
 	// Caches, emptied when cached passes maxCached.
-	calls     map[string]*call
-	handlings map[uint64]*handling // by the ids of a shape and a call
-	cached    int
-	// What was last looked up under each hash, which spares most events the maps.
-	recentCalls     [1 << recentBits]*call
-	recentHandlings [1 << recentBits]*handling
-	lastCall        uint32 // the id last given to a call
+	calls       map[string]*call
+	recentCalls [1 << recentBits]*call
+	handlings   map[situation]*handling
+	cached      int
+}
+
+// situation is all that decides how an event is handled.
+type situation struct {
+	shape *event.Shape
+	call  *call
+	named bool // the event itself names the call
 }
 
 // maxCached bounds, roughly in bytes, what is remembered of a log's forms.
@@ -60,12 +66,12 @@ type thread struct {
 
 // handling is what to do with the events of one shape in one call.
 type handling struct {
-	key       uint64 // in log.handlings
-	tag       uint64 // a record's, without its size
-	firstSlot int    // the first that goes into the record
-	rule      int    // the user's rule that steps over them
-	note      func(l *log, t *thread, h *handling, e *event.Event) (floats bool)
-	inLock    bool
+	shape  *event.Shape
+	named  bool
+	tag    uint64 // a record's, without its size
+	rule   int    // the user's rule that steps over them
+	note   func(l *log, t *thread, h *handling, e *event.Event) (floats bool)
+	inLock bool
 	// The slots that note needs, or noSlot.
 	object, objectType, rawHandle, child int
 	waited                               []int
@@ -76,27 +82,24 @@ const noSlot = -1
 func newLog(options *Options) *log {
 	l := &log{
 		options: options, skipped: make([]int64, len(options.Rules)),
-		calls: map[string]*call{}, handlings: map[uint64]*handling{},
+		calls: map[string]*call{}, handlings: map[situation]*handling{},
 	}
-	l.store.memory = cmp.Or(options.memory, defaultMemory)
+	l.store = newStore(cmp.Or(options.memory, defaultMemory))
 	l.objects.log = l
 	return l
 }
 
 func (l *log) read(r *event.Reader) error {
-	for l.store.err == nil {
-		e, err := r.Next()
-		if err != nil {
-			if !errors.Is(err, io.EOF) {
-				return err
-			}
-			l.name, l.cutLine = r.Name(), r.CutLine()
-			l.objects.build()
-			break
-		}
+	e, err := r.Next()
+	for ; err == nil; e, err = r.Next() {
 		l.add(e)
 	}
-	return l.store.err
+	if !errors.Is(err, io.EOF) {
+		return err
+	}
+	l.name, l.cutLine = r.Name(), r.CutLine()
+	l.objects.build()
+	return nil
 }
 
 func (l *log) add(e *event.Event) {
@@ -107,12 +110,17 @@ func (l *log) add(e *event.Event) {
 	t.total++
 	l.events++
 
-	c := t.calls.current()
+	c := t.calls.current(&l.outside)
 	name, named := e.Call()
 	if named && string(name) != c.name {
 		c = l.call(name)
 	}
-	h := l.handling(e.Shape, c, named)
+	recent := &c.recent[e.Shape.ID%uint32(len(c.recent))]
+	h := *recent
+	if h == nil || h.shape != e.Shape || h.named != named {
+		h = l.handling(situation{e.Shape, c, named})
+		*recent = h
+	}
 	t.calls.follow(e.Shape.Role, c)
 
 	switch floats := h.note != nil && h.note(l, t, h, e); {
@@ -139,8 +147,7 @@ func (l *log) call(name []byte) *call {
 	c := l.calls[string(name)]
 	if c == nil {
 		l.remember(len(name))
-		l.lastCall++
-		c = &call{string(name), l.lastCall}
+		c = &call{name: string(name)}
 		l.calls[c.name] = c
 	}
 	*recent = c
@@ -162,37 +169,25 @@ func (l *log) remember(size int) {
 		clear(l.calls)
 		clear(l.handlings)
 		clear(l.recentCalls[:])
-		clear(l.recentHandlings[:])
 		l.cached = 0
 	}
 }
 
-func (l *log) handling(shape *event.Shape, c *call, named bool) *handling {
-	key := uint64(shape.ID)<<33 | uint64(c.id)<<1
-	if named {
-		key |= 1
-	}
-	recent := &l.recentHandlings[recentPlace(key)]
-	if *recent != nil && (*recent).key == key {
-		return *recent
-	}
+func (l *log) handling(key situation) *handling {
 	h := l.handlings[key]
 	if h == nil {
-		l.remember(8 * shape.Slots)
-		h = l.newHandling(shape, c.name, named)
-		h.key, l.handlings[key] = key, h
+		l.remember(len(key.shape.Layout) + len(key.call.name))
+		h = l.newHandling(key.shape, key.call.name, key.named)
+		l.handlings[key] = h
 	}
-	*recent = h
 	return h
 }
 
 func (l *log) newHandling(shape *event.Shape, call string, named bool) *handling {
 	h := &handling{
+		shape: shape, named: named,
 		tag:  uint64(l.store.putForm(shape, call, named)) << formShift,
 		rule: l.options.Rules.Skip(shape.Kind, call),
-	}
-	if named {
-		h.firstSlot = 1
 	}
 	switch {
 	case shape.Kind == event.KindThreadCreate && h.rule == rules.None:

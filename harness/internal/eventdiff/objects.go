@@ -50,7 +50,7 @@ type objects struct {
 	reused bool
 	// cache holds recent answers, and before build, recent notes.
 	cache  [1 << cacheBits]entry
-	buffer [probeRun * entrySize]byte
+	buffer []byte
 }
 
 type entry struct {
@@ -98,7 +98,7 @@ func entryAt(b []byte) entry {
 func (o *objects) entries(t *stream) iter.Seq[entry] {
 	return func(yield func(entry) bool) {
 		blocks := t.open(&o.log.store)
-		for b := blocks.next(); b != nil; b = blocks.next() {
+		for b, _ := blocks.next(); b != nil; b, _ = blocks.next() {
 			for e := range slices.Chunk(b, entrySize) {
 				if !yield(entryAt(e)) {
 					return
@@ -190,11 +190,7 @@ func (o *objects) search(id sid.ID) object {
 		return 0
 	}
 	for at := t.offset + int64(t.home(id))*entrySize; ; at += probeRun * entrySize {
-		run := o.log.store.read(at, len(o.buffer), o.buffer[:])
-		if run == nil {
-			return 0
-		}
-		for ; len(run) > 0; run = run[entrySize:] {
+		for run := o.log.store.read(at, probeRun*entrySize, &o.buffer); len(run) > 0; run = run[entrySize:] {
 			if e := entryAt(run); e.id == id || e.object == 0 {
 				return e.object
 			}

@@ -161,4 +161,9 @@ func (p *pairing) round(roots both[[]*thread]) {
 }
 
 // opening returns the name of the thread's first kernel.call.
-func (t *thread) opening() string { return cmp.Or(t.firstCall, noCall).name }
+func (t *thread) opening() string {
+	if t.firstCall == nil {
+		return ""
+	}
+	return t.firstCall.name
+}

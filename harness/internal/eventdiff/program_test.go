@@ -193,10 +193,11 @@ func (l plainLog) damaged(t *rapid.T) plainLog {
 		e := l[tid][at].with(func(_ string, v any) any { return v })
 		key := sortedKeys(e.payload)[r.IntN(len(e.payload))]
 		switch otherTID, otherAt := pick(); r.IntN(6) {
-		case 0:
-			l = l.edited(tid, at, at+1)
-		case 1:
-			l = l.edited(tid, max(at, len(l[tid])/8, 2-len(l)), len(l[tid]))
+		case 0, 1:
+			// One event is dropped, or all from there on, but never the whole log.
+			if dropped := l.edited(tid, at, []int{at + 1, len(l[tid])}[r.IntN(2)]); len(dropped) > 0 {
+				l = dropped
+			}
 		case 2:
 			l = l.edited(tid, at, at, l[otherTID][otherAt])
 		case 3:

@@ -34,7 +34,8 @@ func (r record) form() int64    { return int64(r.tag() >> formShift) }
 func (r record) lr() uint32     { return binary.LittleEndian.Uint32(r[tagSize:]) }
 
 func (r record) value(i int) event.Value {
-	b := r[valuesFrom+i*valueSize:][:valueSize]
+	at := valuesFrom + i*valueSize
+	b := (*[valueSize]byte)(r[at : at+valueSize : at+valueSize])
 	return event.Value{Type: event.Type(b[0]), Bits: binary.LittleEndian.Uint64(b[1:])}
 }
 
@@ -43,9 +44,13 @@ func (t *thread) appendGap(s *store) {
 }
 
 func (t *thread) appendRecord(s *store, h *handling, e *event.Event) {
-	text := valuesFrom + (e.Shape.Slots-h.firstSlot)*valueSize
+	first := 0
+	if h.named {
+		first = 1
+	}
+	text := valuesFrom + (e.Shape.Slots-first)*valueSize
 	r := t.records.room(s, text+e.TextBound())
-	for slot, at := h.firstSlot, valuesFrom; slot < e.Shape.Slots; slot, at = slot+1, at+valueSize {
+	for slot, at := first, valuesFrom; slot < e.Shape.Slots; slot, at = slot+1, at+valueSize {
 		v := e.Value(slot)
 		if v.HasText() {
 			start := text
@@ -96,15 +101,14 @@ func (s *store) putForm(shape *event.Shape, call string, named bool) int64 {
 	return s.put(append(append(append(b, shape.Kind...), call...), shape.Layout...))
 }
 
-// readForm also returns the form's size. If the store fails, the form is empty.
+// readForm also returns the form's size.
 func (s *store) readForm(offset int64) (*form, int) {
-	if head := s.read(offset, formHeadSize, nil); head != nil {
-		length := func(i int) int { return int(binary.LittleEndian.Uint32(head[4*i:])) }
-		callFrom, layoutFrom := length(0), length(0)+length(1)
-		if body := string(s.read(offset+formHeadSize, layoutFrom+length(2), nil)); body != "" {
-			payload := event.Layout(body[layoutFrom:]).Tree()
-			return &form{kind: body[:callFrom], call: body[callFrom:layoutFrom], named: head[formHeadSize-1] != 0, payload: payload}, len(body)
-		}
-	}
-	return &form{payload: &event.Node{Form: event.Map}}, 0
+	head := s.read(offset, formHeadSize, new([]byte))
+	length := func(i int) int { return int(binary.LittleEndian.Uint32(head[4*i:])) }
+	callFrom, layoutFrom := length(0), length(0)+length(1)
+	body := string(s.read(offset+formHeadSize, layoutFrom+length(2), new([]byte)))
+	return &form{
+		kind: body[:callFrom], call: body[callFrom:layoutFrom], named: head[formHeadSize-1] != 0,
+		payload: event.Layout(body[layoutFrom:]).Tree(),
+	}, len(body)
 }

@@ -8,18 +8,19 @@ import (
 )
 
 // defaultMemory is how much of a store is kept in memory.
-const defaultMemory = 32 << 20
+const defaultMemory = 48 << 20
 
 // store is an append-only run of bytes. Its newest part is in memory, and the
 // rest in a temporary file that exists only if it is needed.
 type store struct {
-	memory int
-	recent []byte
-	base   int64 // the offset of recent, and the size of the file
-	file   *os.File
-	// err is the first failure of the file. After one, reads give nothing.
-	err error
+	memory  int
+	recent  []byte
+	release func() // frees recent
+	base    int64  // the offset of recent, and the size of the file
+	file    *os.File
 }
+
+func newStore(memory int) store { return store{memory: memory, release: func() {}} }
 
 // grow appends n bytes and returns their offset, which is never 0. They may hold
 // anything, and must be written before the store next grows.
@@ -39,63 +40,70 @@ func (s *store) put(data []byte) int64 {
 }
 
 func (s *store) makeRoom(n int) {
-	// Long strides spare large logs the copying, and small ones the memory.
-	const firstSize, stride = 128 << 10, 16
-	if s.recent == nil {
-		s.recent = make([]byte, 1)
-	}
-	if len(s.recent)+n > s.memory {
+	if s.recent != nil {
 		s.spill()
 	}
-	if need := len(s.recent) + n; need > cap(s.recent) {
-		size := max(need, min(max(firstSize, stride*cap(s.recent)), s.memory))
-		larger := make([]byte, 0, size)
-		preferHugePages(larger[:size])
-		s.recent = append(larger, s.recent...)
+	if n >= cap(s.recent) {
+		s.release()
+		s.recent, s.release = allocate(max(s.memory, n+1))
+	}
+	if s.base == 0 {
+		s.recent = s.recent[:1] // so that no offset is 0
 	}
 }
 
 func (s *store) spill() {
-	if s.file == nil && s.err == nil {
-		var err error
-		if s.file, err = os.CreateTemp("", "xeparity-events-"); err == nil {
-			// Where an open file can be removed, not even a kill leaves it behind.
-			_ = os.Remove(s.file.Name())
-		}
-		s.check(err)
+	var err error
+	if s.file == nil {
+		s.file, err = os.CreateTemp("", "xeparity-events-")
+		check(err)
+		// Where an open file can be removed, not even a kill leaves it behind.
+		_ = os.Remove(s.file.Name())
 	}
-	if s.err == nil {
-		_, err := s.file.Write(s.recent)
-		s.check(err)
-	}
+	_, err = s.file.Write(s.recent)
+	check(err)
 	s.base += int64(len(s.recent))
 	s.recent = s.recent[:0]
 }
 
-func (s *store) check(err error) {
-	if err != nil && s.err == nil {
-		s.err = fmt.Errorf("a log this large needs a temporary file (set TMPDIR to put it elsewhere): %w", err)
+// fileFailure is what a store panics with if its file fails. Nothing can be done
+// after that, and an error result would have to pass through every hot loop.
+type fileFailure struct{ err error }
+
+func check(err error) {
+	if err != nil {
+		panic(fileFailure{err})
 	}
 }
 
-// read returns n bytes that one call of grow made, or nil if the file fails.
-// Those that come from the file are put in buffer if they fit.
-func (s *store) read(offset int64, n int, buffer []byte) []byte {
+// guarded runs code that uses a store, and returns a fileFailure as an error.
+func guarded(run func() error) (err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case fileFailure:
+			err = fmt.Errorf("a log this large needs a temporary file (set TMPDIR to put it elsewhere): %w", cause.err)
+		default:
+			panic(cause)
+		}
+	}()
+	return run()
+}
+
+// read returns n bytes that one call of grow made.
+// Those that come from the file are put in buffer, which grows to hold them.
+func (s *store) read(offset int64, n int, buffer *[]byte) []byte {
 	if offset >= s.base {
 		return s.recent[offset-s.base:][:n]
 	}
-	buffer = slices.Grow(buffer[:0], n)[:n]
-	if s.err == nil {
-		_, err := s.file.ReadAt(buffer, offset)
-		s.check(err)
-	}
-	if s.err != nil {
-		return nil
-	}
-	return buffer
+	*buffer = slices.Grow((*buffer)[:0], n)[:n]
+	_, err := s.file.ReadAt(*buffer, offset)
+	check(err)
+	return *buffer
 }
 
 func (s *store) close() {
+	s.release()
 	if s.file != nil {
 		_ = s.file.Close() // nothing in it is needed any more
 		_ = os.Remove(s.file.Name())
@@ -152,28 +160,26 @@ func (t *stream) startBlock(s *store, n int) {
 type blocks struct {
 	store   *store
 	pending []extent // the last first
+	buffer  []byte
 }
 
 func (t *stream) open(s *store) blocks {
 	b := blocks{store: s}
-	buffer := make([]byte, linkSize)
 	for e := t.last; e.offset != 0; {
-		link := s.read(e.offset, linkSize, buffer)
-		if link == nil {
-			break
-		}
+		link := s.read(e.offset, linkSize, &b.buffer)
 		b.pending = append(b.pending, e)
 		e = extent{int64(binary.LittleEndian.Uint64(link)), int32(binary.LittleEndian.Uint32(link[8:]))}
 	}
 	return b
 }
 
-// next returns some whole records, which stay valid, or nil at the end.
-func (b *blocks) next() []byte {
+// next returns some whole records, valid until it is called again, and their
+// offset. At the end it returns nil.
+func (b *blocks) next() ([]byte, int64) {
 	if len(b.pending) == 0 {
-		return nil
+		return nil, 0
 	}
 	e := b.pending[len(b.pending)-1]
 	b.pending = b.pending[:len(b.pending)-1]
-	return b.store.read(e.offset+linkSize, int(e.size)-linkSize, nil)
+	return b.store.read(e.offset+linkSize, int(e.size)-linkSize, &b.buffer), e.offset + linkSize
 }

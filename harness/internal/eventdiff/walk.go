@@ -13,14 +13,22 @@ type cursor struct {
 	thread *thread
 	blocks blocks
 	block  []byte
+	offset int64 // of block
 
 	read          uint64 // events of any sort
 	contended     uint64 // of those, the ones that may float
 	floatingWaits uint64
 
 	// history holds the last events given out; given counts them all.
-	history [historySize]placed
+	history [historySize]mark
 	given   uint64
+}
+
+// mark is where to find a record again.
+type mark struct {
+	offset int64
+	size   int
+	index  uint64
 }
 
 // placed is a record with its tid_event_idx.
@@ -37,22 +45,22 @@ func (d *differ) open(side Side, t *thread) *cursor {
 	return &cursor{differ: d, side: side, thread: t, blocks: t.records.open(&d.logs[side].store)}
 }
 
-// next returns nil at the end.
+// next returns a record that is valid until it is called again, or nil at the end.
 func (c *cursor) next() record {
 	for {
 		if len(c.block) == 0 {
-			if c.block = c.blocks.next(); c.block == nil {
+			if c.block, c.offset = c.blocks.next(); c.block == nil {
 				return nil
 			}
 		}
 		size := record(c.block).size()
 		r := record(c.block[:size])
-		c.block = c.block[size:]
+		c.block, c.offset = c.block[size:], c.offset+int64(size)
 		c.read++
 		if size == tagSize || r.mayFloat() && c.floats(r) {
 			continue
 		}
-		c.history[c.given%historySize] = placed{r, c.read - 1}
+		c.history[c.given%historySize] = mark{c.offset - int64(size), size, c.read - 1}
 		c.given++
 		return r
 	}
@@ -64,7 +72,8 @@ func (c *cursor) at(position uint64) placed {
 	if position >= c.given {
 		return placed{}
 	}
-	return c.history[position%historySize]
+	m := c.history[position%historySize]
+	return placed{c.blocks.store.read(m.offset, m.size, new([]byte)), m.index}
 }
 
 // floats decides on a wait inside enterLock, and counts it.

@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package event
+
+const hasVectors = false
+
+func followWithVectors(t *trail) halt { return t.follow() }
