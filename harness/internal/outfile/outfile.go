@@ -5,6 +5,7 @@ package outfile
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +14,10 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"syscall"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const bufferSize = 64 << 10
@@ -47,8 +51,14 @@ func WriteFolder(dir string, files ...File) error {
 	for i, f := range files {
 		inside[i] = File{filepath.Join(dir, f.Path), f.Write}
 	}
-	return write(inside, true)
+	return write(inside, !throwaway.Load())
 }
+
+var throwaway atomic.Bool
+
+// SkipSync is for a process that runs scenarios. Their folders are deleted at
+// once, and on a busy disk one sync costs more than a hundred scenarios.
+func SkipSync() { throwaway.Store(true) }
 
 func write(files []File, durable bool) error {
 	drafts := make([]*draft, len(files))
@@ -61,9 +71,17 @@ func write(files []File, durable bool) error {
 		drafts[i] = d
 	}
 	for i, f := range files {
-		if err := drafts[i].fill(f, durable); err != nil {
+		if err := drafts[i].fill(f); err != nil {
 			return err
 		}
+	}
+	// Synced together, the files share one commit of the disk's journal.
+	var closing errgroup.Group
+	for i, d := range drafts {
+		closing.Go(func() error { return failure(files[i].Path, d.finish(durable)) })
+	}
+	if err := closing.Wait(); err != nil {
+		return err
 	}
 	unfinished.Lock()
 	defer unfinished.Unlock()
@@ -140,24 +158,19 @@ func openBeside(target string, mode fs.FileMode) (*draft, error) {
 	return d, nil
 }
 
-func (d *draft) fill(f File, durable bool) error {
+func (d *draft) fill(f File) error {
 	w := bufio.NewWriterSize(d.file, bufferSize)
 	contentErr := f.Write(w)
-	if err := w.Flush(); err != nil {
-		return failure(f.Path, err)
-	}
-	if contentErr != nil {
-		return contentErr
-	}
+	return cmp.Or(failure(f.Path, w.Flush()), contentErr)
+}
+
+func (d *draft) finish(durable bool) error {
 	if durable && d.target != "" {
 		if err := d.file.Sync(); err != nil {
-			return failure(f.Path, err)
+			return err
 		}
 	}
-	if err := d.close(); err != nil {
-		return failure(f.Path, err)
-	}
-	return nil
+	return d.close()
 }
 
 func (d *draft) close() error {
@@ -183,8 +196,11 @@ func (d *draft) remove() {
 	_ = os.Remove(d.file.Name())
 }
 
-// failure names the user's path, where err may name the hidden one.
+// failure names the user's path, where err may name the hidden one. It keeps nil.
 func failure(path string, err error) error {
+	if err == nil {
+		return nil
+	}
 	if cause := errors.Unwrap(err); cause != nil {
 		err = cause
 	}

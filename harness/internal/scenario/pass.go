@@ -15,6 +15,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/xeparity/xeparity/harness/internal/outfile"
 )
 
 // pass is one run of a scenario, with one default engine. It is also the
@@ -37,7 +39,7 @@ type pass struct {
 // run gives testscript a private copy of the script, since it can neither clean
 // a script nor hold back an update.
 func (p *pass) run() error {
-	allowShort()
+	prepareProcess()
 	dir, err := os.MkdirTemp("", "xeparity-scenario")
 	if err != nil {
 		return err
@@ -61,8 +63,9 @@ func (p *pass) run() error {
 	return err
 }
 
-// allowShort keeps the [short] condition from panicking outside "go test".
-var allowShort = sync.OnceFunc(func() {
+var prepareProcess = sync.OnceFunc(func() {
+	outfile.SkipSync()
+	// Outside "go test", the [short] condition would panic.
 	if !flag.Parsed() {
 		testing.Init()
 		_ = flag.CommandLine.Parse(nil)

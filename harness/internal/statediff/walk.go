@@ -87,6 +87,10 @@ func (d *differ) compareScalars(at place, a, b *value) {
 		d.report(at, Structural, a, b, fmt.Sprintf("%s against %s", x.kind, y.kind))
 	case isHash(at.key):
 		d.report(at, Hash, a, b, "")
+	case commonPrefix(a.Text(), b.Text()) > longestPrefix:
+		n := commonPrefix(a.Text(), b.Text())
+		rest := func(v *value) *value { return snapshot.Text("..." + v.Text()[n-longestPrefix/4:]) }
+		d.report(at, Content, rest(a), rest(b), fmt.Sprintf("from character %d", n))
 	default:
 		if why := d.allocatorChoice(at, a, b); why != "" {
 			d.report(at, Allocator, a, b, why)
@@ -94,6 +98,16 @@ func (d *differ) compareScalars(at place, a, b *value) {
 			d.report(at, Content, a, b, "")
 		}
 	}
+}
+
+// longestPrefix is how much equal text may hide a difference from view.
+const longestPrefix = 80
+
+func commonPrefix(a, b string) (n int) {
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
 }
 
 func (d *differ) report(at place, class Class, a, b *value, detail string) {
