@@ -1,6 +1,7 @@
 package conform
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"io/fs"
@@ -45,6 +46,6 @@ func read(path string, opts asm.Options) (asm.Source, error) {
 	if len(text) > asm.MaxSourceSize {
 		return source, fmt.Errorf("%s is over the limit of %d MiB", path, asm.MaxSourceSize>>20)
 	}
-	source.Text = textfile.Clean(text)
+	source.Text = bytes.ReplaceAll(textfile.Clean(text), []byte("\r"), []byte("\n"))
 	return source, err
 }
