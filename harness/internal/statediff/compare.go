@@ -71,6 +71,7 @@ func Compare(canary, ours *snapshot.Tree, options Options) (*Result, error) {
 	}
 	d.gate()
 	d.explainImage()
+	d.requireHonestHashes()
 	d.checkManifests()
 	for _, name := range canary.Names {
 		d.compareFile(name)

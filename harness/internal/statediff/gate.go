@@ -106,6 +106,20 @@ func (d *differ) require(key string, a, b *value, mismatch string) {
 	}
 }
 
+// requireHonestHashes stops if the gate has passed on canonical hashes that the
+// dumps contradict.
+func (d *differ) requireHonestHashes() {
+	im := d.Image
+	if im == nil || !im.RecordsKnown || im.Differing == im.InRecords || !d.canary.atEntry() || !d.ours.atEntry() {
+		return
+	}
+	im.CanonicalEqual = false
+	if d.GateKey == canonicalKey && d.Count(Stop) == 0 {
+		d.report(place{file: snapshot.ConfigFile}.member(canonicalKey), Stop, d.canary.config.Get(canonicalKey), d.ours.config.Get(canonicalKey),
+			"the dumped images differ outside import records, although the canonical hashes agree")
+	}
+}
+
 // requireEntry stops if an entry snapshot was taken somewhere else.
 func (d *differ) requireEntry() {
 	at := place{file: snapshot.CPUFile}.member("pc")

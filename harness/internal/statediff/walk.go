@@ -89,8 +89,10 @@ func (d *differ) compareScalars(at place, a, b *value) {
 		d.report(at, Hash, a, b, "")
 	case commonPrefix(a.Text(), b.Text()) > longestPrefix:
 		n := commonPrefix(a.Text(), b.Text())
-		rest := func(v *value) *value { return snapshot.Text("..." + v.Text()[n-longestPrefix/4:]) }
-		d.report(at, Content, rest(a), rest(b), fmt.Sprintf("from character %d", n))
+		around := func(v *value) *value {
+			return snapshot.Text("..." + v.Text()[n-excerpt:min(n+excerpt, len(v.Text()))] + "...")
+		}
+		d.report(at, Content, around(a), around(b), fmt.Sprintf("from character %d", n))
 	default:
 		if why := d.allocatorChoice(at, a, b); why != "" {
 			d.report(at, Allocator, a, b, why)
@@ -100,8 +102,9 @@ func (d *differ) compareScalars(at place, a, b *value) {
 	}
 }
 
-// longestPrefix is how much equal text may hide a difference from view.
-const longestPrefix = 80
+// Texts that start alike for longer than longestPrefix are shown only for an
+// excerpt on either side of where they part.
+const longestPrefix, excerpt = 80, 16
 
 func commonPrefix(a, b string) (n int) {
 	for n < len(a) && n < len(b) && a[n] == b[n] {
