@@ -49,7 +49,7 @@ const (
 const (
 	MaxLine    = 4 << 20 // bytes in a line
 	MaxValues  = 1 << 16 // values in a line
-	MaxDepth   = 64      // nested objects and lists
+	MaxPath    = 1024    // bytes in the path of a value, such as payload.args[0]
 	MaxThreads = 1 << 20
 )
 

@@ -32,6 +32,7 @@ type cut struct {
 	inPayload  bool
 	verbatim   bool
 	nested     bool // what follows is inside a container
+	path       int  // roughly, the length of that of what follows
 	keys       keySet
 	kind       *kind
 	payload    *Node
@@ -182,9 +183,6 @@ func (l *lesson) readValue(how cut) (Node, error) {
 // readChildren reads the rest of a container that has just been opened.
 func (l *lesson) readChildren(form Form, how cut) (Node, error) {
 	n := Node{Form: form}
-	if l.tokens.StackDepth() > MaxDepth {
-		return n, fmt.Errorf("the event is nested more than %d deep", MaxDepth)
-	}
 	how.nested, how.place = true, keyIgnored
 	closer := jsontext.Kind(']')
 	if form == Map {
@@ -192,11 +190,15 @@ func (l *lesson) readChildren(form Form, how cut) (Node, error) {
 	}
 	err := l.readUntil(closer, func() (err error) {
 		var key string
+		how := how
 		if form == Map {
 			if key, err = l.readKey(); err != nil {
 				return err
 			}
 			how.verbatim = holdsText(key)
+		}
+		if how.path += max(1+len(key), len("[0]")); how.path > MaxPath {
+			return fmt.Errorf("a value is nested so deep, or under such long keys, that its path is over %d bytes", MaxPath)
 		}
 		child, err := l.readValue(how)
 		child.Key = key

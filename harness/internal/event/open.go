@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -20,6 +21,7 @@ type File struct {
 	*Reader
 	file       *os.File
 	compressed io.Closer
+	unwatch    func() bool
 }
 
 // Open opens a log, which may be compressed with gzip or zstd whatever its name.
@@ -30,7 +32,8 @@ func Open(ctx context.Context, path string, progress func(bytes int64)) (*File, 
 	if err != nil {
 		return nil, err
 	}
-	f := &File{file: file}
+	// A deadline wakes a read from a silent pipe. Regular files ignore it.
+	f := &File{file: file, unwatch: context.AfterFunc(ctx, func() { _ = file.SetReadDeadline(time.Now()) })}
 	in, err := f.decompress(bufio.NewReader(&watched{ctx: ctx, in: file, progress: progress}))
 	if err == nil {
 		in, err = decodeText(bufio.NewReader(in))
@@ -45,6 +48,7 @@ func Open(ctx context.Context, path string, progress func(bytes int64)) (*File, 
 
 // Close closes the file.
 func (f *File) Close() {
+	f.unwatch()
 	_ = f.file.Close() // it was only read
 	if f.compressed != nil {
 		_ = f.compressed.Close()
@@ -135,6 +139,9 @@ func (w *watched) Read(p []byte) (int, error) {
 		return 0, w.ctx.Err()
 	}
 	n, err := w.in.Read(p)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		err = w.ctx.Err()
+	}
 	if w.total += int64(n); w.progress != nil {
 		w.progress(int64(n))
 	}

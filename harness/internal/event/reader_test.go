@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -183,9 +182,10 @@ func FuzzReader(f *testing.F) {
 	for _, line := range samples {
 		f.Add(line + "\n" + line)
 	}
+	taught, fresh := newLineReader(), newLineReader()
 	f.Fuzz(func(t *testing.T, text string) {
-		taught, fresh := newLineReader(), newLineReader()
-		for _, line := range slices.Concat(samples, strings.Split(text, "\n")) {
+		taught.startGrammar(false)
+		for line := range strings.SplitSeq(text, "\n") {
 			check(t, taught, fresh, line)
 		}
 	})
@@ -224,7 +224,7 @@ func TestLimits(t *testing.T) {
 	for want, value := range map[string]string{
 		"longer than": `"` + strings.Repeat("a", MaxLine) + `"`,
 		"values":      "[" + strings.Repeat("0,", MaxValues) + "0]",
-		"nested":      strings.Repeat("[", MaxDepth) + strings.Repeat("]", MaxDepth),
+		"nested":      strings.Repeat("[", MaxPath) + strings.Repeat("]", MaxPath),
 	} {
 		if _, err := readText(line(value)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -110,11 +110,11 @@ func divergenceValues(d *eventdiff.Divergence, quote quoter) (canary, ours strin
 	side := func(v any, note string) string {
 		switch {
 		case note == "":
-			return quote(fieldValue(v))
+			return quote(fieldValue(d.Field, v))
 		case v == nil:
 			return note
 		}
-		return quote(fieldValue(v)) + " (" + note + ")"
+		return quote(fieldValue(d.Field, v)) + " (" + note + ")"
 	}
 	return side(d.Canary, d.CanaryNote), side(d.Ours, d.OursNote)
 }
@@ -171,7 +171,7 @@ func eventFields(e *eventdiff.Event) []eventdiff.Field {
 	return e.Fields
 }
 
-func fieldText(f eventdiff.Field) string { return f.Path + "=" + fieldValue(f.Value) }
+func fieldText(f eventdiff.Field) string { return f.Path + "=" + fieldValue(f.Path, f.Value) }
 
 // eventTail is what follows an event's fields.
 func eventTail(e *eventdiff.Event) string {
@@ -185,25 +185,25 @@ func eventTail(e *eventdiff.Event) string {
 	return tail
 }
 
-func fieldValue(v any) string {
+func fieldValue(path string, v any) string {
 	var parts []string
 	switch v := v.(type) {
 	case nil:
 		return "null"
 	case uint64:
-		if v >= event.HexFrom {
+		if v >= event.HexFrom && !strings.HasSuffix(path, "_ns") || strings.HasSuffix(path, "raw_handle_id") {
 			return "0x" + strconv.FormatUint(v, 16)
 		}
 	case string:
 		return `"` + v + `"`
 	case []any:
 		for _, element := range v {
-			parts = append(parts, fieldValue(element))
+			parts = append(parts, fieldValue(path, element))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(v)) {
-			parts = append(parts, key+": "+fieldValue(v[key]))
+			parts = append(parts, key+": "+fieldValue(key, v[key]))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	}
