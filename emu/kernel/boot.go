@@ -87,6 +87,9 @@ func (k *Kernel) titleStackSize() uint32 {
 
 // runTitle is the main thread. The run ends when the entry function returns.
 func (k *Kernel) runTitle(t *Thread) uint32 {
+	if !t.attach(k.title) {
+		t.fault("a DLL that the title imports from refused to load")
+	}
 	if k.title.Image.IsDLL {
 		t.enter(t.Entry, k.title.Pointer, processAttach)
 	} else {
@@ -94,9 +97,6 @@ func (k *Kernel) runTitle(t *Thread) uint32 {
 	}
 	if k.observer != nil {
 		k.observer.Entry(t)
-	}
-	if !t.attach(k.title) {
-		t.fault("a DLL that the title imports from refused to load")
 	}
 	code := t.run()
 	if k.observer != nil {

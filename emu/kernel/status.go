@@ -17,7 +17,6 @@ const (
 	statusBufferOverflow status = 0x80000005
 
 	statusUnsuccessful           status = 0xC0000001
-	statusNotImplemented         status = 0xC0000002
 	statusAccessViolation        status = 0xC0000005
 	statusInvalidHandle          status = 0xC0000008
 	statusInvalidParameter       status = 0xC000000D
@@ -46,7 +45,6 @@ const (
 	statusInsufficientResources  status = 0xC000009A
 	statusFreeVMNotAtBase        status = 0xC000009F
 	statusMemoryNotAllocated     status = 0xC00000A0
-	statusNotSupported           status = 0xC00000BB
 	statusInvalidParameter1      status = 0xC00000EF
 	statusInvalidParameter2      status = 0xC00000F0
 	statusInvalidParameter3      status = 0xC00000F1

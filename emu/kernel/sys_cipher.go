@@ -4,9 +4,11 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/des"
+	"crypto/sha1"
 	"math/big"
 	"math/bits"
 	"slices"
+	"strings"
 )
 
 // cipherKind is a block cipher. Its state is opaque to the guest, and holds only the key.
@@ -30,6 +32,7 @@ func init() {
 		full("XeCryptRc4", proc(xeCryptRC4)),
 		full("XeCryptBnQw_SwapDwQwLeBe", proc(xeCryptSwapDigits)),
 		full("XeCryptBnQwNeRsaPubCrypt", xeCryptRSAPublic),
+		full("XeCryptBnDwLePkcs1Verify", xeCryptPKCS1Verify),
 	)
 }
 
@@ -192,4 +195,28 @@ func xeCryptRSAPublic(t *Thread, a struct{ in, out, key ptr }) uint32 {
 	n.Exp(n, big.NewInt(int64(t.read32(a.key+exponent))), m)
 	t.writeBytes(a.out, reorderDigits(n.FillBytes(make([]byte, digits*digitSize))))
 	return 1
+}
+
+// xeCryptPKCS1Verify checks that a decrypted signature, least significant byte
+// first, is a SHA-1 digest in PKCS #1 padding. The algorithm may be named with
+// or without its null parameter, or not at all.
+func xeCryptPKCS1Verify(t *Thread, a struct {
+	digest, signature ptr
+	size              uint32
+}) uint32 {
+	const leastPadding = 1
+	if a.size > maxDigits*digitSize {
+		return 0
+	}
+	digest, block := string(t.readBytes(a.digest, sha1.Size)), t.readBytes(a.signature, a.size)
+	slices.Reverse(block)
+	for _, algorithm := range [...]string{
+		"\x30\x21\x30\x09\x06\x05\x2B\x0E\x03\x02\x1A\x05\x00\x04\x14", "\x30\x1F\x30\x07\x06\x05\x2B\x0E\x03\x02\x1A\x04\x14", "",
+	} {
+		padding := max(len(block)-len(algorithm)-len(digest)-3, leastPadding)
+		if string(block) == "\x00\x01"+strings.Repeat("\xFF", padding)+"\x00"+algorithm+digest {
+			return 1
+		}
+	}
+	return 0
 }
