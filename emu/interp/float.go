@@ -138,7 +138,12 @@ func fcmp(s *ppc.State, i *instr, _ *Engine) *instr {
 	return i.next()
 }
 
-func mffs(s *ppc.State, i *instr, _ *Engine) *instr { return i.setFloat(s, uint64(s.FPSCR), true) }
+// mffsHighWord is undefined in the architecture. This is the console's.
+const mffsHighWord = 0xFFF80000 << 32
+
+func mffs(s *ppc.State, i *instr, _ *Engine) *instr {
+	return i.setFloat(s, mffsHighWord|uint64(s.FPSCR), true)
+}
 
 func mcrfs(s *ppc.State, i *instr, _ *Engine) *instr {
 	s.CR[i.word().BF()] = status(s).Take(i.word().BFA())

@@ -43,10 +43,10 @@ func narrowInputs(op ppc.Op, c *ppctest.Case) {
 		s.FPSCR |= fpu.FX
 	}
 	if isSingle(op) {
-		// Captures show the console's own answers to denormal doubles.
+		// Captures show the console's own answers to magnitudes and NaNs that no single has.
 		for _, n := range []uint32{w.RA(), w.RB(), w.RC()} {
-			if x := math.Abs(math.Float64frombits(s.FPR[n])); x > 0 && x < 0x1p-1022 {
-				s.FPR[n] |= 1 << 52
+			if x := math.Abs(math.Float64frombits(s.FPR[n])); !(x >= 0x1p-149 && x < 0x1p128) {
+				s.FPR[n] = fpu.Widen(fpu.Narrow(s.FPR[n]))
 			}
 		}
 	}
@@ -99,8 +99,10 @@ func narrowOutcome(op ppc.Op, c *ppctest.Case, out *ppctest.Outcome) {
 		s.FPSCR &^= fpu.FPRF // undefined
 	case ppc.Fcmpu, ppc.Fcmpo:
 		s.FPSCR &^= fpu.FI | classC // QEMU changes them; the ISA does not
-	case ppc.Mtfsb1:
-		s.FPSCR &^= fpu.NI // QEMU will not set it this way, though it does in mtfsf
+	case ppc.Mffs:
+		s.FPR[w.RT()] &= math.MaxUint32 // undefined
+	case ppc.Mtfsf, ppc.Mtfsfi:
+		s.FPSCR &^= fpu.NI // the console has none
 	case ppc.Mtvscr:
 		s.VSCR &= ppc.NonJava | ppc.Saturated // the rest is reserved
 	case ppc.Lvebx, ppc.Lvehx, ppc.Lvewx:

@@ -3,8 +3,8 @@ package interp
 import "github.com/xeparity/xeparity/emu/ppc"
 
 // VMX128 packs and unpacks Direct3D's vertex formats. Microsoft published no
-// definition and no console capture covers them: this follows Xenia's tests
-// and, where they are silent, what Xenia does.
+// definition, and console captures cover only the halves: the rest follows
+// Xenia's tests and, where they are silent, what Xenia does.
 //
 // An integer component travels in the low bits of a float's fraction, added to
 // 3.0 or 1.0. The title scales it with a multiply-add.

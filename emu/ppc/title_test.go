@@ -2,7 +2,6 @@ package ppc_test
 
 import (
 	"encoding/binary"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,31 +9,20 @@ import (
 
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/ppc"
+	"github.com/xeparity/xeparity/emu/testflags"
 )
 
 func TestOutsideEveryInstructionOfTitlesIsKnown(t *testing.T) {
-	root := os.Getenv("XEPARITY_TITLES")
-	if root == "" {
-		t.Skip("set XEPARITY_TITLES to a folder that holds the real executables")
-	}
-	titles := 0
-	err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.EqualFold(filepath.Ext(path), ".xex") {
-			return err
-		}
-		titles++
+	for _, path := range testflags.Titles(t) {
 		file, err := os.ReadFile(path)
 		if err != nil {
-			return err
+			t.Fatal(err)
 		}
 		im, err := image.Parse(file)
-		if err == nil {
-			t.Logf("%s: %d instructions", filepath.Base(path), disassembleFunctions(t, im))
+		if err != nil {
+			t.Fatal(err)
 		}
-		return err
-	})
-	if err != nil || titles == 0 {
-		t.Fatalf("%d titles under %s: %v", titles, root, err)
+		t.Logf("%s: %d instructions", filepath.Base(path), disassembleFunctions(t, im))
 	}
 }
 

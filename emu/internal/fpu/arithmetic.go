@@ -18,7 +18,7 @@ func Negate(x uint64) uint64 {
 
 // Add returns a + b.
 func (f *Status) Add(a, b uint64, p *Precision) (uint64, bool) {
-	if f.plain() && tame(a) && tame(b) {
+	if f.plain() && p.tame(a) && p.tame(b) {
 		r, lack := twoSum(value(a), value(b))
 		if x, ok := f.settle(r, lack, p); ok {
 			return x, true
@@ -29,7 +29,7 @@ func (f *Status) Add(a, b uint64, p *Precision) (uint64, bool) {
 
 // Multiply returns a * c.
 func (f *Status) Multiply(a, c uint64, p *Precision) (uint64, bool) {
-	if f.plain() && tame(a) && tame(c) {
+	if f.plain() && p.tame(a) && p.tame(c) {
 		r, lack := twoProduct(value(a), value(c))
 		if x, ok := f.settle(r, lack, p); ok {
 			return x, true
@@ -41,7 +41,7 @@ func (f *Status) Multiply(a, c uint64, p *Precision) (uint64, bool) {
 
 // MultiplyAdd returns a*c + b, rounded once.
 func (f *Status) MultiplyAdd(a, c, b uint64, p *Precision) (uint64, bool) {
-	if f.plain() && tame(a) && tame(c) && tame(b) {
+	if f.plain() && p.tame(a) && p.tame(c) && p.tame(b) {
 		r, lack := fusedSum(value(a), value(c), value(b))
 		if x, ok := f.settle(r, lack, p); ok {
 			return x, true
@@ -78,9 +78,9 @@ func (f *Status) multiplyAdd(a, c, b uint64, p *Precision) (uint64, bool) {
 		return f.deliver(sign|infinity, p)
 	case isInfinite(b):
 		return f.deliver(b, p)
-	case p == Single && (isDenormal(a) || isDenormal(b) || isDenormal(c)):
-		// No single looks like this, so the architecture is silent. The console
-		// gives a NaN and raises nothing.
+	case p.given(a).given(b).given(c) != p:
+		// Where it would divide as for doubles, the console adds and multiplies
+		// to a NaN, and raises nothing.
 		return f.deliver(defaultNaN, p)
 	}
 	return f.round(sum(product(unpack(a), unpack(c)), unpack(b).widen(), *f&RN), p)
@@ -88,7 +88,7 @@ func (f *Status) multiplyAdd(a, c, b uint64, p *Precision) (uint64, bool) {
 
 // Divide returns a / b.
 func (f *Status) Divide(a, b uint64, p *Precision) (uint64, bool) {
-	if f.plain() && tame(a) && tame(b) && !isZero(b) {
+	if f.plain() && p.tame(a) && p.tame(b) && !isZero(b) {
 		r := value(a) / value(b)
 		lack := math.Float64bits(math.FMA(-r, value(b), value(a))) ^ b&SignBit
 		if x, ok := f.settle(r, value(lack), p); ok {
@@ -114,10 +114,10 @@ func (f *Status) Divide(a, b uint64, p *Precision) (uint64, bool) {
 }
 
 // given returns the precision in which the console divides or takes a root.
-// With an operand that is denormal as a double, the single forms round as the
-// double ones do.
+// The architecture is silent on a finite operand outside a single's range; with
+// one, the single forms round as the double ones do.
 func (p *Precision) given(operand uint64) *Precision {
-	if isDenormal(operand) {
+	if !Single.tame(operand) {
 		return Double
 	}
 	return p

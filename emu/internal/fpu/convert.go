@@ -4,7 +4,8 @@ package fpu
 func (f *Status) RoundToSingle(b uint64) (uint64, bool) {
 	switch {
 	case isNaN(b):
-		return f.propagate(0, Single, b)
+		x, write := f.propagate(0, Single, b)
+		return x >> singleSlack << singleSlack, write
 	case isInfinite(b):
 		return f.deliver(b, Single)
 	case f.plain():

@@ -17,6 +17,8 @@ const (
 
 	// singleSlack is how many of the fraction's bits a single lacks.
 	singleSlack = fractionBits - 23
+	// minSingleExp is the exponent of the least denormal single.
+	minSingleExp = -149
 )
 
 func exponentField(x uint64) int { return int(x >> fractionBits & 0x7FF) }
@@ -25,7 +27,6 @@ func isNaN(x uint64) bool        { return x&^SignBit > infinity }
 func isSignalling(x uint64) bool { return isNaN(x) && x&quietBit == 0 }
 func isInfinite(x uint64) bool   { return x&^SignBit == infinity }
 func isZero(x uint64) bool       { return x&^SignBit == 0 }
-func isDenormal(x uint64) bool   { return x&^SignBit-1 < fractionMask }
 
 // Widen converts a single as lfs does: exactly, and leaving a signalling NaN so.
 func Widen(x uint32) uint64 {

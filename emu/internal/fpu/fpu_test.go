@@ -20,10 +20,12 @@ var operations = map[string]operation{
 	"divide":   func(f *fpu.Status, a, b, _ uint64, p *fpu.Precision) (uint64, bool) { return f.Divide(a, b, p) },
 	"root":     func(f *fpu.Status, a, _, _ uint64, p *fpu.Precision) (uint64, bool) { return f.SquareRoot(a, p) },
 	"narrow":   func(f *fpu.Status, a, _, _ uint64, _ *fpu.Precision) (uint64, bool) { return f.RoundToSingle(a) },
-	"float":    func(f *fpu.Status, a, _, _ uint64, _ *fpu.Precision) (uint64, bool) { return f.FromInteger(int64(a) >> (a & 63)) },
-	"fix":      func(f *fpu.Status, a, _, _ uint64, _ *fpu.Precision) (uint64, bool) { return f.ToInteger(a, 64, false) },
-	"fused":    (*fpu.Status).MultiplyAdd,
-	"negated":  (*fpu.Status).NegatedMultiplyAdd,
+	"float": func(f *fpu.Status, a, _, _ uint64, _ *fpu.Precision) (uint64, bool) {
+		return f.FromInteger(int64(a) >> (a & 63))
+	},
+	"fix":     func(f *fpu.Status, a, _, _ uint64, _ *fpu.Precision) (uint64, bool) { return f.ToInteger(a, 64, false) },
+	"fused":   (*fpu.Status).MultiplyAdd,
+	"negated": (*fpu.Status).NegatedMultiplyAdd,
 }
 
 // forRandomOperands gives a law a function that repeats one operation under any FPSCR.

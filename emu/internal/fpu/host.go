@@ -15,8 +15,8 @@ import (
 // overflow or underflow.
 const tameExp = 300
 
-func tame(x uint64) bool {
-	return x<<1-(bias-tameExp)<<53 < 2*tameExp<<53 || x<<1 == 0
+func (p *Precision) tame(x uint64) bool {
+	return x<<1>>(fractionBits+1)-p.minTame <= p.maxTame-p.minTame || isZero(x)
 }
 
 // plain reports whether rounding is to nearest with no exception enabled.

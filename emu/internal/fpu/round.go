@@ -10,12 +10,15 @@ type Precision struct {
 	slack          int // how many low bits of a double's fraction are zero
 	minExp, maxExp int
 	wrap           int // how far an enabled overflow or underflow moves the exponent
+
+	// Operands of these exponents can take the quick path.
+	minTame, maxTame uint64
 }
 
 // The two precisions.
 var (
-	Single = &Precision{singleSlack, -126, 127, 192}
-	Double = &Precision{0, -1022, 1023, 1536}
+	Single = &Precision{singleSlack, -126, 127, 192, bias + minSingleExp, bias + 127}
+	Double = &Precision{0, -1022, 1023, 1536, bias - tameExp, bias + tameExp}
 )
 
 // number is a finite value: sig * 2^(exp-63). Unless it is zero, the top bit

@@ -38,7 +38,7 @@ const (
 	UE
 	ZE
 	XE
-	NI // stored, but without effect
+	NI // the console lacks this mode, and reads it as 0
 )
 
 // The fields of FPSCR.
@@ -70,7 +70,7 @@ const (
 // Write replaces the bits under mask, and recomputes the summary bits, which
 // cannot be written.
 func (f *Status) Write(value, mask uint32) {
-	s := (*f&^Status(mask) | Status(value&mask)) &^ (FEX | VX | reserved)
+	s := (*f&^Status(mask) | Status(value&mask)) &^ (FEX | VX | reserved | NI)
 	if s&invalids != 0 {
 		s |= VX
 	}
@@ -130,7 +130,8 @@ func (f *Status) exceptional(raised uint32, x uint64, p *Precision) (uint64, boo
 }
 
 // propagate finishes an operation that is invalid or has a NaN operand. The
-// result is the first NaN, made quiet.
+// result is the first NaN, made quiet. On the console even a single one keeps
+// all its payload.
 func (f *Status) propagate(raised uint32, p *Precision, operands ...uint64) (uint64, bool) {
 	result, found := uint64(defaultNaN), false
 	for _, x := range operands {
@@ -141,5 +142,5 @@ func (f *Status) propagate(raised uint32, p *Precision, operands ...uint64) (uin
 			result, found = x|quietBit, true
 		}
 	}
-	return f.exceptional(raised, result>>p.slack<<p.slack, p)
+	return f.exceptional(raised, result, p)
 }

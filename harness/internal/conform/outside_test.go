@@ -10,6 +10,9 @@ import (
 
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/asm"
+	"github.com/xeparity/xeparity/emu/jit"
+	"github.com/xeparity/xeparity/emu/mem"
+	"github.com/xeparity/xeparity/emu/ppc"
 )
 
 // docs/accuracy.md has the evidence against the two cases that must fail.
@@ -22,6 +25,8 @@ func TestOutsideXeniasOwnTests(t *testing.T) {
 	checkCorpus(t, "XEPARITY_XENIA_TESTS", "Xenia's src/xenia/cpu/ppc/testing", false, "test_vmaddfp_1")
 }
 
+func eagerJIT(space *mem.Space) (ppc.Engine, error) { return jit.New(space, jit.Options{Eager: true}) }
+
 // checkCorpus runs a folder's captured files, or else its written ones. One branch has both.
 func checkCorpus(t *testing.T, variable, what string, captured bool, wrong ...string) {
 	dir := os.Getenv(variable)
@@ -33,13 +38,13 @@ func checkCorpus(t *testing.T, variable, what string, captured bool, wrong ...st
 		t.Fatal(err)
 	}
 	files = slices.DeleteFunc(files, func(path string) bool { return strings.Contains(filepath.Base(path), "__gen_") != captured })
-	for name, engine := range map[string]emu.Engine{"interp": emu.Interpreter} {
+	for name, engine := range map[string]emu.Engine{"interp": emu.Interpreter, "jit": eagerJIT} {
 		t.Run(name, func(t *testing.T) {
 			var passed, skipped int
 			var failed []string
 			for _, path := range files {
 				result, err := RunFile(t.Context(), path, asm.Options{}, engine)
-				if errors.Is(err, emu.ErrNoJIT) {
+				if errors.Is(err, jit.ErrUnavailable) {
 					t.Skip(err)
 				} else if err != nil {
 					t.Fatal(err)
