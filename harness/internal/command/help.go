@@ -50,8 +50,7 @@ func printHelp(w io.Writer, r row) {
 type option struct{ spelling, help string }
 
 func describe(r row) (usage string, options []option) {
-	unused := pathMapper(nil, nil)
-	model := newParser(r, r.new(), kong.NamedMapper("input", unused), kong.NamedMapper("output", unused)).Model
+	model := newParser(r).Model
 	usage = model.Name
 	for _, arg := range model.Positional {
 		name := strings.ToUpper(arg.Name)

@@ -7,37 +7,62 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-// newParser builds the parser of one command only, which keeps a call cheap.
-func newParser(r row, cmd runner, options ...kong.Option) *kong.Kong {
-	return kong.Must(cmd, append(options, kong.Name(program+" "+r.name), kong.NoDefaultHelp())...)
+// parser reads the arguments of one command. Building it costs as much as
+// running a small guest, so only the called command's is built, and each row
+// keeps its idle ones.
+type parser struct {
+	*kong.Kong
+	flags runner // what kong fills in
+
+	// For the call in hand.
+	env             *Env
+	inputs, outputs []string
+}
+
+func newParser(r row) *parser {
+	p := &parser{flags: r.new()}
+	p.Kong = kong.Must(p.flags, kong.Name(program+" "+r.name), kong.NoDefaultHelp(),
+		kong.NamedMapper("input", p.pathMapper(&p.inputs)),
+		kong.NamedMapper("output", p.pathMapper(&p.outputs)),
+		kong.Resolvers(kong.ResolverFunc(p.variable)))
+	for _, flag := range p.Model.Flags {
+		flag.Tag.Envs = nil // or kong would read the process's variables
+	}
+	return p
 }
 
 // parse fills in a new struct of the row's command from args and env.
 func parse(r row, args []string, env *Env) (runner, error) {
-	var outputs []string
-	cmd := r.new()
-	parser := newParser(r, cmd,
-		kong.NamedMapper("input", pathMapper(env, &env.inputs)),
-		kong.NamedMapper("output", pathMapper(env, &outputs)),
-		kong.Resolvers(variableResolver(env)))
-	for _, flag := range parser.Model.Flags {
-		flag.Tag.Envs = nil // or kong would read the process's variables
+	p, ok := r.parsers.Get().(*parser)
+	if !ok {
+		p = newParser(r)
 	}
-	if _, err := parser.Parse(args); err != nil {
+	defer r.parsers.Put(p)
+	p.env, p.inputs, p.outputs = env, nil, nil
+	for _, flag := range p.Model.Flags {
+		flag.Set = false // kong resets the values, but not this
+	}
+	for _, arg := range p.Model.Positional {
+		arg.Set = false
+	}
+	if _, err := p.Parse(args); err != nil {
 		return nil, fmt.Errorf("%w\nSee '%s %s --help'", err, program, r.name)
 	}
-	return cmd, env.CheckOutputs(outputs...)
+	cmd := r.new()
+	reflect.ValueOf(cmd).Elem().Set(reflect.ValueOf(p.flags).Elem())
+	env.Protect(p.inputs...)
+	return cmd, env.CheckOutputs(p.outputs...)
 }
 
 // pathMapper decodes a path, or a list of them, and adds each to seen.
-func pathMapper(env *Env, seen *[]string) kong.MapperFunc {
+func (p *parser) pathMapper(seen *[]string) kong.MapperFunc {
 	return func(ctx *kong.DecodeContext, target reflect.Value) error {
 		for {
 			var path string
 			if err := ctx.Scan.PopValueInto("path", &path); err != nil {
 				return err
 			}
-			if path = env.Path(path); path != "" {
+			if path = p.env.Path(path); path != "" {
 				*seen = append(*seen, path)
 			}
 			if target.Kind() != reflect.Slice {
@@ -52,13 +77,12 @@ func pathMapper(env *Env, seen *[]string) kong.MapperFunc {
 	}
 }
 
-func variableResolver(env *Env) kong.ResolverFunc {
-	return func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
-		for _, name := range flag.Envs {
-			if value := env.Getenv(name); value != "" {
-				return value, nil
-			}
+// variable gives a flag the value of its environment variable, or nil.
+func (p *parser) variable(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
+	for _, name := range flag.Envs {
+		if value := p.env.Getenv(name); value != "" {
+			return value, nil
 		}
-		return nil, nil
 	}
+	return nil, nil
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -41,6 +42,10 @@ func (c *runCmd) Run(env *Env) error {
 	paths, unused, err := c.find()
 	if err != nil {
 		return err
+	}
+	// Scenarios keep so little alive that the collector would run after every few.
+	if env.call == nil && env.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
 	}
 	counts := map[scenario.Status]int{}
 	run := func(path string) (scenario.Result, error) { return c.runner(env, path).Run(env.Context, path) }

@@ -10,6 +10,7 @@ package command
 import (
 	"maps"
 	"slices"
+	"sync"
 )
 
 // runner is a command's struct, with its flags filled in.
@@ -26,11 +27,16 @@ type row struct {
 	detail  string // more for the command's own help, if needed
 	example string // a whole command line, which a test parses
 	new     func() runner
+
+	parsers *sync.Pool
 }
 
 var table = map[string]row{}
 
-func register(r row) { table[r.name] = r }
+func register(r row) {
+	r.parsers = new(sync.Pool)
+	table[r.name] = r
+}
 
 func sortedRows() []row {
 	var rows []row

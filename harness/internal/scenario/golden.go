@@ -40,7 +40,7 @@ type recorded struct {
 }
 
 func (p *pass) golden(ts *testscript.TestScript, args []string) {
-	name := strings.Join(append([]string{p.script.name}, args[1:]...), ".")
+	name := p.script.goldenName(args)
 	if strings.ContainsAny(name, `/\:`) {
 		ts.Fatalf("golden: the name %q must not be a path", name)
 	}
@@ -129,13 +129,22 @@ func UnusedGoldens(dir string, scenarios []string) ([]string, error) {
 // goldenNames returns the names on the script's golden lines, unexpanded.
 func (s *script) goldenNames() []string {
 	var names []string
-	for _, words := range s.commandLines() {
-		for len(words) > 0 && strings.HasPrefix(words[0], "[") {
-			words = words[1:]
+	for line := range strings.Lines(s.commands) {
+		if !strings.Contains(line, "golden") {
+			continue
 		}
-		if len(words) > 1 && words[0] == "golden" {
-			names = append(names, strings.Join(append([]string{s.name}, words[2:]...), "."))
+		args := words(line)
+		for len(args) > 0 && strings.HasPrefix(args[0], "[") {
+			args = args[1:]
+		}
+		if len(args) > 1 && args[0] == "golden" {
+			names = append(names, s.goldenName(args[1:]))
 		}
 	}
 	return names
+}
+
+// goldenName names the golden of a golden line with these arguments.
+func (s *script) goldenName(args []string) string {
+	return strings.Join(append([]string{s.name}, args[1:]...), ".")
 }

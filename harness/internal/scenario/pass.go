@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"flag"
@@ -36,10 +37,14 @@ type pass struct {
 	updatedText []byte
 }
 
-// run gives testscript a private copy of the script, since it can neither clean
-// a script nor hold back an update.
+// run gives testscript a private copy of the script if need be, since it can
+// neither clean a script nor hold back an update.
 func (p *pass) run() error {
-	prepareProcess()
+	if !p.updating() && bytes.Equal(p.script.text, p.script.saved) {
+		p.runFile(p.script.path)
+		p.updatedText = p.script.text
+		return nil
+	}
 	dir, err := os.MkdirTemp("", "xeparity-scenario")
 	if err != nil {
 		return err
@@ -49,18 +54,23 @@ func (p *pass) run() error {
 	if err := os.WriteFile(private, p.script.text, 0o666); err != nil {
 		return err
 	}
+	p.runFile(private)
+	p.log = strings.ReplaceAll(p.log, private, p.script.path)
+	p.updatedText, err = os.ReadFile(private)
+	return err
+}
+
+func (p *pass) runFile(path string) {
+	prepareProcess()
 	verbs := p.verbs()
 	maps.Copy(verbs, p.Verbs)
 	p.status, p.usedEngine = Passed, strings.Contains(p.script.commands, "ENGINE")
 	p.Run("", func(t testscript.T) {
 		testscript.RunT(t, testscript.Params{
-			Files: []string{private}, Cmds: verbs, Setup: p.setup, Condition: p.condition,
+			Files: []string{path}, Cmds: verbs, Setup: p.setup, Condition: p.condition,
 			UpdateScripts: p.updating(), Deadline: p.Deadline,
 		})
 	})
-	p.log = strings.ReplaceAll(p.log, private, p.script.path)
-	p.updatedText, err = os.ReadFile(private)
-	return err
 }
 
 var prepareProcess = sync.OnceFunc(func() {

@@ -26,7 +26,7 @@ type script struct {
 	path     string
 	name     string
 	text     []byte // cleaned
-	crlf     bool   // as it was saved
+	saved    []byte
 	commands string
 	// linesBefore holds, for each embedded file, how many lines precede it.
 	linesBefore map[string]int
@@ -62,17 +62,10 @@ func readScript(path string) (*script, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseScript(path, saved)
-}
-
-func parseScript(path string, saved []byte) (*script, error) {
-	s := &script{
-		path: path, name: Name(path), text: textfile.Clean(saved),
-		crlf: bytes.Contains(saved, []byte("\r\n")), linesBefore: map[string]int{},
-	}
+	s := &script{path: path, name: Name(path), text: textfile.Clean(saved), saved: saved, linesBefore: map[string]int{}}
 	archive := txtar.Parse(s.text)
 	s.commands = string(archive.Comment)
-	if len(s.commandLines()) == 0 {
+	if !s.hasCommand() {
 		return nil, fmt.Errorf("%s: the scenario has no command, so it could never fail", path)
 	}
 	line := strings.Count(s.commands, "\n")
@@ -94,30 +87,31 @@ func parseScript(path string, saved []byte) (*script, error) {
 	return s, nil
 }
 
-// commandLines returns the words of each line, without its comment and with
-// quotes taken off, but with no variable expanded.
-func (s *script) commandLines() [][]string {
-	var lines [][]string
+func (s *script) hasCommand() bool {
 	for line := range strings.Lines(s.commands) {
-		var words []string
-		for _, word := range wordPattern().FindAllString(line, -1) {
-			if word == "#" {
-				break
-			}
-			words = append(words, strings.ReplaceAll(word, "'", ""))
-		}
-		if len(words) > 0 {
-			lines = append(lines, words)
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			return true
 		}
 	}
-	return lines
+	return false
+}
+
+// words splits a line as testscript does, but expands no variable.
+func words(line string) (list []string) {
+	for _, word := range wordPattern().FindAllString(line, -1) {
+		if word == "#" {
+			break
+		}
+		list = append(list, strings.ReplaceAll(word, "'", ""))
+	}
+	return list
 }
 
 var wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`#|(?:'[^']*'|[^\s#'])+`) })
 
 // asSaved gives text the line ends that the script's file has.
 func (s *script) asSaved(text []byte) []byte {
-	if s.crlf {
+	if bytes.Contains(s.saved, []byte("\r\n")) {
 		return bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
 	}
 	return text
