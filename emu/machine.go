@@ -2,12 +2,12 @@ package emu
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
 
 	"github.com/xeparity/xeparity/emu/interp"
+	"github.com/xeparity/xeparity/emu/jit"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/ppc"
@@ -20,8 +20,10 @@ type Engine func(*mem.Space) (ppc.Engine, error)
 // Interpreter is the engine that defines every instruction, and runs everywhere.
 func Interpreter(space *mem.Space) (ppc.Engine, error) { return interp.New(space), nil }
 
-// ErrNoJIT is the error of the JIT on a platform that has none.
-var ErrNoJIT = errors.New("there is no JIT on this platform, only on linux/amd64")
+// JIT is the engine that translates to native code, where jit.Available says so.
+func JIT(options jit.Options) Engine {
+	return func(space *mem.Space) (ppc.Engine, error) { return jit.New(space, options) }
+}
 
 // Config is how to run a guest. The zero value is the interpreter under seed 0, unobserved.
 type Config struct {

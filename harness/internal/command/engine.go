@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/xeparity/xeparity/emu"
+	"github.com/xeparity/xeparity/emu/jit"
 )
 
 // The engines' names.
@@ -13,19 +14,29 @@ const (
 )
 
 // defaultEngine is the JIT where there is one.
-func defaultEngine() string { return interpEngine }
+func defaultEngine() string {
+	if jit.Available() {
+		return jitEngine
+	}
+	return interpEngine
+}
 
 // jitFlags adjust the JIT wherever a command uses it.
-type jitFlags struct{}
+type jitFlags struct {
+	JITOff []string `name:"jit-off" placeholder:"FAMILY" help:"Have the JIT leave these families of instructions to the interpreter, such as float,vector."`
+}
 
 // engineNamed returns an engine. An eager JIT translates even code that runs
 // once, so that what is compared or tested is native code.
-func (f jitFlags) engineNamed(name string, _ bool) (emu.Engine, error) {
-	switch name {
-	case interpEngine:
+func (f jitFlags) engineNamed(name string, eager bool) (emu.Engine, error) {
+	families, err := jit.ParseFamilies(f.JITOff)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("--jit-off: %w", err)
+	case name == interpEngine:
 		return emu.Interpreter, nil
-	case jitEngine:
-		return nil, emu.ErrNoJIT
+	case name == jitEngine:
+		return emu.JIT(jit.Options{Eager: eager, Interpret: families}), nil
 	}
 	return nil, fmt.Errorf("unknown engine %q: there are %s and %s", name, jitEngine, interpEngine)
 }

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/xeparity/xeparity/emu"
+	"github.com/xeparity/xeparity/emu/jit"
 	"github.com/xeparity/xeparity/emu/kernel"
 	_ "github.com/xeparity/xeparity/emu/testflags"
 	"github.com/xeparity/xeparity/harness/internal/digest"
@@ -119,7 +120,13 @@ func TestDigestIgnoresCvarsEngineAndPauses(t *testing.T) {
 	})
 }
 
-func drawEngine(*rapid.T) emu.Engine { return emu.Interpreter }
+func drawEngine(t *rapid.T) emu.Engine {
+	engines := []emu.Engine{emu.Interpreter}
+	if jit.Available() {
+		engines = []emu.Engine{emu.JIT(jit.Options{Eager: true}), emu.JIT(jit.Options{}), emu.Interpreter}
+	}
+	return engines[rapid.IntRange(0, len(engines)-1).Draw(t, "engine")]
+}
 
 // Each part of a machine must reach its own hash, or equal digests would prove nothing.
 func TestDigestSeesEveryPart(t *testing.T) {
