@@ -1,6 +1,9 @@
 package jit
 
 import (
+	"math"
+
+	"github.com/xeparity/xeparity/emu/jit/internal/native"
 	"github.com/xeparity/xeparity/emu/jit/internal/translate"
 	"github.com/xeparity/xeparity/emu/ppc"
 )
@@ -39,7 +42,10 @@ func newProfile() profile {
 	return profile{callees: map[uint32]uint32{}, strikes: map[uint32]strikes{}}
 }
 
-func (e *Engine) heat(pc uint32) *uint8 { return &e.arena.Heat[int(pc/4)%len(e.arena.Heat)] }
+func (e *Engine) count(pc uint32) *native.Count {
+	return &e.arena.Counts[int(pc/4)%len(e.arena.Counts)]
+}
+func (e *Engine) heat(pc uint32) *uint8 { return &e.count(pc).Arrivals }
 
 // find returns native code for PC, and translates it if the time has come.
 func (e *Engine) find(s *ppc.State) (int32, bool) {
@@ -82,7 +88,13 @@ func (e *Engine) runCold(s *ppc.State, budget uint64) ppc.Stop {
 	pc, clock := s.PC, s.Clock
 	stop := e.interp.RunToJump(s, budget)
 	e.resuming--
-	if after := pc + 4*uint32(s.Clock-clock); s.PC == uint32(s.CTR) && uint32(s.LR) == after {
+	after := pc + 4*uint32(s.Clock-clock)
+	for ; pc != after; pc += 4 {
+		if runs := &e.count(pc).Runs; *runs < math.MaxUint8 {
+			*runs++
+		}
+	}
+	if s.PC == uint32(s.CTR) && uint32(s.LR) == after {
 		callee := s.PC
 		if earlier, seen := e.callees[after-4]; seen && earlier != callee {
 			callee = 0
@@ -128,3 +140,10 @@ func (e *source) Interprets(pc uint32, op ppc.Op) bool {
 }
 
 func (e *source) Callee(pc uint32) (uint32, bool) { return e.callees[pc], e.callees[pc] != 0 }
+
+func (e *source) Runs(pc uint32) int {
+	if e.options.Eager {
+		return 1
+	}
+	return int((*Engine)(e).count(pc).Runs)
+}

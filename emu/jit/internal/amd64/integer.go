@@ -152,6 +152,9 @@ func (a *Assembler) ExtendSign(size Size) {
 	a.put(0x99)
 }
 
+// ComplementCarry flips the carry flag.
+func (a *Assembler) ComplementCarry() { a.put(0xF5) }
+
 // Shift is a shift or a rotation.
 type Shift uint8
 

@@ -72,14 +72,17 @@ type Slot struct {
 	Code uintptr
 }
 
+// Count is how often the interpreter has jumped to an instruction, and run it.
+type Count struct{ Arrivals, Runs uint8 }
+
 // Data is the start of an arena. Code follows it.
 type Data struct {
 	Frame     Frame
 	_         [4096 - unsafe.Sizeof(Frame{})]byte
 	Constants [maxConstants][4]uint32
 	Table     [TableSlots]Slot
-	// Heat counts arrivals at guest addresses, modulo its size.
-	Heat [1 << 20]uint8
+	// Counts is the interpreter's profile, by instruction address modulo its size.
+	Counts [1 << 20]Count
 	// Stack holds return addresses. Each costs the guest an instruction, so
 	// one slice cannot overflow it.
 	Stack [MaxSlice*8 + signalRoom]byte

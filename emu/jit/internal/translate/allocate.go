@@ -30,7 +30,7 @@ func (c *compiler) allocate(i *instr, n int) {
 			continue
 		}
 		c.evict(host)
-		if c.holds[host] = r; i.readsRegister(r) {
+		if c.hold(host, r); i.readsRegister(r) {
 			c.load(host, r)
 		}
 	}

@@ -169,7 +169,7 @@ func (c *compiler) callVia(n *node) {
 func (c *compiler) comeBack(n *node) *node {
 	c.Do(amd64.Cmp, b32, rax, imm(n.next.pc))
 	c.Jump(amd64.NotEqual, c.dispatch)
-	c.context = entryPath.context
+	c.context = entryPath.context // the registers are already there
 	c.offer(n.next, c.split())
 	return n.next
 }

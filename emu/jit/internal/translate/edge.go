@@ -73,7 +73,8 @@ func (c *compiler) emitEntry(n *node) {
 	c.queue = append(c.queue, edge{entryPath, nil, n, code})
 	for len(c.queue) > 0 {
 		e := &c.queue[len(c.queue)-1]
-		c.queue, c.path = c.queue[:len(c.queue)-1], e.path
+		c.queue = c.queue[:len(c.queue)-1]
+		c.resume(&e.path)
 		c.begin(e.code, e.from)
 		c.follow(e.from, e.to)
 	}

@@ -145,11 +145,11 @@ func (t *Translator) recoverFlags(s *ppc.State, where *site) {
 		case lastConversion:
 			status[f-lastArithmetic] = operationNote(r.imm, 0)
 		case lastComparison:
-			status[f-lastArithmetic] = uint16(r.value(slots[0], slots[1]))
+			status[f-lastArithmetic] = uint16(r.value(slots))
 		case carry:
-			s.CA = r.value(slots[0], slots[1])
+			s.CA = r.value(slots)
 		default:
-			s.CR[f] = r.value(slots[0], slots[1])
+			s.CR[f] = r.value(slots)
 		}
 	}
 }

@@ -145,6 +145,14 @@ func (c *compiler) compute(f flag) *conditions {
 		c.compareShift(b32, a, b)
 	case shiftedDoubleword:
 		c.compareShift(b64, a, b)
+	case sumOfWords:
+		sum, _ := c.operand(f, 2)
+		c.Mov(b64, rax, sum)
+		c.Do(amd64.Xor, b64, rax, a)
+		if !b.IsImmediate() {
+			c.Do(amd64.Xor, b64, rax, b)
+		}
+		c.Shift(amd64.Shr, b64, rax, 33) // the last bit out goes to the carry flag
 	case constant, replay:
 		panic("BUG: a recipe with nothing to compare")
 	}

@@ -15,6 +15,9 @@ const (
 
 	// maxInlined is the size of the largest leaf function that is translated into its caller.
 	maxInlined = 48
+
+	// maxUnseen is how many instructions that have never run a region looks at.
+	maxUnseen = 300
 )
 
 // ending is how control leaves a block.
@@ -85,14 +88,40 @@ func (c *compiler) discover(pc uint32, limit int) {
 	if c.lone {
 		clear(c.byPlace) // even a branch to itself must leave
 	}
-	for n := 0; n < len(c.blocks); n++ {
-		if b := c.blocks[n]; len(c.instrs) < limit || b.returnTo != 0 {
-			c.read(b)
-		} else {
-			b.ending, b.target = leaves, b.pc
+	for n, unseen := 0, 0; n < len(c.blocks); n++ {
+		b := c.blocks[n]
+		seen := c.hasRun(b)
+		if b.returnTo == 0 && (len(c.instrs) >= limit || !seen && unseen >= maxUnseen) {
+			b.omit()
+			continue
+		}
+		if c.read(b); !seen {
+			unseen += len(b.instrs)
 		}
 	}
 	c.cutOverlaps()
+	c.omitUnseen()
+}
+
+func (c *compiler) hasRun(n *node) bool { return n == c.entry || c.source.Runs(n.pc) > 0 }
+
+// omit leaves a block to some other region.
+func (n *node) omit() { *n = node{place: n.place, ending: leaves, target: n.pc} }
+
+// omitUnseen drops the code that has never run, which is most of a real title's.
+// It stays if it is in a loop that has, since leaving a loop to come back is dear.
+func (c *compiler) omitUnseen() {
+	for component := range components(nil, c.entry) {
+		wanted := func(n *node) bool {
+			return len(n.instrs) == 0 && len(component) == 1 || len(n.instrs) > 0 && c.hasRun(n)
+		}
+		keep := slices.ContainsFunc(component, wanted)
+		for _, n := range component {
+			if n.number = 0; !keep && len(n.instrs) > 0 && n.returnTo == 0 {
+				n.omit()
+			}
+		}
+	}
 }
 
 func (g *graph) blockAt(p place) *node {

@@ -39,7 +39,7 @@ func (c *compiler) putConstant(r reg, value uint64) {
 // combine sets d to a op b, in all 64 bits.
 func (c *compiler) combine(op amd64.Arithmetic, d reg, a, b operand) {
 	at, result := c.get(d), c.target(d)
-	if at == b && op != amd64.Sub {
+	if at == b && op != amd64.Sub && op != amd64.Sbb {
 		a, b = b, a
 	}
 	switch {
@@ -122,57 +122,57 @@ func subfc(c *compiler, i *instr) {
 	subf(c, i)
 }
 
-// loadBorrow sets rdx to CA-1, and the host's carry flag to CA.
-func (c *compiler) loadBorrow() {
+// loadCarry sets the host's carry flag to CA, or to its opposite for a borrow.
+func (c *compiler) loadCarry(borrow bool) {
 	r := &c.of[carry]
 	if c.pending.has(carry) {
 		r.simplify()
 	}
+	inverted, ones := true, r.where(isSet)
 	switch {
-	case !c.pending.has(carry):
-		c.To(amd64.MovzxB, b32, rdx, stateCA)
-	case r.method == constant:
-		c.Mov(b32, rdx, imm(r.values[0]))
+	case !c.pending.has(carry) || r.method == constant:
+		c.settle(carry.set())
+		c.Do(amd64.Cmp, b8, stateCA, imm(1))
+	case r.method != signedWords && (ones == less || ones == greater|equal):
+		c.compute(carry)
+		inverted = ones != less
 	default:
-		order := c.compute(carry)
-		c.Mov(b32, rdx, imm(0))
-		c.Set(order[r.where(isSet)], rdx)
+		c.Set(c.compute(carry)[ones], rax)
+		c.Do(amd64.Cmp, b8, rax, imm(1))
 	}
-	c.Do(amd64.Add, b64, rdx, imm(-1))
+	if inverted != borrow {
+		c.ComplementCarry()
+	}
 }
 
 // addExtended adds a or its complement, CA, and b, 0 or -1.
 func addExtended(c *compiler, i *instr) {
 	subtracts := i.op == ppc.Subfe || i.op == ppc.Subfme || i.op == ppc.Subfze
-	a, b := c.get(i.a), imm(0)
+	a, b, ones := c.get(i.a), imm(0), less
 	switch {
 	case i.b != noReg:
 		b = c.get(i.b)
 	case i.op == ppc.Addme || i.op == ppc.Subfme:
 		b = imm(-1)
 	}
-	c.loadBorrow()
+	c.loadCarry(subtracts)
 	if subtracts && a == b { // how compilers turn CA into a mask; it leaves CA as it was
-		c.put(i.d, rdx)
+		c.Do(amd64.Sbb, b64, rax, rax)
+		c.put(i.d, rax)
 		return
 	}
-	if c.drop(carry.set()); i.live.has(carry) {
-		c.Mov(b32, rax, a)
-		if subtracts {
-			c.On(amd64.Not, b32, rax)
-		}
-		c.Do(amd64.Adc, b32, rax, b)
-		c.Set(amd64.Below, stateCA)
+	if subtracts != (b == imm(-1)) { // each complements a term
+		ones = greater | equal
 	}
-	if b != imm(0) {
-		c.Do(amd64.Add, b64, rdx, b)
-	}
+	c.postponeOnInputs(i, carry, comparison(sumOfWords, i.a, i.b, 0).oneIf(ones))
 	if subtracts {
-		c.combine(amd64.Sub, i.d, rdx, a)
-		return
+		c.combine(amd64.Sbb, i.d, b, a)
+	} else {
+		c.combine(amd64.Adc, i.d, a, b)
 	}
-	c.Do(amd64.Add, b64, rdx, imm(1))
-	c.combine(amd64.Add, i.d, a, rdx)
+	if c.pending.has(carry) {
+		c.of[carry].in[2] = i.d
+	}
 }
 
 func mulli(c *compiler, i *instr) {

@@ -1,7 +1,6 @@
 package translate
 
 import (
-	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -59,6 +58,7 @@ type layout struct {
 	entries   []entry
 	made      []*fragment // in the order in which they were begun
 	placed    []*fragment
+	claims    []uint64 // indexes in made, below keys that sort the heaviest first
 }
 
 func (l *layout) reset() {
@@ -142,16 +142,20 @@ func (c *compiler) layOut() {
 
 // formChains lets the heaviest fragments fall through to their next.
 func (c *compiler) formChains() {
-	claims := append(c.placed, c.made...)
-	claims = slices.DeleteFunc(claims, func(f *fragment) bool { return f.next == nil || f.cold && !f.next.cold })
-	slices.SortStableFunc(claims, func(a, b *fragment) int { return cmp.Compare(b.weight, a.weight) })
-	for _, f := range claims {
+	c.claims = c.claims[:0]
+	for n, f := range c.made {
+		if f.next != nil && (!f.cold || f.next.cold) {
+			c.claims = append(c.claims, uint64(^math.Float32bits(f.weight))<<32|uint64(n))
+		}
+	}
+	slices.Sort(c.claims)
+	for _, claim := range c.claims {
+		f := c.made[uint32(claim)]
 		if next := f.next; next.before == nil && f.chain != next {
 			head, tail := f.chain, next.chain
 			f.after, next.before, head.chain, tail.chain = next, f, tail, head
 		}
 	}
-	c.placed = claims[:0]
 }
 
 func (c *compiler) place(f *fragment) {
@@ -184,9 +188,10 @@ func (c *compiler) chooseJumps() {
 	}
 	for _, f := range c.placed {
 		end := f.offset + f.size()
-		for n, j := range f.jumps {
+		for n := range f.jumps {
+			j := &f.jumps[n]
 			const reach = math.MaxInt8 - 2*amd64.LongJump
-			f.jumps[n].short = j.to != nil && max(j.to.offset-end, end-j.to.offset) <= reach
+			j.short = j.to != nil && max(j.to.offset-end, end-j.to.offset) <= reach
 		}
 	}
 	offset = c.out.Len()

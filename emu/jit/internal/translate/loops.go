@@ -1,6 +1,9 @@
 package translate
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 const (
 	// trips is a guess at how often a loop goes round each time that it is entered.
@@ -69,7 +72,7 @@ func (c *compiler) findLoops() {
 	c.entry.arrivals, c.entry.frequency = 1, 1
 	for _, n := range c.order {
 		n.findLiveFlags()
-		n.passOnFrequency()
+		c.passOnFrequency(n)
 	}
 	for _, n := range slices.Backward(c.order) {
 		n.findNeed()
@@ -79,13 +82,8 @@ func (c *compiler) findLoops() {
 // arrange appends a loop's blocks to the order. Without the edges to its
 // header, whatever is still strongly connected is an inner loop.
 func (g *graph) arrange(l *loop, start *node) {
-	search := componentSearch{loop: l}
-	search.visit(start, nil)
-	end := len(search.found)
-	for _, size := range slices.Backward(search.sizes) {
-		component := search.found[end-size : end]
-		end -= size
-		if n := component[0]; size == 1 && (n == l.header || n.next != n && n.taken != n) {
+	for component := range components(l, start) {
+		if n := component[0]; len(component) == 1 && (n == l.header || n.next != n && n.taken != n) {
 			n.position, g.order = len(g.order), append(g.order, n)
 			continue
 		}
@@ -125,6 +123,21 @@ func rank(n *node) uint64 {
 	return uint64(n.pc)
 }
 
+// components yields the strongly connected components of a loop's blocks, without
+// the edges to its header, in topological order. Their numbers must be 0.
+func components(l *loop, start *node) iter.Seq[[]*node] {
+	return func(yield func([]*node) bool) {
+		search := componentSearch{loop: l}
+		search.visit(start, nil)
+		end := len(search.found)
+		for _, size := range slices.Backward(search.sizes) {
+			if end -= size; !yield(search.found[end : end+size]) {
+				return
+			}
+		}
+	}
+}
+
 // componentSearch is Tarjan's algorithm. It finds components in reverse topological order.
 type componentSearch struct {
 	loop         *loop
@@ -139,7 +152,7 @@ func (s *componentSearch) visit(n, from *node) {
 	n.number, n.lowest, n.stacked, n.enteredFrom = s.count, s.count, true, from
 	s.stack = append(s.stack, n)
 	for _, to := range [...]*node{n.taken, n.next} {
-		if to == nil || to.loop != s.loop || to == s.loop.header {
+		if to == nil || to.loop != s.loop || s.loop != nil && to == s.loop.header {
 			continue
 		}
 		if to.number == 0 {
@@ -172,8 +185,7 @@ func (n *node) findLiveFlags() {
 	}
 }
 
-// passOnFrequency guesses that a fork goes either way alike, unless one way leaves a loop.
-func (n *node) passOnFrequency() {
+func (c *compiler) passOnFrequency(n *node) {
 	if n.isHeader() {
 		n.frequency = max(n.frequency, 1.0/trips) * trips
 	}
@@ -181,20 +193,42 @@ func (n *node) passOnFrequency() {
 		if to == nil {
 			continue
 		}
-		to.arrivals++
-		share := n.frequency
-		switch {
-		case goesBack(n, to):
-			continue
-		case to.rare:
-			share /= trips * trips
-		case !n.loop.contains(to):
-			share /= trips
-		case n.taken != nil && !n.taken.rare && n.loop.contains(n.taken) && n.loop.contains(n.next):
-			share /= 2
+		if to.arrivals++; !goesBack(n, to) {
+			to.frequency += n.frequency * c.share(n, to)
 		}
-		to.frequency += share
 	}
+}
+
+// share guesses how much of a block's traffic takes one of its edges.
+func (c *compiler) share(n, to *node) float32 {
+	switch {
+	case to.rare:
+		return 1.0 / (trips * trips)
+	case !n.loop.contains(to):
+		return 1.0 / trips
+	case n.taken == nil || n.taken.rare || !n.loop.contains(n.taken) || !n.loop.contains(n.next):
+		return 1
+	case len(n.instrs) == 0:
+		return 0.5
+	}
+	// The profile is of a few runs, so it only shifts an even guess. Either side
+	// may also be reached in other ways, so a count is believed only if it is below the fork's.
+	const doubt = 4
+	runs := c.source.Runs(n.end() - 4)
+	next, taken := min(c.source.Runs(n.next.pc), runs), runs
+	if len(n.taken.instrs) > 0 {
+		taken = min(c.source.Runs(n.taken.pc), runs)
+	}
+	switch {
+	case next < runs:
+		taken = runs - next
+	case taken < runs:
+		next = runs - taken
+	}
+	if to == n.taken {
+		next, taken = taken, next
+	}
+	return float32(next+doubt) / float32(next+taken+2*doubt)
 }
 
 func (n *node) findNeed() {

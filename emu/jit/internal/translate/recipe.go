@@ -84,6 +84,9 @@ const (
 	// count. These compare the two, with a count of 0 for a positive value.
 	shiftedWord
 	shiftedDoubleword
+	// The low word's carry is bit 32 of the 64-bit terms and their sum, all
+	// exclusive-ored. The outcome is less if that is set, and otherwise equal.
+	sumOfWords
 	// replay has the interpreter repeat the floating-point operation in imm.
 	replay
 )
@@ -134,7 +137,8 @@ func (r *recipe) uses(guest reg) bool {
 }
 
 // value is the Go twin of compiler.compute, for operands already fetched.
-func (r *recipe) value(a, b uint64) uint8 {
+func (r *recipe) value(operands *[3]uint64) uint8 {
+	a, b := operands[0], operands[1]
 	if r.in[1] == noReg {
 		b = uint64(r.imm)
 	}
@@ -154,6 +158,8 @@ func (r *recipe) value(a, b uint64) uint8 {
 		order = cmp.Compare(bits.TrailingZeros32(uint32(a)), int(int32(a)>>31&int32(b)&63))
 	case shiftedDoubleword:
 		order = cmp.Compare(bits.TrailingZeros64(a), int(int64(a)>>63&int64(b)&127))
+	case sumOfWords:
+		order = -int((a ^ b ^ operands[2]) >> 32 & 1)
 	case constant, replay:
 	}
 	return r.values[(order+3)%3]

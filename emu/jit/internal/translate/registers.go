@@ -40,6 +40,22 @@ func (r *registers) find(guest reg) (operand, bool) {
 	return operand(n), n >= 0
 }
 
+// find is quicker than that of the registers. where may be stale, but never for a register that is held.
+func (c *compiler) find(guest reg) (operand, bool) {
+	host := operand(c.where[guest] % amd64.NumRegisters)
+	return host, c.holds[host] == guest
+}
+
+func (c *compiler) hold(host operand, guest reg) { c.holds[host], c.where[guest] = guest, uint8(host) }
+
+// resume goes on from another point in the code.
+func (c *compiler) resume(p *path) {
+	c.path = *p
+	for host, guest := range c.holds {
+		c.where[guest] = uint8(host)
+	}
+}
+
 // get returns where a guest register is: a host register, or its home.
 func (c *compiler) get(r reg) operand {
 	if host, ok := c.find(r); ok {
@@ -97,7 +113,7 @@ func (c *compiler) load(host operand, r reg) {
 	default:
 		c.V2(amd64.Vmovq, host, r.home())
 	}
-	c.holds[host] = r
+	c.hold(host, r)
 }
 
 // clean brings a guest register's home up to date.
@@ -166,7 +182,7 @@ func (c *compiler) relocate(want *registers) {
 
 func (c *compiler) rename(to, from operand) {
 	c.move(to, from)
-	c.holds[to] = c.holds[from]
+	c.hold(to, c.holds[from])
 	c.dirty.put(to, c.dirty.has(from))
 	c.single.put(to, c.single.has(from))
 	c.dirty.remove(from)

@@ -19,6 +19,8 @@ type Source interface {
 	Fetch(pc uint32) (word uint32, ok bool)
 	// Interprets reports whether an instruction is to be left to the interpreter.
 	Interprets(pc uint32, op ppc.Op) bool
+	// Runs is how often an instruction has been seen to run, up to some limit.
+	Runs(pc uint32) int
 	// Callee returns where the indirect call at pc has been seen to go.
 	Callee(pc uint32) (target uint32, ok bool)
 }
@@ -118,6 +120,7 @@ type compiler struct {
 	pc    uint32          // the instruction that an exit from that point resumes at
 	block *node           // the block being translated
 	uses  [numRegs]uint64 // by register, a bit for each instruction of the block that names it
+	where [256]uint8      // by guest register, the host register that last held it
 	// narrow has a bit for each FPR that this block has seen to hold an ordinary single.
 	narrow uint32
 }
