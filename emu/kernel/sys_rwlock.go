@@ -33,6 +33,7 @@ func exInitializeReadWriteLock(t *Thread, a lockArgs) {
 	t.add32(a.lock+lockCount, -1)
 	keInitializeEvent(t, initializeEventArgs{a.lock + lockWriterEvent, synchronizationEvent, 0})
 	keInitializeSemaphore(t, initializeSemaphoreArgs{a.lock + lockReaderGate, 0, math.MaxInt32})
+	t.byPointer(objectPtr(a.lock + lockReaderGate))
 }
 
 func exTryExclusive(t *Thread, a lockArgs) uint32 {

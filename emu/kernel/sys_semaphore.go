@@ -47,11 +47,10 @@ type initializeSemaphoreArgs struct {
 	count, limit int32
 }
 
-// keInitializeSemaphore wraps the semaphore at once, as Xenia does.
+// keInitializeSemaphore leaves the wrapping to the first use, where the log's format has it.
 func keInitializeSemaphore(t *Thread, a initializeSemaphoreArgs) {
 	t.initializeDispatcher(a.semaphore, semaphoreHeader, uint32(a.count))
 	t.write32(a.semaphore+semaphoreLimit, uint32(a.limit))
-	t.byPointer(objectPtr(a.semaphore))
 }
 
 // keReleaseSemaphore has no status in which to refuse a release past the limit.
