@@ -14,8 +14,8 @@ type diffEventsCmd struct {
 
 	TIDMap            eventdiff.TIDMap `name:"tid-map" placeholder:"CANARY=OURS,..." help:"Pair these threads before any others, as in 6=1,15=10."`
 	Prefix            bool             `help:"Accept that either log may stop before the other."`
-	Rules             string           `type:"input" placeholder:"FILE" help:"Accept the known differences that FILE lists."`
-	ValidateIdentical bool             `help:"Absorb and skip nothing; for two runs of one engine."`
+	Rules             string           `type:"input" xor:"strict" placeholder:"FILE" help:"Accept the known differences that FILE lists."`
+	ValidateIdentical bool             `xor:"strict" help:"Absorb and skip nothing; for two runs of one engine."`
 }
 
 func init() {

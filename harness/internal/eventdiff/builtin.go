@@ -40,8 +40,8 @@ var meanings = map[Builtin]string{
 	Prefix:         "early ends, unpaired threads and one-sided objects, accepted by --prefix",
 }
 
-// NamedCalls lists, for Clock and Allocator, the calls whose results the rule covers.
-var NamedCalls = map[Builtin][]string{
+// namedCalls lists, for Clock and Allocator, the calls whose results the rule covers.
+var namedCalls = map[Builtin][]string{
 	Clock: {
 		"GetLocalTime", "GetSystemTime", "GetSystemTimeAsFileTime", "GetTickCount",
 		"KeQueryInterruptTime", "KeQueryPerformanceCounter", "KeQuerySystemTime", "QueryPerformanceCounter",

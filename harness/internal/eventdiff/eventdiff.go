@@ -30,7 +30,7 @@ type Options struct {
 	TIDMap TIDMap
 	// Prefix accepts that either log may stop before the other does.
 	Prefix bool
-	// Strict absorbs and skips nothing in the payloads.
+	// Strict turns off every built-in rule.
 	Strict bool
 	Rules  rules.Set
 	// Progress, if not nil, is told of bytes read, from two goroutines.
@@ -41,9 +41,6 @@ type Options struct {
 
 // Files compares two logs.
 func Files(ctx context.Context, canary, ours string, options Options) (*Result, error) {
-	if options.Strict && len(options.Rules) > 0 {
-		return nil, errors.New("--validate-identical accepts no difference, so it cannot be used with --rules")
-	}
 	return diff(ctx, &options, func(ctx context.Context, side Side, l *log) error {
 		file, err := event.Open(ctx, both[string]{canary, ours}[side], options.Progress)
 		if err != nil {

@@ -141,12 +141,18 @@ func checkOneFault(t *rapid.T, logs both[plainLog]) {
 	l := logs[side]
 	tid := sortedKeys(l)[r.IntN(len(l))]
 	aligned := slices.DeleteFunc(inCalls(l[tid]), func(e modelEvent) bool { return e.isWrap() || e.contendsFor() != nil })
-	position := r.IntN(len(aligned))
+	// Each kind of event is as likely as another, however rare.
+	byKind := map[string][]int{}
+	for position, e := range aligned {
+		byKind[e.kind] = append(byKind[e.kind], position)
+	}
+	positions := byKind[sortedKeys(byKind)[r.IntN(len(byKind))]]
+	position := positions[r.IntN(len(positions))]
 	e := aligned[position]
 
 	field := kindField
 	switch changes := changesTo(e, l); {
-	case r.IntN(2) == 0 && len(changes) > 0:
+	case r.IntN(4) > 0 && len(changes) > 0:
 		field = sortedKeys(changes)[r.IntN(len(changes))]
 		logs[side] = l.edited(tid, e.index, e.index+1, changes[field])
 	case r.IntN(2) == 0:
@@ -201,19 +207,21 @@ func changed(e modelEvent, field string, v any, l plainLog) (other any, compared
 	case bool:
 		return !v, true
 	case sid.ID:
-		return anotherObject(l, v, e.index), true
+		return nextObject(l, v), true
 	}
 	return fmt.Sprint(v, "x"), true
 }
 
-func anotherObject(l plainLog, not sid.ID, choice int) sid.ID {
+// nextObject returns the object created after one, and so mostly one that
+// differs in nothing but its ordinal.
+func nextObject(l plainLog, id sid.ID) sid.ID {
 	var ids []sid.ID
 	for _, tid := range sortedKeys(l) {
 		for _, e := range l[tid] {
-			if e.kind == event.KindHandleCreate && e.payload[keyObject] != any(not) {
+			if e.kind == event.KindHandleCreate {
 				ids = append(ids, e.payload[keyObject].(sid.ID))
 			}
 		}
 	}
-	return ids[choice%len(ids)]
+	return ids[(slices.Index(ids, id)+1)%len(ids)]
 }

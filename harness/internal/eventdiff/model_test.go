@@ -370,9 +370,9 @@ func (m *model) agree(a, b modelEvent, path string, x, y any) bool {
 	u, v := uint64(first), uint64(second)
 	var rule Builtin
 	switch {
-	case a.call == b.call && slices.Contains(NamedCalls[Clock], a.call):
+	case a.call == b.call && slices.Contains(namedCalls[Clock], a.call):
 		rule = Clock
-	case a.call == b.call && slices.Contains(NamedCalls[Allocator], a.call):
+	case a.call == b.call && slices.Contains(namedCalls[Allocator], a.call):
 		if u == 0 || v == 0 {
 			return false
 		}

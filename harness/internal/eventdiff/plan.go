@@ -169,7 +169,7 @@ func (p planner) testFor(at scope) test {
 
 func (p planner) returnsFrom(class Builtin) bool {
 	call := p.forms[Canary].call
-	return p.kind == event.KindKernelReturn && call == p.forms[Ours].call && slices.Contains(NamedCalls[class], call)
+	return p.kind == event.KindKernelReturn && call == p.forms[Ours].call && slices.Contains(namedCalls[class], call)
 }
 
 func (p planner) addStep(t test, nodes both[*event.Node], at scope) {

@@ -56,14 +56,15 @@ func drawProgram(t *rapid.T) plainLog {
 				a.call("ExCreateThread", fields{}, uint64(0), plainEvent{event.KindThreadCreate, fields{keyChild: child(i), "entry_pc": a.number()}})
 			}
 		}
-		for range rapid.IntRange(1, 8).Draw(t, "calls") {
+		for range rapid.IntRange(3, 10).Draw(t, "calls") {
 			a.drawCall()
 		}
 	}
 	return a.program
 }
 
-func (a *author) number() uint64 { return rapid.Uint64().Draw(a.t, "number") }
+// number is scrambled, because rapid favours small ones.
+func (a *author) number() uint64 { return scatter(rapid.Uint64().Draw(a.t, "number")) }
 
 func (a *author) object() any {
 	return a.objects[len(a.objects)-1-rapid.IntRange(0, len(a.objects)-1).Draw(a.t, "object")]
@@ -80,8 +81,7 @@ func (a *author) call(name string, resolved fields, result any, inside ...plainE
 }
 
 func (a *author) drawCall() {
-	// Scrambled, because rapid favours small numbers.
-	switch a.number() * 0x9e3779b97f4a7c15 >> 32 % 9 {
+	switch a.number() >> 32 % 9 {
 	case 0, 1:
 		o := created{a.thread, a.creates}
 		a.objects, a.creates = append(a.objects, o), a.creates+1
