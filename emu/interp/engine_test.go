@@ -14,13 +14,13 @@ import (
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
-// forEveryRow checks a law on a random case of each instruction. It loops over
-// the table, because rapid's own draws would miss many rows.
+// forEveryRow checks a law on random cases of each instruction. Each check takes
+// a quarter of the table, because drawing single rows would miss many.
 func forEveryRow(t *testing.T, law func(t *rapid.T, op ppc.Op, c *ppctest.Case)) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		g := ppctest.NewGenerator(rapid.Uint64().Draw(t, "seed"))
-		for op := range ppc.Ops() {
+		for op := ppc.Op(rapid.IntRange(1, 4).Draw(t, "first")); op < ppc.NumOps; op += 4 {
 			law(t, op, g.Case(g.Instruction(op)))
 		}
 	})

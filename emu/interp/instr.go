@@ -10,7 +10,7 @@ import (
 type handler func(s *ppc.State, i *instr, e *Engine) *instr
 
 // instr is a decoded instruction. Each family's decode function says what its
-// fields hold. Handlers mask register numbers only to spare a bounds check.
+// fields hold. Where handlers mask a register number, that only spares a bounds check.
 type instr struct {
 	run        handler
 	imm        uint64
@@ -69,6 +69,7 @@ func nothing(_ *ppc.State, i *instr, _ *Engine) *instr { return i.next() }
 // The rest of it overlays the other registers, but no decoder gives a number above 31.
 func gprs(s *ppc.State) *[256]uint64 { return (*[256]uint64)(unsafe.Pointer(s)) }
 
+// These fail to compile if State stops beginning with GPR, or gets too small.
 var (
 	_ [0]struct{} = [unsafe.Offsetof(ppc.State{}.GPR)]struct{}{}
 	_             = unsafe.Sizeof(ppc.State{}) - unsafe.Sizeof([256]uint64{})

@@ -30,7 +30,7 @@ func cntlzd(s *ppc.State, i *instr, _ *Engine) *instr {
 	return i.set(s, uint64(bits.LeadingZeros64(i.ra(s))))
 }
 
-// A shift's count has one bit more than its operand needs, as in Go a count
+// A shift's count has one bit more than its operand needs. As in Go, a count
 // beyond the width shifts everything out.
 
 func slw(s *ppc.State, i *instr, _ *Engine) *instr {

@@ -175,8 +175,7 @@ func (s *speller) addAccepted() {
 	for _, op := range []Op{Cmp, Cmpi, Cmpl, Cmpli} {
 		s.add(op.String(), op, 0, fBF, fRA, op.Operands()[3])
 	}
-	for _, op := range []Op{Vctsxs, Vctuxs, Vcfsx, Vcfux} {
-		name := map[Op]string{Vctsxs: "vcfpsxws", Vctuxs: "vcfpuxws", Vcfsx: "vcsxwfp", Vcfux: "vcuxwfp"}[op]
+	for name, op := range map[string]Op{"vcfpsxws": Vctsxs, "vcfpuxws": Vctuxs, "vcsxwfp": Vcfsx, "vcuxwfp": Vcfux} {
 		s.add(name, op, 0, op.Operands()...)
 	}
 

@@ -34,16 +34,16 @@ var (
 
 // Integer forms.
 var (
-	rtRaSi      = takes(fRT, fRA0, fSI)
+	rtRaSI      = takes(fRT, fRA0, fSI)
 	rtRaHigh    = takes(fRT, fRA0, fHighSI)
-	rtRaSiPlain = takes(fRT, fRA, fSI)
+	rtRaSIPlain = takes(fRT, fRA, fSI)
 	rtRaRb      = takes(fRT, fRA, fRB).ending(record)
 	rtRaRbOE    = takes(fRT, fRA, fRB).ending(overflow, record)
 	rtRaOE      = takes(fRT, fRA).ending(overflow, record)
-	compareSi   = takes(fBF, fL, fRA, fSI)
-	compareUi   = takes(fBF, fL, fRA, fCompareUI)
+	compareSI   = takes(fBF, fL, fRA, fSI)
+	compareUI   = takes(fBF, fL, fRA, fCompareUI)
 	compareRb   = takes(fBF, fL, fRA, fRB)
-	raRsUi      = takes(fRA, fRT, fUI)
+	raRsUI      = takes(fRA, fRT, fUI)
 	raRs        = takes(fRA, fRT).ending(record)
 	raRsRb      = takes(fRA, fRT, fRB).ending(record)
 	raRsSh      = takes(fRA, fRT, fSH).ending(record)
@@ -135,7 +135,7 @@ var (
 var (
 	bare       = takes()
 	level      = takes(field(Number, 5, 7))
-	trapSi     = takes(fBO, fRA, fSI)
+	trapSI     = takes(fBO, fRA, fSI)
 	trapRb     = takes(fBO, fRA, fRB)
 	rtSpr      = takes(fRT, fSPR)
 	sprRs      = takes(fSPR, fRT)

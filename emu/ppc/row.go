@@ -35,7 +35,10 @@ func (f Family) String() string {
 // Ops yields every instruction, in the table's order.
 func Ops() iter.Seq[Op] {
 	return func(yield func(Op) bool) {
-		for op := Invalid + 1; op < NumOps && yield(op); op++ {
+		for op := Invalid + 1; op < NumOps; op++ {
+			if !yield(op) {
+				return
+			}
 		}
 	}
 }

@@ -70,7 +70,7 @@ func (f *Status) settle(r, lack float64, p *Precision) (x uint64, ok bool) {
 
 	s := *f &^ (FR | FI | FPRF)
 	if inexact {
-		s |= FI | XX | ^s&XX*(FX/XX) | flag(increased)*FR
+		s |= FI | XX | flag(s&XX == 0)*FX | flag(increased)*FR
 	}
 	if isZero(x) {
 		*f = s | class(x, p)
