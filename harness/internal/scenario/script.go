@@ -62,7 +62,7 @@ func readScript(path string) (*script, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &script{path: path, name: Name(path), text: textfile.Clean(saved), saved: saved, linesBefore: map[string]int{}}
+	s := &script{path: path, name: Name(path), text: trimMarkers(textfile.Clean(saved)), saved: saved, linesBefore: map[string]int{}}
 	archive := txtar.Parse(s.text)
 	s.commands = string(archive.Comment)
 	if !s.hasCommand() {
@@ -85,6 +85,19 @@ func readScript(path string) (*script, error) {
 		line += bytes.Count(f.Data, []byte("\n"))
 	}
 	return s, nil
+}
+
+// trimMarkers drops the spaces after a file's marker, which would make it a command.
+func trimMarkers(text []byte) []byte {
+	trimmed := make([]byte, 0, len(text))
+	for line := range bytes.Lines(text) {
+		if bare := bytes.TrimRight(line, " \t\n"); bytes.HasPrefix(bare, []byte("-- ")) && bytes.HasSuffix(bare, []byte(" --")) {
+			trimmed = append(append(trimmed, bare...), '\n')
+		} else {
+			trimmed = append(trimmed, line...)
+		}
+	}
+	return trimmed
 }
 
 func (s *script) hasCommand() bool {
