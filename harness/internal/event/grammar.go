@@ -78,7 +78,7 @@ type edge struct {
 }
 
 // noEdge is the first guess, and all that an empty fork holds. No JSON holds its
-// text, and one that does gets nowhere by it.
+// text, and a line that does gets nowhere by it.
 var noEdge = func() *edge {
 	e := newEdge("\x00")
 	e.then = thenNothing

@@ -129,7 +129,7 @@ func (l *lesson) readVersion() error {
 
 func checkVersion(v Value, buffer []byte) error {
 	if v != (Value{TypeUnsigned, SchemaVersion}) {
-		return fmt.Errorf("unknown schema version %.40q; only version %d can be read", fmt.Sprint(v.Any(buffer)), SchemaVersion)
+		return fmt.Errorf("unknown schema version %.40q; only the number %d is known", fmt.Sprint(v.Any(buffer)), SchemaVersion)
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ var hasVectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
 func followWithVectors(t *trail) halt
 
 // vectorTable holds the constants of followWithVectors.
-type vectorTable struct {
+type vectorTable struct { //nolint:unused // the assembly uses it
 	quote, backslash, control [32]byte
 	zero, lowerA, caseBit     [16]byte
 	five, nine, ten           [16]byte
@@ -23,7 +23,7 @@ type vectorTable struct {
 	endsNumber [256]bool
 }
 
-var vectors = func() (v vectorTable) {
+var vectors = func() (v vectorTable) { //nolint:unused // the assembly uses it
 	repeat := func(vector []byte, pattern ...byte) {
 		for i := range vector {
 			vector[i] = pattern[i%len(pattern)]

@@ -192,7 +192,7 @@ func (r *Reader) fill() error {
 			r.whole = r.filled + i + 1
 		}
 		r.filled += n
-		if r.ended = err == io.EOF; err != nil && !r.ended { //nolint:errorlint // a Reader's EOF is never wrapped
+		if r.ended = err == io.EOF; err != nil && !r.ended {
 			return fmt.Errorf("%s: after line %d: %w", r.name, r.line, err)
 		}
 	}

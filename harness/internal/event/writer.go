@@ -182,7 +182,8 @@ func (w *Writer) begin(kind string, at Origin) []byte {
 }
 
 func (w *Writer) end(b []byte) {
-	w.buf = append(b, "}}\n"...)
+	b = append(b, "}}\n"...)
+	w.buf = b
 	if len(w.buf) >= flushSize {
 		_ = w.Flush() // the error is kept
 	}
@@ -191,7 +192,8 @@ func (w *Writer) end(b []byte) {
 func (w *Writer) setOrigin(at Origin) {
 	b := strconv.AppendUint(append(w.originText[:0], `,"guest_cycle":`...), at.Cycle, 10)
 	b = appendWord(append(b, `,"host_ns":0,"deterministic":true,"lr":`...), at.LR)
-	w.origin, w.originText = at, append(b, `,"payload":{`...)
+	b = append(b, `,"payload":{`...)
+	w.origin, w.originText = at, b
 }
 
 func (w *Writer) thread(tid uint32) *threadState {

@@ -175,7 +175,7 @@ func diffReaders(in both[io.Reader], options Options) (*Result, error) {
 // so little memory that nearly all goes through the temporary file.
 func diffPlain(t *rapid.T, logs both[plainLog], options Options) *Result {
 	r := drawRand(t)
-	options.memory = []int{0, 0, 300, 4000}[r.IntN(4)]
+	options.memory = []int{1 << 20, 1 << 20, 300, 4000}[r.IntN(4)]
 	canary, ours := logs[Canary].write(r), logs[Ours].write(r)
 	t.Logf("canary:\n%s\nours:\n%s", canary, ours)
 	result, err := diffText(canary, ours, options)

@@ -25,9 +25,9 @@ type (
 )
 
 const (
-	firstGlobal global = 0x828a3230
-	globals            = 3
-	lockAddress        = 0x828f0000
+	firstGlobal = global(0x828a3230)
+	globals     = 3
+	lockAddress = 0x828f0000
 )
 
 type author struct {

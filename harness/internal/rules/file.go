@@ -56,6 +56,9 @@ func Read(name string, in io.Reader) (Set, error) {
 	n := 1
 	for ; lines.Scan(); n++ {
 		line := strings.TrimSpace(lines.Text())
+		if strings.Contains(line, "\r") {
+			return nil, fmt.Errorf("%s:%d: lines must end with LF or CRLF, not CR alone", name, n)
+		}
 		if line == "" || line[0] == '#' {
 			continue
 		}

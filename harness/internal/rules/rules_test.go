@@ -66,6 +66,7 @@ func TestSavedOnWindows(t *testing.T) {
 func TestErrors(t *testing.T) {
 	for line, want := range map[string]string{
 		"ignore call=X reason: r":      "starts with",
+		"# c\rskip call=X reason: r":   "CR alone",
 		"skip call=X":                  "needs a reason",
 		"skip call=X reason:":          "needs a reason",
 		"skip reason: r":               "needs one of kind=, call=",
