@@ -56,6 +56,8 @@ type GPU struct {
 	// A predicated packet runs only when these two share a bit.
 	binMask, binSelect uint64
 	blanks             uint32
+
+	page [mem.PageSize]byte // for loadRegisters
 }
 
 // New returns a GPU, and maps its registers. It calls wake when the CPU gives it work.

@@ -166,6 +166,15 @@ func TestPacketWrapsAndArrivesInPieces(t *testing.T) {
 	r.expect(t, writeBackAt, 2)
 }
 
+func TestRegisterRunsCrossTheRingsEndAndPages(t *testing.T) {
+	r := newRig(t)
+	r.put(bufferAt+mem.PageSize-4, 5, 6)
+	r.submit(make([]uint32, ringWords-2)...)
+	r.submit(slices.Concat(set(0x2000, 1, 2, 3), cmd(opLoadConstants, bufferAt+mem.PageSize-4, 0, 2),
+		show(0x2000, 0), show(0x2002, 1), show(0x4000, 2), show(0x4001, 3))...)
+	r.expect(t, dataAt, 1, 3, 5, 6)
+}
+
 func TestIndirectBufferResumesAfterInterruptAndWait(t *testing.T) {
 	r := newRig(t)
 	buffer := slices.Concat(cmd(opInterrupt, 0b100), cmd(opWait, 0x13, data, 1, 0xFF, 0), cmd(opWriteMemory, data+4, 2))

@@ -41,6 +41,28 @@ func (g *GPU) load(addr uint32) uint32 {
 	return swap(addr, binary.LittleEndian.Uint32(b[:]))
 }
 
+// loadRegisters writes a run of registers from the CPU's words at addr. Most
+// of a frame's stream is such runs, so it takes them a page at a time.
+func (g *GPU) loadRegisters(index, stride, addr, count uint32) {
+	for addr &^= swapMask; count > 0; {
+		n := min(count, (mem.PageSize-addr%mem.PageSize)/4)
+		words := g.page[:4*n]
+		if !g.space.Peek(mem.FromPhysical(addr), words) {
+			clear(words)
+		}
+		if stride == 1 && index >= regScratch+scratchCount && index+n <= registerCount {
+			for i, plain := 0, g.registers[index:index+n]; i < len(plain); i++ {
+				plain[i] = binary.BigEndian.Uint32(words[4*i:])
+			}
+		} else {
+			for i := range n {
+				g.write(index+i*stride, binary.BigEndian.Uint32(words[4*i:]))
+			}
+		}
+		index, addr, count = index+n*stride, addr+4*n, count-n
+	}
+}
+
 // store drops a write to memory that nobody has allocated.
 func (g *GPU) store(addr, word uint32) {
 	var b [4]byte

@@ -113,7 +113,8 @@ func (p *packet) command(opcode uint32) (r outcome) {
 	case opSetConstant:
 		p.writeRegisters(constantRegister(p.arg(0)), 1, 1)
 	case opLoadConstants:
-		r.work = p.loadConstants()
+		r.work = p.arg(2) & 0xFFF
+		g.loadRegisters(constantRegister(p.arg(1)), 1, p.arg(0), r.work)
 
 	case opVisibilityQuery:
 		g.visibilityQuery(p.arg(0))
@@ -140,9 +141,12 @@ func setHalf(bins *uint64, half, value uint32) {
 
 // writeRegisters writes the arguments from the given one on.
 func (p *packet) writeRegisters(index, stride, from uint32) {
-	for i := from; i < p.size()-1; i, index = i+1, index+stride {
-		p.g.write(index, p.arg(i))
-	}
+	s := p.at
+	s.skip(1 + from)
+	count := p.size() - 1 - from
+	beforeWrap := uint32(min(uint64(count), uint64(s.wrap-s.next)+1))
+	p.g.loadRegisters(index, stride, s.base+4*s.next, beforeWrap)
+	p.g.loadRegisters(index+beforeWrap*stride, stride, s.base, count-beforeWrap)
 }
 
 // constantRegister finds a constant from its bank and its place there.
@@ -152,15 +156,6 @@ func constantRegister(where uint32) uint32 {
 		return banks[bank] + where&0x7FF
 	}
 	return registerCount
-}
-
-func (p *packet) loadConstants() (words uint32) {
-	addr, index := p.arg(0)&^swapMask|swapBytes, constantRegister(p.arg(1))
-	words = p.arg(2) & 0xFFF
-	for i := range words {
-		p.g.write(index+i, p.g.load(addr+4*i))
-	}
-	return words
 }
 
 // holds evaluates the condition with which a wait and a conditional write start.
