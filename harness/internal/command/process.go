@@ -50,7 +50,8 @@ func Main() int {
 
 func watchSignals(cancel context.CancelCauseFunc) {
 	// Dying of SIGPIPE would cut an event log short; a write error does not.
-	signal.Ignore(syscall.SIGPIPE)
+	// Ignoring it instead would pass that on to the programs that scenarios start.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/xeparity/xeparity/harness/internal/textfile"
 )
 
 // The reader's limits, for each file.
@@ -25,8 +27,11 @@ type parser struct {
 	values int
 }
 
-// parseFile parses a file that holds one object. Its errors start with the line.
-func parseFile(text []byte) (*Value, error) {
+// Parse reads one JSON object as tolerantly as a snapshot's files. Its errors start with the line.
+func Parse(data []byte) (*Value, error) { return parseClean(textfile.Clean(data)) }
+
+// parseClean is Parse for text that is already clean.
+func parseClean(text []byte) (*Value, error) {
 	p := parser{dec: jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true))}
 	v, err := p.value()
 	if err == nil {

@@ -39,7 +39,7 @@ func Read(dir string) (*Tree, error) {
 	} else if !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file, but a snapshot is a folder", dir)
 	}
-	t, err := read(dir, func(name string) ([]byte, error) { return readFile(filepath.Join(dir, name)) })
+	t, err := read(dir, func(name string) ([]byte, error) { return readWithinLimit(filepath.Join(dir, name)) })
 	if err != nil || len(t.Files) > 0 {
 		return t, err
 	}
@@ -62,7 +62,20 @@ func (e Encoded) Tree() (*Tree, error) {
 	})
 }
 
-func readFile(path string) ([]byte, error) {
+// ReadFile is Parse for a file that is no part of a snapshot.
+func ReadFile(path string) (*Value, error) {
+	data, err := readWithinLimit(path)
+	if err != nil {
+		return nil, err
+	}
+	v, err := Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s:%w", path, err)
+	}
+	return v, nil
+}
+
+func readWithinLimit(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -126,7 +139,7 @@ func (t *Tree) add(dir, name string, listing *Value, load func(string) ([]byte, 
 		return nil
 	}
 	path := filepath.Join(dir, name)
-	v, err := parseFile(text)
+	v, err := parseClean(text)
 	if err != nil {
 		return fmt.Errorf("%s:%w", path, err)
 	}
