@@ -21,3 +21,33 @@ type Observer interface {
 	ThreadCreate(parent, child *Thread)
 	ThreadExit(t *Thread, code uint32)
 }
+
+// NoObserver does nothing. An observer that wants only some calls embeds it.
+type NoObserver struct{}
+
+// Entry implements Observer.
+func (NoObserver) Entry(*Thread) {}
+
+// Call implements Observer.
+func (NoObserver) Call(*Thread, *Export, Args) {}
+
+// Return implements Observer.
+func (NoObserver) Return(*Thread, *Export, uint64) {}
+
+// Create implements Observer.
+func (NoObserver) Create(*Thread, Object) {}
+
+// Close implements Observer.
+func (NoObserver) Close(*Thread, Object, uint32) {}
+
+// Destroy implements Observer.
+func (NoObserver) Destroy(Object) {}
+
+// Wait implements Observer.
+func (NoObserver) Wait(*Thread, *Wait) {}
+
+// ThreadCreate implements Observer.
+func (NoObserver) ThreadCreate(_, _ *Thread) {}
+
+// ThreadExit implements Observer.
+func (NoObserver) ThreadExit(*Thread, uint32) {}

@@ -1,6 +1,9 @@
 package kernel
 
-import "math/rand/v2"
+import (
+	"math"
+	"math/rand/v2"
+)
 
 // Policy chooses among the threads that may run. Its answers must depend only
 // on what it has been asked; now is the count of instructions retired.
@@ -37,7 +40,11 @@ type seeded struct {
 
 func (p *seeded) Pick(threads []*Thread, now uint64) (*Thread, uint64) {
 	if len(threads) == 1 {
-		return threads[0], p.slice(4)
+		t, slice := threads[0], p.slice(4)
+		if t.alone() {
+			slice = math.MaxUint64
+		}
+		return t, slice
 	}
 	var best [cpuCount]*Thread
 	for _, t := range threads {

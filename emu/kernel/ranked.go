@@ -35,6 +35,9 @@ type Preemption struct {
 // DefaultPatience is a tenth of a second.
 const DefaultPatience = 10_000_000
 
+// absence is the longest that a preempted thread stays away for sleepers to wake.
+const absence = 20 * millisecond
+
 const patienceKey = "patience="
 
 // String gives a form such as 3,1,2@1500,patience=90000, which no shell alters.
@@ -106,6 +109,8 @@ type Ranked struct {
 	pending          []Preemption
 	patience, relief uint64 // relief is the count at which patience runs out
 	last             *Thread
+	away             uint32 // the thread last preempted, until it runs again
+	awayUntil        uint64 // a time
 }
 
 // Add appends a preemption that is still to come, and no earlier than any
@@ -117,11 +122,19 @@ func (p *Ranked) Add(k *Kernel, preemption Preemption) {
 
 // Pick implements Policy.
 func (p *Ranked) Pick(threads []*Thread, now uint64) (*Thread, uint64) {
+	k := threads[0].k
 	for ; len(p.pending) > 0 && p.pending[0].Count <= now; p.pending = p.pending[1:] {
-		p.demote(p.pending[0].Thread)
+		p.away, p.awayUntil = p.pending[0].Thread, k.clock+absence
+		p.demote(p.away)
 	}
 	if t := p.last; t != nil && t.runnable() && !slices.Contains(threads, t) {
 		p.demote(t.ID) // it has yielded
+	}
+	// A preemption would do nothing while the others sleep, if time did not pass.
+	for threads[0].alone() && threads[0].ID == p.away && k.timers.next() <= p.awayUntil {
+		k.clock = max(k.clock, k.timers.next())
+		k.fireTimers()
+		threads = k.eligibleThreads(nil)
 	}
 	first, oldest := p.choose(threads, now)
 	if now >= p.relief && len(threads) > 1 {
@@ -130,15 +143,24 @@ func (p *Ranked) Pick(threads []*Thread, now uint64) (*Thread, uint64) {
 		p.patience = max(p.patience/2, minSlice)
 		p.relief = saturatingAdd(now, p.patience)
 	}
+	if p.last = first; first.ID == p.away {
+		p.away = 0
+	}
+	return first, p.nextChange(first, now) - now
+}
+
+// nextChange returns the count at which Pick may next give another answer, if no thread wakes.
+func (p *Ranked) nextChange(running *Thread, now uint64) uint64 {
 	end := p.relief
-	if end <= now {
+	if running.alone() {
+		end = math.MaxUint64
+	} else if end <= now {
 		end = now + minSlice
 	}
 	if len(p.pending) > 0 {
 		end = min(end, p.pending[0].Count)
 	}
-	p.last = first
-	return first, end - now
+	return end
 }
 
 // choose returns, of the threads that their processors would run, the first and the longest waiting.

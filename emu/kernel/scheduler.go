@@ -127,9 +127,6 @@ func (k *Kernel) dispatch(yielding *Thread) {
 	}
 	k.current, k.lastOn[t.CPU] = t, t
 	k.sliceEnd = k.after(slice)
-	if len(k.ready) == 1 {
-		k.sliceEnd = math.MaxUint64
-	}
 }
 
 // eligibleThreads leaves out the ready threads whose processor is held at
@@ -170,6 +167,9 @@ func (k *Kernel) updateReady(t *Thread) {
 }
 
 func (t *Thread) runnable() bool { return !t.blocked && t.suspensions == 0 && !t.exited }
+
+// alone reports whether t, which is ready, is the only one.
+func (t *Thread) alone() bool { return len(t.k.ready) == 1 }
 
 // after returns the instruction count n from now.
 func (k *Kernel) after(n uint64) uint64 { return saturatingAdd(k.counts.Instructions, n) }

@@ -1,0 +1,158 @@
+// Package explore searches thread schedules for one that changes how a guest ends.
+//
+// Its schedules are PCT's (Burckhardt et al., 2010): random ranks, and a few
+// points at which the running thread drops to the bottom. PCT draws those points
+// from all of a run's steps, so a two-instruction window among millions would
+// all but never be hit. We draw them from the places where threads meet, which
+// a profile finds first: see profile.go.
+package explore
+
+import (
+	"context"
+	"math"
+	"runtime"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/xeparity/xeparity/emu"
+	"github.com/xeparity/xeparity/emu/kernel"
+	"github.com/xeparity/xeparity/harness/internal/explain"
+)
+
+// A schedule is taken never to end once it has run this many times as long as
+// the reference, and EndlessMargin more.
+const (
+	EndlessFactor = 16
+	EndlessMargin = 5 * kernel.DefaultPatience
+)
+
+// Options describe a search.
+type Options struct {
+	// Config is called for each run. Its policy gives the reference run.
+	Config func() emu.Config
+	Limit  uint64 // of instructions, for each run
+	Seed   uint64
+	// Schedules are numbered from 0. Only those whose number is Shard, modulo Shards, are run.
+	Schedules, Shard, Shards uint64
+	// Progress, if set, is told of each schedule run, from many goroutines.
+	Progress func(schedules int64)
+}
+
+// Outcome is how one run ended.
+type Outcome struct {
+	Kind     kernel.StopKind
+	ExitCode uint32
+	Count    uint64
+	// Summary is one line. Details follow it, if the guest went wrong.
+	Summary, Details string
+}
+
+// Finding is a schedule that changes the outcome.
+type Finding struct {
+	// Number is that of the schedule from which it was shrunk.
+	Number   uint64
+	Schedule kernel.Schedule
+	// Places say where each of its preemptions falls.
+	Places []string
+	// Seed, if not 0, replays it instead.
+	Seed uint64
+	Outcome
+}
+
+// Explorer searches one guest's schedules. What it finds does not depend on the number of cores.
+type Explorer struct {
+	// Reference is the run that the others are held against.
+	Reference Outcome
+
+	options Options
+	guest   *emu.Guest
+	limit   uint64
+	profile *profile
+}
+
+// New runs the reference and, unless the guest goes wrong even there, profiles it.
+func New(ctx context.Context, guest *emu.Guest, options Options) (e *Explorer, err error) {
+	e = &Explorer{options: options, guest: guest, limit: options.Limit}
+	if e.Reference, err = e.run(ctx, options.Config(), true); err != nil || e.Failed() {
+		return e, err
+	}
+	e.limit = min(e.limit, EndlessFactor*e.Reference.Count+EndlessMargin)
+	e.profile, err = e.takeProfiles(ctx)
+	return e, err
+}
+
+// Failed reports whether the guest goes wrong in the reference run, which leaves nothing to search for.
+func (e *Explorer) Failed() bool {
+	return e.Reference.Kind != kernel.Exit && e.Reference.Kind != kernel.Budget
+}
+
+// changed reports whether an outcome is a finding. A run that the user's own limit cuts short proves nothing.
+func (e *Explorer) changed(o Outcome) bool {
+	switch o.Kind {
+	case kernel.Exit:
+		return e.Reference.Kind == kernel.Exit && o.ExitCode != e.Reference.ExitCode
+	case kernel.Budget:
+		return e.limit < e.options.Limit
+	}
+	return true
+}
+
+func (e *Explorer) run(ctx context.Context, config emu.Config, describe bool) (Outcome, error) {
+	m, err := e.guest.Boot(config)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer m.Close()
+	stop, err := m.Run(ctx, e.limit)
+	return outcomeOf(m, stop, describe && err == nil), err
+}
+
+func outcomeOf(m *emu.Machine, stop kernel.Stop, describe bool) Outcome {
+	o := Outcome{Kind: stop.Kind, ExitCode: stop.ExitCode, Count: m.Counts().Instructions}
+	if describe {
+		x := explain.New(m)
+		o.Summary, o.Details = x.Stop(stop), x.Failure(stop)
+	}
+	return o
+}
+
+// Size returns how many schedules this shard has.
+func (o Options) Size() uint64 {
+	if first := o.number(0); first < o.Schedules {
+		return (o.Schedules-first-1)/o.Shards + 1
+	}
+	return 0
+}
+
+// number returns that of the shard's i-th schedule.
+func (o Options) number(i uint64) uint64 { return o.Shard%o.Shards + i*o.Shards }
+
+// Search returns the first schedule that changes the outcome, shrunk, or nil.
+func (e *Explorer) Search(ctx context.Context) (*Finding, error) {
+	var next, first atomic.Uint64
+	first.Store(math.MaxUint64)
+	group, groupCtx := errgroup.WithContext(ctx)
+	for range runtime.GOMAXPROCS(0) {
+		group.Go(func() error {
+			// Every schedule before the first finding is run to its end, whoever finds what when.
+			for i := next.Add(1) - 1; i < min(first.Load(), e.options.Size()); i = next.Add(1) - 1 {
+				f, err := e.try(groupCtx, e.draw(e.options.number(i)), e.options.Config(), false)
+				if err != nil {
+					return err
+				}
+				for known := first.Load(); e.changed(f.Outcome) && i < known && !first.CompareAndSwap(known, i); {
+					known = first.Load()
+				}
+				if e.options.Progress != nil {
+					e.options.Progress(1)
+				}
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil || first.Load() == math.MaxUint64 {
+		return nil, err
+	}
+	return e.shrink(ctx, e.options.number(first.Load()))
+}

@@ -1,0 +1,181 @@
+package explore
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/xeparity/xeparity/emu/kernel"
+)
+
+// MaxProfile is how many instructions of each run are profiled. No point lies further in.
+const MaxProfile = 200_000_000
+
+const (
+	maxCases   = 64 // of one site; the last takes all the rest
+	maxSamples = 8  // of one case
+
+	// cheapHits is how many breakpoint hits a schedule can well afford on its way to a point.
+	cheapHits = 1 << 12
+)
+
+// siteKind says how threads meet at a site.
+type siteKind uint8
+
+const (
+	sharedAccess siteKind = iota
+	beforeCall
+	afterCall
+)
+
+type siteKey struct {
+	kind siteKind
+	addr uint32
+}
+
+// A site is a place in the code where threads meet. A rare one is as likely to
+// be drawn as one in a hot loop, and so is each of its cases.
+type site struct {
+	siteKey
+	cases  []*siteCase
+	byKey  map[caseKey]*siteCase
+	recent *siteCase
+}
+
+// caseKey tells a site's uses apart: by the memory touched, or the objects of this call and the last.
+type caseKey struct {
+	thread  uint32
+	context uint64
+}
+
+// siteCase samples the points of one use of a site.
+type siteCase struct {
+	key         caseKey
+	first, last point
+	samples     []point
+	seen        int
+}
+
+// profile is where a guest's threads meet.
+type profile struct {
+	threads []uint32 // the guest's own
+	// accesses and calls are in the order first met, until merge shuffles them.
+	accesses, calls []*site
+	byKey           map[siteKey]*site
+	locks           lockGraph
+	rings           [][]nesting // once merged
+	dice            dice
+}
+
+func newProfile(seed uint64) *profile {
+	return &profile{byKey: map[siteKey]*site{}, dice: dice{rand.NewPCG(seed, 0)}}
+}
+
+func (p *profile) site(key siteKey) *site {
+	s := p.byKey[key]
+	if s == nil {
+		s = &site{siteKey: key, byKey: map[caseKey]*siteCase{}}
+		if p.byKey[key] = s; key.kind == sharedAccess {
+			p.accesses = append(p.accesses, s)
+		} else {
+			p.calls = append(p.calls, s)
+		}
+	}
+	return s
+}
+
+func (p *profile) add(s *site, at point, context uint64) {
+	key := caseKey{at.thread, context}
+	c := s.recent
+	if c == nil || c.key != key {
+		if c = s.byKey[key]; c == nil && len(s.cases) == maxCases {
+			c = s.cases[maxCases-1]
+		} else if c == nil {
+			c = &siteCase{key: key, first: at}
+			s.cases, s.byKey[key] = append(s.cases, c), c
+		}
+	}
+	s.recent, c.last = c, at
+	if c.seen++; len(c.samples) < maxSamples {
+		c.samples = append(c.samples, at)
+	} else if i := p.dice.below(c.seen); i < maxSamples {
+		c.samples[i] = at
+	}
+}
+
+// draw returns a point of the site whose turn it is. Accesses and calls take turns about.
+func (p *profile) draw(d dice, turn uint64) (point, bool) {
+	sites := p.calls
+	if len(p.accesses) > 0 && (turn%2 == 0 || len(sites) == 0) {
+		sites = p.accesses
+	}
+	if len(sites) == 0 {
+		return point{}, false
+	}
+	s := sites[turn/2%uint64(len(sites))]
+	c := s.cases[d.below(len(s.cases))]
+	at := [...]point{c.first, c.last, c.samples[d.below(len(c.samples))]}[d.below(3)]
+	// Spend the same on a site however hot it is.
+	if d.below(int(at.nth)) > cheapHits+2*int(c.first.nth) {
+		at = c.first
+	}
+	return at, true
+}
+
+// takeProfiles profiles the reference, then the threads ranked by age both ways,
+// since a path may be taken only when one thread gets ahead.
+func (e *Explorer) takeProfiles(ctx context.Context) (*profile, error) {
+	profiles := make([]*profile, 3)
+	take := func(i int, policy kernel.Policy) (err error) {
+		config := e.options.Config()
+		if policy != nil {
+			config.Policy = policy
+		}
+		profiles[i], err = trace(ctx, e.guest, config, min(e.limit, MaxProfile))
+		return err
+	}
+	youngestFirst := make([]uint32, maxRanked)
+	for i := range youngestFirst {
+		youngestFirst[i] = maxRanked - uint32(i)
+	}
+	var group errgroup.Group
+	for i, order := range [][]uint32{nil, youngestFirst} {
+		group.Go(func() error { return take(i+1, kernel.Schedule{Order: order, Patience: e.fullPatience() / 2}.Policy()) })
+	}
+	group.Go(func() error { return take(0, nil) })
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return merge(e.options.Seed, profiles), nil
+}
+
+// maxRanked is how many threads a schedule ranks. Later ones follow by age.
+const maxRanked = 256
+
+func merge(seed uint64, profiles []*profile) *profile {
+	all := newProfile(seed)
+	for _, p := range profiles {
+		all.threads = append(all.threads, p.threads...)
+		for _, n := range p.locks.nestings {
+			all.locks.add(n)
+		}
+		for _, s := range slices.Concat(p.accesses, p.calls) {
+			merged := all.site(s.siteKey)
+			merged.cases = append(merged.cases, s.cases...)
+		}
+	}
+	slices.Sort(all.threads)
+	all.threads = slices.Compact(all.threads)
+	all.threads = all.threads[:min(len(all.threads), maxRanked)]
+	shuffle(all.dice, all.accesses)
+	shuffle(all.dice, all.calls)
+	all.rings = all.locks.rings()
+	return all
+}
+
+// Sites returns how many places a preemption can be drawn from.
+func (e *Explorer) Sites() (accesses, calls int) {
+	return len(e.profile.accesses), len(e.profile.calls) / 2
+}

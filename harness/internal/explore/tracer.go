@@ -1,0 +1,208 @@
+package explore
+
+import (
+	"context"
+	"maps"
+
+	"github.com/xeparity/xeparity/emu"
+	"github.com/xeparity/xeparity/emu/interp"
+	"github.com/xeparity/xeparity/emu/kernel"
+	"github.com/xeparity/xeparity/emu/mem"
+	"github.com/xeparity/xeparity/emu/ppc"
+	"github.com/xeparity/xeparity/harness/internal/cpu"
+)
+
+// MaxTracedPages bounds the memory outside the image whose sharing a profile looks for.
+const MaxTracedPages = 2048
+
+const wordsPerPage = mem.PageSize / 4
+
+// paged has a T for each word of some pages.
+type paged[T any] struct {
+	pages  map[uint32]*[wordsPerPage]T
+	number uint32
+	recent *[wordsPerPage]T
+}
+
+// at returns nil for a page that is new, unless it may add one.
+func (p *paged[T]) at(addr uint32, mayAdd bool) *T {
+	if number := addr / mem.PageSize; p.recent == nil || p.number != number {
+		page := p.pages[number]
+		if page == nil && !mayAdd {
+			return nil
+		} else if page == nil {
+			if page = new([wordsPerPage]T); p.pages == nil {
+				p.pages = map[uint32]*[wordsPerPage]T{}
+			}
+			p.pages[number] = page
+		}
+		p.number, p.recent = number, page
+	}
+	return &p.recent[addr/4%wordsPerPage]
+}
+
+// traced is what the tracer knows of a thread.
+type traced struct {
+	hits           paged[uint32]
+	previous, last point
+	// lastCall stands for its latest call and that call's object.
+	lastCall uint32
+	held     []heldLock
+	// epoch counts the threads that it has started. known has, for each other
+	// thread, the first epoch that is not wholly before this one's present.
+	epoch   uint32
+	known   map[uint32]uint32
+	joining []*kernel.Thread
+}
+
+// use is a read or write of a word.
+type use struct {
+	point
+	epoch uint32
+}
+
+// history is a word's.
+type history struct {
+	write, read use
+	shared      bool
+}
+
+// tracer is an observer that fills in a profile. It finds the
+// accesses to words that two threads use, and one writes, unless starting or
+// joining a thread has put them in order. Locks do not count: they would
+// only spare a few schedules, and a lock that one side forgets is the bug.
+type tracer struct {
+	kernel.NoObserver
+	*profile
+	machine *emu.Machine
+	threads map[uint32]*traced
+	words   paged[history]
+}
+
+func trace(ctx context.Context, guest *emu.Guest, config emu.Config, limit uint64) (_ *profile, err error) {
+	tr := &tracer{profile: newProfile(0), threads: map[uint32]*traced{}}
+	config.Observer, config.Engine = tr, func(space *mem.Space) (ppc.Engine, error) {
+		return tracingEngine{interp.New(space), tr}, nil
+	}
+	if tr.machine, err = guest.Boot(config); err != nil {
+		return nil, err
+	}
+	defer tr.machine.Close()
+	_, err = tr.machine.Run(ctx, limit)
+	return tr.profile, err
+}
+
+func (tr *tracer) thread(t *kernel.Thread) *traced {
+	if tr.threads[t.ID] == nil {
+		tr.threads[t.ID] = &traced{known: map[uint32]uint32{}}
+		if t.Role == "" {
+			tr.profile.threads = append(tr.profile.threads, t.ID)
+		}
+	}
+	return tr.threads[t.ID]
+}
+
+// tracingEngine steps the interpreter, and tells the tracer of each instruction.
+type tracingEngine struct {
+	*interp.Engine
+	tracer *tracer
+}
+
+func (e tracingEngine) Run(s *ppc.State, budget uint64) (stop ppc.Stop) {
+	tr := e.tracer
+	current := tr.machine.Current()
+	t := tr.thread(current)
+	for ; budget > 0 && stop.Kind == ppc.Budget; budget-- {
+		pc := s.PC
+		access := cpu.AccessOf(cpu.WordAt(tr.machine.Space, pc), s)
+		if stop = e.Engine.Run(s, 1); stop.Kind != ppc.Budget && stop.Kind != ppc.Syscall {
+			break
+		}
+		hits := t.hits.at(pc, true)
+		*hits++
+		here := point{current.ID, pc, *hits}
+		for at, end := uint64(access.Addr&^3), uint64(access.Addr)+uint64(access.Size); at < end && access.Size > 0; at += 4 {
+			tr.accessed(t, use{here, t.epoch}, uint32(at), access.Store)
+		}
+		t.previous, t.last = t.last, here
+	}
+	return stop
+}
+
+// Call implements kernel.Observer. The thread's last instruction is the sc.
+func (tr *tracer) Call(thread *kernel.Thread, e *kernel.Export, _ kernel.Args) {
+	t, object, site := tr.thread(thread), uint32(thread.GPR[3]), uint32(thread.LR)
+	call := t.last.pc*31 + object
+	context := uint64(t.lastCall)<<32 | uint64(call)
+	if t.lastCall = call; len(tr.machine.Threads()) > 1 && t.previous.nth > 0 {
+		tr.add(tr.site(siteKey{beforeCall, site}), t.previous, context)
+		tr.add(tr.site(siteKey{afterCall, site}), t.last, context)
+		t.held = tr.locks.called(t.held, e.Name, heldLock{object, t.previous})
+	}
+}
+
+func (tr *tracer) accessed(t *traced, now use, addr uint32, store bool) {
+	h := tr.words.at(addr, len(tr.words.pages) < MaxTracedPages || tr.machine.Guest.Image.Bytes(addr, 1) != nil)
+	if h == nil {
+		return
+	}
+	note := func(u use) { tr.add(tr.site(siteKey{sharedAccess, u.pc}), u.point, uint64(addr)) }
+	races := func(earlier use) bool {
+		return earlier.thread != now.thread && earlier.thread != 0 && earlier.epoch >= t.known[earlier.thread]
+	}
+	if !h.shared && (races(h.write) || store && races(h.read)) {
+		h.shared = true
+		for _, u := range []use{h.read, h.write} {
+			if u.thread != 0 {
+				note(u)
+			}
+		}
+	}
+	if h.shared && len(tr.machine.Threads()) > 1 {
+		note(now)
+	}
+	if store {
+		h.write = now
+	} else {
+		h.read = now
+	}
+}
+
+// ThreadCreate implements kernel.Observer.
+func (tr *tracer) ThreadCreate(parent, child *kernel.Thread) {
+	p, c := tr.thread(parent), tr.thread(child)
+	p.epoch++
+	maps.Copy(c.known, p.known)
+	c.known[parent.ID] = p.epoch
+}
+
+// ThreadExit implements kernel.Observer. The next thread to get this stack does not share it.
+func (tr *tracer) ThreadExit(t *kernel.Thread, _ uint32) {
+	tr.words.recent = nil
+	maps.DeleteFunc(tr.words.pages, func(number uint32, _ *[wordsPerPage]history) bool {
+		return number*mem.PageSize-t.StackLimit < t.StackBase-t.StackLimit
+	})
+}
+
+// Wait implements kernel.Observer.
+func (tr *tracer) Wait(t *kernel.Thread, w *kernel.Wait) {
+	for _, o := range w.Objects {
+		if joined, ok := o.(*kernel.Thread); ok && !w.Timeout.Set && (w.All || len(w.Objects) == 1) {
+			tr.thread(t).joining = append(tr.thread(t).joining, joined)
+		}
+	}
+}
+
+// Return implements kernel.Observer.
+func (tr *tracer) Return(thread *kernel.Thread, _ *kernel.Export, result uint64) {
+	t := tr.thread(thread)
+	for _, joined := range t.joining {
+		if j := tr.thread(joined); result == 0 {
+			for id, epoch := range j.known {
+				t.known[id] = max(t.known[id], epoch)
+			}
+			t.known[joined.ID] = j.epoch + 1
+		}
+	}
+	t.joining = t.joining[:0]
+}
