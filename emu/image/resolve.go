@@ -26,3 +26,6 @@ func (n *Names) Resolve(text string) (uint32, error) {
 	}
 	return uint32(addr), nil
 }
+
+// All returns one symbol for each named address, in order. The slice is the index's own.
+func (n *Names) All() []Symbol { return n.symbols }

@@ -23,12 +23,16 @@ func (s *Space) Fetch(addr uint32) (uint32, bool) {
 		s.fetched[start] = new(wordSet)
 	}
 	i := home & pageMask / 4
+	s.fetches += ^s.fetched[start][i/64] >> (i % 64) & 1
 	s.fetched[start][i/64] |= 1 << (i % 64)
 	if s.breakpoints[addr] {
 		return 0, true
 	}
 	return word, true
 }
+
+// Fetched grows each time that an engine fetches a word for the first time since it changed.
+func (s *Space) Fetched() uint64 { return s.fetches }
 
 // OnCodeChange registers an engine's cache. Once a fetched word is written,
 // freed, made unreadable or given a breakpoint, forget is called with its

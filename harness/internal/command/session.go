@@ -30,6 +30,9 @@ type sessionFlags struct {
 	engineFlags
 	cvarFlags
 	instrumentFlags
+
+	// wrapPolicy, if set, stands between the machine and the flags' policy.
+	wrapPolicy func(kernel.Policy) kernel.Policy
 }
 
 // withSession boots the guest, whose output goes to out, and lets use run it.
@@ -55,7 +58,11 @@ func (f *sessionFlags) withSession(env *Env, out *guestOutput, outputs []string,
 	if f.SnapshotAndExit && f.SnapshotDir == "" {
 		fmt.Fprintf(env.Stderr, "%s: --snapshot-and-exit does nothing without --snapshot-dir\n", program)
 	}
-	s, err := record.Start(t.Guest, t.config(engine, out), options)
+	config := t.config(engine, out)
+	if f.wrapPolicy != nil {
+		config.Policy = f.wrapPolicy(config.Policy)
+	}
+	s, err := record.Start(t.Guest, config, options)
 	if err != nil {
 		return err
 	}

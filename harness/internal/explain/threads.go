@@ -14,7 +14,9 @@ import (
 // stack, then any cycles. The kernel's own threads show only while they have work.
 func (x *Explainer) Threads() string {
 	var b strings.Builder
+	stuck := x.m.Current() != nil // or it is a plain deadlock
 	for _, t := range x.m.Threads() {
+		stuck = stuck && (t.Role != "" || blockedForGood(t))
 		if t.Activity() == kernel.Idle {
 			continue
 		}
@@ -24,6 +26,9 @@ func (x *Explainer) Threads() string {
 		}
 		b.WriteString(x.Stack(t))
 	}
+	if stuck {
+		b.WriteString("stuck: all of the guest's own threads are blocked with no timeout; only the kernel's threads run\n")
+	}
 	for _, cycle := range x.m.Cycles() {
 		b.WriteString("cycle:")
 		for _, t := range cycle {
@@ -32,6 +37,10 @@ func (x *Explainer) Threads() string {
 		fmt.Fprintf(&b, " thread %d\n", cycle[0].ID)
 	}
 	return b.String()
+}
+
+func blockedForGood(t *kernel.Thread) bool {
+	return t.Suspended() || t.Waiting() != nil && !t.Waiting().Timeout.Set
 }
 
 // Thread gives what a thread is called: its role, its own name, or its first function's.

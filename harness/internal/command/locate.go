@@ -1,0 +1,154 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/xeparity/xeparity/emu"
+	"github.com/xeparity/xeparity/harness/internal/cpu"
+	"github.com/xeparity/xeparity/harness/internal/gdb"
+	"github.com/xeparity/xeparity/harness/internal/locate"
+	"github.com/xeparity/xeparity/harness/internal/outfile"
+	"github.com/xeparity/xeparity/harness/internal/report"
+)
+
+func init() {
+	register(row{
+		name: "locate", help: "Find the first instruction after which two engines differ.",
+		detail:  "An engine is interp, jit, or gdb:ADDRESS for a GDB stub that has loaded GUEST: a port, HOST:PORT or unix:PATH.",
+		example: "xeparity locate guest.elf --canary gdb:1234 --ours interp --emit case.s",
+		new:     func() runner { return new(locateCmd) },
+	})
+}
+
+const stubPrefix = "gdb:"
+
+type locateCmd struct {
+	Canary     string   `default:"interp" placeholder:"ENGINE" help:"The reference engine. The interpreter by default."`
+	Ours       string   `default:"jit" placeholder:"ENGINE" help:"The engine to compare with it. The JIT by default."`
+	Emit       string   `type:"output" placeholder:"FILE" help:"Save the instruction as a conform case that wants canary's results."`
+	Exhaustive bool     `help:"Compare every register and all memory in use after every instruction. Far slower."`
+	From       string   `placeholder:"ADDRESS" help:"Let a stub run to this address or symbol first, and follow the thread that gets there."`
+	Ignore     []string `placeholder:"REGISTER,..." help:"Do not compare these of a stub's registers, such as fpscr."`
+	runFlags
+	jitFlags
+}
+
+func (c *locateCmd) Run(env *Env) error {
+	t, err := c.open(env)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	if c.Emit != "" {
+		if err := env.CheckOutputs(c.Emit); err != nil {
+			return err
+		}
+	}
+	search := c.betweenEngines
+	if strings.HasPrefix(c.Canary, stubPrefix) || strings.HasPrefix(c.Ours, stubPrefix) {
+		search = c.againstStub
+	}
+	bar := env.Progress("instructions compared:", 0)
+	result, err := search(t, locate.Options{Limit: t.limit(), Exhaustive: c.Exhaustive, Progress: bar.Add})
+	bar.Close()
+	switch {
+	case errors.As(err, new(locate.CodeError)):
+		fmt.Fprintf(env.Stdout, "%s: %s\n", env.Style.Bad("STOP"), report.Plain(err.Error()))
+		return exit(exitStop)
+	case err != nil:
+		return err
+	}
+	return c.conclude(env, result)
+}
+
+func (c *locateCmd) engines() [2]string {
+	return [...]string{locate.Canary: c.Canary, locate.Ours: c.Ours}
+}
+
+func (c *locateCmd) betweenEngines(t *title, options locate.Options) (locate.Result, error) {
+	if c.From != "" || len(c.Ignore) > 0 {
+		return locate.Result{}, errors.New("--from and --ignore need an engine that is a GDB stub")
+	}
+	var engines [2]locate.Engine
+	for side, name := range c.engines() {
+		engine, err := c.engineNamed(name, true)
+		if err != nil {
+			return locate.Result{}, err
+		}
+		engines[side] = locate.Engine{Config: func() emu.Config { return t.config(engine, nil) }, Uniform: name == interpEngine}
+	}
+	return locate.Between(t.env.Context, t.Guest, engines, options)
+}
+
+func (c *locateCmd) againstStub(t *title, common locate.Options) (result locate.Result, err error) {
+	options := locate.StubOptions{Options: common}
+	if c.From != "" {
+		if options.From, err = parseCodeAddress(t.Image.Names(), c.From); err != nil {
+			return result, fmt.Errorf("--from: %w", err)
+		}
+	}
+	for _, name := range c.Ignore {
+		r := cpu.Named(strings.ToLower(name))
+		if r == nil {
+			return result, fmt.Errorf("--ignore: there is no register %q", name)
+		}
+		options.Ignore = append(options.Ignore, r)
+	}
+	var parties [2]locate.Party
+	for side, name := range c.engines() {
+		p := &parties[side]
+		if p.Name = name; !strings.HasPrefix(name, stubPrefix) {
+			if p.Engine, err = c.engineNamed(name, true); err != nil {
+				return result, err
+			}
+		}
+	}
+	// Only now, since a stub's guest does not outlive its debugger.
+	for side := range parties {
+		if p := &parties[side]; p.Engine == nil {
+			if p.Stub, err = dialStub(t.env, p.Name); err != nil {
+				return result, fmt.Errorf("%s: %w", p.Name, err)
+			}
+			defer p.Stub.Close()
+		}
+	}
+	return locate.AgainstStub(t.env.Context, t.Guest, parties, options)
+}
+
+func dialStub(env *Env, name string) (*gdb.Client, error) {
+	address, err := gdbAddress(env, strings.TrimPrefix(name, stubPrefix))
+	if err != nil {
+		return nil, err
+	}
+	return gdb.Dial(env.Context, address)
+}
+
+func (c *locateCmd) conclude(env *Env, result locate.Result) error {
+	d := result.Difference
+	switch {
+	case result.Unplaced != "":
+		fmt.Fprintf(env.Stdout, "%s %s\n", env.Style.Bad("DIVERGENCE"), result.Unplaced)
+		return exit(exitFinding)
+	case d == nil && result.Endless && c.Limit == nil:
+		return errEndless
+	case d == nil:
+		if !c.Quiet {
+			fmt.Fprintf(env.Stdout, "%s: %s\n", env.Style.Good("no divergence"), report.Plain(result.End))
+		}
+		return nil
+	}
+	fmt.Fprintf(env.Stdout, "%s in ", env.Style.Bad("DIVERGENCE"))
+	d.Write(env.Stdout, [...]string{report.Plain(c.Canary), report.Plain(c.Ours)})
+	if c.Emit == "" {
+		return exit(exitFinding)
+	}
+	text, err := d.Case()
+	if err != nil {
+		fmt.Fprintf(env.Stderr, "%s: %s was not written: %v\n", program, report.Plain(c.Emit), err)
+	} else if err := env.Write(outfile.Bytes(c.Emit, []byte(text))); err != nil {
+		return err
+	}
+	return exit(exitFinding)
+}
