@@ -25,6 +25,7 @@ const (
 type differ struct {
 	options *Options
 	logs    both[*log]
+	cursors both[cursor]
 
 	tallies  map[Tally]*int64 // keyed with a zero Count
 	accepted []int64          // by each of the user's rules

@@ -97,7 +97,8 @@ func entryAt(b []byte) entry {
 
 func (o *objects) entries(t *stream) iter.Seq[entry] {
 	return func(yield func(entry) bool) {
-		blocks := t.open(&o.log.store)
+		var blocks blocks
+		blocks.open(&o.log.store, t)
 		for b, _ := blocks.next(); b != nil; b, _ = blocks.next() {
 			for e := range slices.Chunk(b, entrySize) {
 				if !yield(entryAt(e)) {

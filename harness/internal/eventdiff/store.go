@@ -163,14 +163,14 @@ type blocks struct {
 	buffer  []byte
 }
 
-func (t *stream) open(s *store) blocks {
-	b := blocks{store: s}
+// open starts b on a stream, and keeps its buffers.
+func (b *blocks) open(s *store, t *stream) {
+	b.store, b.pending = s, b.pending[:0]
 	for e := t.last; e.offset != 0; {
 		link := s.read(e.offset, linkSize, &b.buffer)
 		b.pending = append(b.pending, e)
 		e = extent{int64(binary.LittleEndian.Uint64(link)), int32(binary.LittleEndian.Uint32(link[8:]))}
 	}
-	return b
 }
 
 // next returns some whole records, valid until it is called again, and their

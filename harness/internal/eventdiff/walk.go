@@ -41,8 +41,12 @@ type placed struct {
 // The history also holds the divergence and one event after.
 const contextBefore, historySize = 5, 8
 
+// open moves a side's one cursor to the start of a thread.
 func (d *differ) open(side Side, t *thread) *cursor {
-	return &cursor{differ: d, side: side, thread: t, blocks: t.records.open(&d.logs[side].store)}
+	c := &d.cursors[side]
+	*c = cursor{differ: d, side: side, thread: t, blocks: c.blocks}
+	c.blocks.open(&d.logs[side].store, &t.records)
+	return c
 }
 
 // next returns a record that is valid until it is called again, or nil at the end.
