@@ -9,7 +9,7 @@ import (
 )
 
 // maxRun is the most instructions that are tried together, in looking for the fewest that show a difference.
-const maxRun = 512
+const maxRun = MaxStride
 
 // bench runs parts of one stride again and again, on the bare engines.
 type bench struct {

@@ -1,7 +1,6 @@
 package locate
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"hash/maphash"
@@ -35,7 +34,7 @@ const (
 
 // Engine is one of our own engines, in a machine.
 type Engine struct {
-	// Config is called for each run.
+	// Config is called for each run, and names the engine.
 	Config func() emu.Config
 	// Uniform is set if the engine does the same however a run is cut up, as an interpreter does.
 	Uniform bool
@@ -120,7 +119,6 @@ const notAgain = ", but not when that was replayed: an engine is not determinist
 
 // affordable returns the opening, and the earliest spans that a run of so many instructions can pay for.
 func affordable(fresh []span, instructions uint64) []span {
-	slices.SortFunc(fresh, func(a, b span) int { return cmp.Compare(a.from, b.from) })
 	spans, allowance := []span{{0, Opening}}, Opening+instructions/SteppedShare
 	for _, s := range fresh {
 		last := &spans[len(spans)-1]
@@ -223,10 +221,15 @@ func (s *search) pass(ctx context.Context, how plan, end uint64) (f finding, err
 	p, seed := &pair{watched: how.watched, everyPage: s.Exhaustive}, maphash.MakeSeed()
 	defer p.close()
 	for i, e := range s.engines {
-		if p.sides[i], err = boot(s.guest, e.Config(), seed); err != nil {
+		if p.sides[i], err = boot(s.guest, e, seed); err != nil {
 			return f, err
 		}
 	}
+	scout := p.sides[Canary]
+	if !scout.uniform && p.sides[Ours].uniform {
+		scout = p.sides[Ours]
+	}
+	scout.scouts = how.dense
 	p.checkpoint()
 	for next := (cursor{how, p}); f.Difference == nil && f.suspect == nil; {
 		part, stepped := next.span(end)
@@ -240,7 +243,7 @@ func (s *search) pass(ctx context.Context, how plan, end uint64) (f finding, err
 			break
 		}
 	}
-	f.fresh = slices.Concat(p.sides[Canary].fresh, p.sides[Ours].fresh)
+	f.fresh = scout.fresh
 	if m, stop := p.sides[Canary].Machine, p.stops[Canary]; f.Difference == nil && f.suspect == nil && how.dense {
 		f.End, f.Endless = explain.New(m).Stop(stop), stop.Kind == kernel.Budget
 		if !s.engines[Canary].Uniform || !s.engines[Ours].Uniform {

@@ -63,7 +63,7 @@ func addressOf(guest *emu.Guest, name string) uint32 {
 	return addr
 }
 
-// faulty is the interpreter with a fault planted in it.
+// faulty is an engine with a fault planted in it.
 type faulty struct {
 	ppc.Engine
 	run func(e ppc.Engine, s *ppc.State, budget uint64) ppc.Stop
@@ -73,8 +73,13 @@ func (f faulty) Run(s *ppc.State, budget uint64) ppc.Stop { return f.run(f.Engin
 
 // atClock spoils the instruction that runs at a time.
 func atClock(clock uint64, spoil func(*ppc.State, *mem.Space)) emu.Engine {
+	return spoiled(emu.Interpreter, clock, spoil)
+}
+
+func spoiled(engine emu.Engine, clock uint64, spoil func(*ppc.State, *mem.Space)) emu.Engine {
 	return func(space *mem.Space) (ppc.Engine, error) {
-		return faulty{interp.New(space), func(e ppc.Engine, s *ppc.State, budget uint64) ppc.Stop {
+		sound, err := engine(space)
+		return faulty{sound, func(e ppc.Engine, s *ppc.State, budget uint64) ppc.Stop {
 			n := clock - s.Clock + 1
 			if s.Clock > clock || n > budget {
 				return e.Run(s, budget)
@@ -87,7 +92,7 @@ func atClock(clock uint64, spoil func(*ppc.State, *mem.Space)) emu.Engine {
 				return stop
 			}
 			return e.Run(s, budget-n)
-		}}, nil
+		}}, err
 	}
 }
 

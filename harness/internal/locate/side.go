@@ -13,10 +13,12 @@ import (
 const (
 	// MaxStride bounds a dense pass's strides. They vary, so that the looks do
 	// not keep falling on the same instructions of a loop.
-	MaxStride = 256
-	minStride = 64
+	MaxStride = 1024
+	minStride = 256
 	// longStride is that of the other passes, and as long as a thread's turn.
 	longStride = 1 << 16
+	// scoutStride is how finely a dense pass notes where code runs for the first time.
+	scoutStride = 64
 )
 
 // A mark is a look at the registers.
@@ -41,6 +43,8 @@ type side struct {
 	engine  ppc.Engine
 	journal *mem.Journal
 	seed    maphash.Seed
+	// scouts is set for the one side that notes new code, and uniform if it can cut its strides up to do so.
+	scouts, uniform bool
 
 	marks []mark
 	fresh []span // the strides that ran code for the first time
@@ -56,8 +60,9 @@ type stride struct {
 	stop   ppc.Stop
 }
 
-func boot(guest *emu.Guest, config emu.Config, seed maphash.Seed) (s *side, err error) {
-	s = &side{seed: seed}
+func boot(guest *emu.Guest, e Engine, seed maphash.Seed) (s *side, err error) {
+	s = &side{seed: seed, uniform: e.Uniform}
+	config := e.Config()
 	newEngine := config.Engine
 	config.Engine = func(space *mem.Space) (_ ppc.Engine, err error) {
 		s.journal = space.Journal()
@@ -79,18 +84,33 @@ func (t tap) Run(state *ppc.State, budget uint64) ppc.Stop {
 		return t.runPaired(state, count, min(budget, t.strideAt(count)))
 	}
 	for end := count + budget; ; {
-		clock, fetched := state.Clock, t.Space.Fetched()
-		stop := t.engine.Run(state, min(end-count, t.strideAt(count)))
-		ran := span{count, count + state.Clock - clock}
-		count = ran.to
+		clock := state.Clock
+		stop := t.runStride(state, count, min(end-count, t.strideAt(count)))
+		count += state.Clock - clock
 		t.marks = append(t.marks, mark{maphash.Comparable(t.seed, *state), stop, count})
-		if t.dense && t.Space.Fetched() != fetched {
-			t.fresh = append(t.fresh, ran)
-		}
 		if stop.Kind != ppc.Budget || count >= end {
 			return stop
 		}
 	}
+}
+
+func (s *side) runStride(state *ppc.State, count, budget uint64) (stop ppc.Stop) {
+	if !s.scouts {
+		return s.engine.Run(state, budget)
+	}
+	piece := budget
+	if s.uniform {
+		piece = scoutStride
+	}
+	for end := count + budget; count < end && stop.Kind == ppc.Budget; {
+		clock, fetched := state.Clock, s.Space.Fetched()
+		stop = s.engine.Run(state, min(piece, end-count))
+		ran := span{count, count + state.Clock - clock}
+		if count = ran.to; s.Space.Fetched() != fetched {
+			s.fresh = append(s.fresh, ran)
+		}
+	}
+	return stop
 }
 
 func (s *side) strideAt(count uint64) uint64 {
