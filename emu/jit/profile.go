@@ -10,7 +10,7 @@ import (
 
 const (
 	// hot is how many times the interpreter arrives at an address before it is translated.
-	hot = 40
+	hot = 100
 
 	// resumeJumps is how far the interpreter goes, from the middle of a region,
 	// in search of an entry before it asks for a new region.

@@ -80,7 +80,7 @@ func (c *compiler) endWithBranch(block *node, i *instr) {
 		n.ending, n.via = jumpsVia, ctr
 	case !w.LK() || target == block.end(): // the second only reads its own address
 		n.next = c.blockAt(place{block.returnTo, target})
-	case c.inlines(target):
+	case c.hasRun(block) && c.inlines(target):
 		n.next = c.blockAt(place{block.end(), target})
 	default:
 		n.ending, n.target, n.next = calls, target, c.after(block)
