@@ -14,9 +14,6 @@ const (
 	// warmUp is how many instructions are interpreted before anything is set up.
 	// It takes about as long as the setting up does, so a short run never loses.
 	warmUp = 200_000
-
-	// tail is more than any one check of the budget asks for.
-	tail = 128
 )
 
 // Engine implements [ppc.Engine].
@@ -122,9 +119,12 @@ func (e *Engine) runNative(s *ppc.State, code int32, slice, budget uint64) ppc.S
 		e.resuming = 0
 		return ppc.Stop{}
 	case translate.OutOfBudget:
-		if budget < tail {
+		if budget < translate.MaxStretch {
 			return e.runTail(s, budget)
 		}
+	case translate.NewCase:
+		e.noteCase(s.PC, uint32(s.CTR)&^3)
+		e.noteMissingCase(s.PC, region)
 	case translate.Faulted:
 		e.noteFault(s.PC, region)
 	case translate.Interpret, translate.Unusual:

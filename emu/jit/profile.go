@@ -2,6 +2,7 @@ package jit
 
 import (
 	"math"
+	"slices"
 
 	"github.com/xeparity/xeparity/emu/jit/internal/native"
 	"github.com/xeparity/xeparity/emu/jit/internal/translate"
@@ -15,6 +16,12 @@ const (
 	// resumeJumps is how far the interpreter goes, from the middle of a region,
 	// in search of an entry before it asks for a new region.
 	resumeJumps = 8
+
+	// An indirect jump is a switch while it has few cases, all nearby, and its
+	// translations do not keep missing new ones.
+	maxCases   = 256
+	caseReach  = 16 << 10
+	maxRetries = 10
 
 	// An instruction goes to the interpreter for good after maxStrikes signals.
 	// One in arithmetic counts only if it comes within strikeWindow native
@@ -31,6 +38,13 @@ type profile struct {
 	resuming int               // what is left of resumeJumps
 	callees  map[uint32]uint32 // by indirect call; 0 once it has gone to two places
 	strikes  map[uint32]strikes
+	switches map[uint32]indirectJump
+}
+
+type indirectJump struct {
+	cases           []uint32 // in order
+	misses, retries int
+	abandoned       bool
 }
 
 type strikes struct {
@@ -39,7 +53,7 @@ type strikes struct {
 }
 
 func newProfile() profile {
-	return profile{callees: map[uint32]uint32{}, strikes: map[uint32]strikes{}}
+	return profile{callees: map[uint32]uint32{}, strikes: map[uint32]strikes{}, switches: map[uint32]indirectJump{}}
 }
 
 func (e *Engine) count(pc uint32) *native.Count {
@@ -94,14 +108,43 @@ func (e *Engine) runCold(s *ppc.State, budget uint64) ppc.Stop {
 			*runs++
 		}
 	}
-	if s.PC == uint32(s.CTR) && uint32(s.LR) == after {
-		callee := s.PC
-		if earlier, seen := e.callees[after-4]; seen && earlier != callee {
-			callee = 0
-		}
-		e.callees[after-4] = callee
+	switch {
+	case s.PC != uint32(s.CTR)&^3 || s.Clock == clock:
+	case uint32(s.LR) == after:
+		e.noteCallee(after-4, s.PC)
+	default:
+		e.noteCase(after-4, s.PC)
 	}
 	return stop
+}
+
+func (p *profile) noteCallee(pc, callee uint32) {
+	if earlier, seen := p.callees[pc]; seen && earlier != callee {
+		callee = 0
+	}
+	p.callees[pc] = callee
+}
+
+func (p *profile) noteCase(pc, target uint32) {
+	s := p.switches[pc]
+	at, known := slices.BinarySearch(s.cases, target)
+	if known || s.abandoned {
+		return
+	}
+	s.cases = slices.Insert(s.cases, at, target)
+	s.abandoned = len(s.cases) > maxCases || target-pc+caseReach > 2*caseReach
+	p.switches[pc] = s
+}
+
+// noteMissingCase has a switch translated again after twice as many misses each time.
+func (e *Engine) noteMissingCase(pc uint32, region *translate.Region) {
+	s := e.switches[pc]
+	if s.misses++; s.misses >= hot<<s.retries || s.abandoned {
+		s.misses, s.retries = 0, min(s.retries+1, maxRetries)
+		s.abandoned = s.abandoned || s.retries == maxRetries
+		e.drop(region)
+	}
+	e.switches[pc] = s
 }
 
 // noteFault deals with a signal. The first touch of any memory raises one, and
@@ -146,4 +189,11 @@ func (e *source) Runs(pc uint32) int {
 		return 1
 	}
 	return int((*Engine)(e).count(pc).Runs)
+}
+
+func (e *source) Cases(pc uint32) []uint32 {
+	if s := e.switches[pc]; !s.abandoned {
+		return s.cases
+	}
+	return nil
 }

@@ -123,6 +123,7 @@ const (
 // Shuffles.
 const (
 	Vpshufb    Vector = prefix66 | map0F38 | 0x00
+	Vpinsrd    Vector = prefix66 | map0F3A | 0x22
 	Vpshufd    Vector = prefix66 | map0F | 0x70
 	Vpalignr   Vector = prefix66 | map0F3A | 0x0F
 	Vpunpckldq Vector = prefix66 | map0F | 0x62
@@ -149,6 +150,10 @@ const (
 	IsGreaterOrEqual = 0x1D
 	IsGreater        = 0x1E
 )
+
+// OnFactor turns a fused multiply-add of the 231 form, whose destination is its
+// addend, into the 213 form, whose destination is a factor and whose last operand is the addend.
+func (op Vector) OnFactor() Vector { return op - 0x10 }
 
 // V appends an instruction with three operands, of which the last may be memory.
 func (a *Assembler) V(op Vector, dst, source, rm Operand) { a.vex(opcode(op), dst, source, rm, 0) }

@@ -17,11 +17,8 @@ const (
 	// TableSlots is the size of the table of indirect branch targets.
 	TableSlots = 1 << 16
 
-	// NumFlags is how many postponed values the frame has room for.
-	NumFlags = 12
-
 	maxConstants = 4096
-	signalRoom   = 64 << 10 // for a handler installed without its own stack
+	spareStack   = 4096 // code keeps values below the stack pointer
 )
 
 // Frame is what generated code and Go share.
@@ -53,8 +50,8 @@ type Frame struct {
 	// Status notes the floating-point operations whose effect on FPSCR is still
 	// to be worked out. One store can fill it.
 	Status [4]uint16
-	// Saved keeps operands of postponed values after their registers have changed.
-	Saved [NumFlags][3]uint64
+	// Saved keeps their operands.
+	Saved [3][3]uint64
 
 	General [16]uint64
 	Vector  [16][4]uint32
@@ -85,7 +82,7 @@ type Data struct {
 	Counts [1 << 20]Count
 	// Stack holds return addresses. Each costs the guest an instruction, so
 	// one slice cannot overflow it.
-	Stack [MaxSlice*8 + signalRoom]byte
+	Stack [MaxSlice*8 + spareStack]byte
 }
 
 // CodeStart is the offset in an arena of its first executable byte.

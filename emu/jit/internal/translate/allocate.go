@@ -38,7 +38,7 @@ func (c *compiler) allocate(i *instr, n int) {
 
 func (c *compiler) borrow(r reg, n int) (host operand, worthwhile bool) {
 	const (
-		ownCost  = 2 // the borrower's load and store
+		ownCost  = 3 // more than the borrower's load and store
 		planCost = 2 // the lender's store and load, if the plan wants it back
 	)
 	plan, uses := &c.block.loop.registers, c.uses[r]>>n

@@ -11,6 +11,9 @@ const (
 	// another's place and later undo that.
 	swapCost = 4
 
+	// storeShare is what a store costs beside a load, for which an instruction must wait.
+	storeShare = 0.75
+
 	// crowdedVectors is how many host vector registers a loop fixes when it
 	// uses more than there are. The rest are for allocate.
 	crowdedVectors = 9
@@ -43,15 +46,24 @@ func (c *compiler) assignRegisters() {
 	}
 }
 
+// count knows that a block loads an FPR or a VR at most once, and stores it at most once.
 func (u *usage) count(n *node) {
+	var present, written [numRegs]bool
 	for k := range n.instrs {
 		i := &n.instrs[k]
 		for _, r := range i.named() {
-			u.accesses[r] += n.frequency
+			if r.isGeneral() || !present[r] && i.readsRegister(r) {
+				u.accesses[r] += n.frequency
+			}
+			present[r] = true
+		}
+		if !i.d.isGeneral() && !written[i.d] {
+			u.accesses[i.d] += n.frequency * storeShare
+			written[i.d] = true
 		}
 		u.writes[i.d], u.writes[i.updated()] = true, true
 	}
-	if n.ending != goesOn && n.ending != forks {
+	if !n.staysInRegion() {
 		u.calls += n.frequency
 	}
 }
@@ -90,11 +102,17 @@ func (l *loop) assign() {
 	}
 	l.swapIn(vectors, hosts, 0)
 
+	for r := fpr0; r < vr0; r++ {
+		if !l.writes[r] {
+			l.fixedFPRs |= r.asSet()
+		}
+	}
 	for host, r := range l.holds {
 		inherited := l.parent.holds[host] == r && l.parent.dirty.has(operand(host))
 		if r != noReg && (l.writes[r] || inherited) {
 			l.dirty.add(operand(host))
 		}
+		l.fixed.put(operand(host), !l.writes[r])
 	}
 }
 

@@ -77,7 +77,7 @@ func (c *compiler) endWithBranch(block *node, i *instr) {
 	case i.op == ppc.Bcctr && w.LK():
 		c.endWithIndirectCall(n, block)
 	case i.op == ppc.Bcctr:
-		n.ending, n.via = jumpsVia, ctr
+		c.endWithSwitch(n, i)
 	case !w.LK() || target == block.end(): // the second only reads its own address
 		n.next = c.blockAt(place{block.returnTo, target})
 	case c.hasRun(block) && c.inlines(target):
@@ -122,6 +122,8 @@ func (c *compiler) emitEnding(n *node) *node {
 		c.Call(c.stub(n.target))
 		c.markLink(n.target)
 		return c.comeBack(n)
+	case switches:
+		c.emitSwitch(n)
 	case returns:
 		c.departVia(lr)
 		c.Ret()

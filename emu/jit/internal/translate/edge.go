@@ -2,8 +2,6 @@ package translate
 
 import (
 	"math/bits"
-
-	"github.com/xeparity/xeparity/emu/jit/internal/amd64"
 )
 
 // A block is emitted once for each context in which it is reached, up to a
@@ -18,27 +16,22 @@ const (
 type context struct {
 	registers
 	recipes
-	ready readiness
+	ready  readiness
+	narrow fprSet // known to be singles that registers.single could mark, wherever they are
 }
 
 // path is all that is known at a point in the code.
 type path struct {
 	context
-	// The budget register is short of the instructions that remain by paid, and
-	// at least safe remain. Each instruction takes one from both.
-	paid, safe int32
-	repeating  bool // the path has gone round its loop
+	credit
+	repeating bool // the path has gone round its loop
 }
 
-// MinBudget is how many instructions must remain when a region is entered.
-const MinBudget = 24
-
 // entryPath holds at every entry, call and return.
-var entryPath = path{context: context{registers: convention}, paid: MinBudget, safe: MinBudget}
+var entryPath = path{context: context{registers: convention}, credit: entryCredit}
 
 type version struct {
 	context
-	safe int32
 	code *fragment
 }
 
@@ -103,11 +96,11 @@ func (c *compiler) follow(from, to *node) {
 }
 
 func (c *compiler) emitBlock(n *node) {
-	c.block, c.narrow = n, 0
+	c.block = n
 	c.findUses(n)
 	for k := range n.instrs {
 		c.translate(&n.instrs[k], k)
-		c.pc, c.paid, c.safe = c.pc+4, c.paid-1, c.safe-1
+		c.pc, c.credit = c.pc+4, c.credit.after(1)
 	}
 }
 
@@ -122,13 +115,16 @@ func (c *compiler) arrive(from, to *node) bool {
 	}
 	v := c.chooseVersion(to)
 	// A run can end at this check, so the dead flags are dropped only after it.
-	c.pay(to, v)
+	c.pay(to)
 	c.drop(to.dead)
+	if v != nil && threads(from, to) {
+		return true
+	}
 	if v != nil {
 		c.current.next = v.code
 		return false
 	}
-	v = &version{c.context, c.safe, c.fragments.get()}
+	v = &version{c.context, c.fragments.get()}
 	to.versions = append(to.versions, v)
 	c.current.next = v.code
 	c.begin(v.code, to)
@@ -154,7 +150,8 @@ func (c *compiler) standardize(n *node) {
 		}
 	}
 	c.remap(&n.loop.registers)
-	c.dirty = n.loop.dirty
+	c.dirty, c.numbers = n.loop.dirty, c.numbers&n.loop.fixed|c.single
+	c.narrow &= n.loop.fixedFPRs
 }
 
 // chooseVersion returns nil if the path is to have a new version.
@@ -182,7 +179,7 @@ func (c *compiler) chooseVersion(n *node) *version {
 	for host := range (c.single &^ want.single).all {
 		c.double(c.holds[host])
 	}
-	c.dirty, c.ready = want.dirty, want.ready
+	c.dirty, c.numbers, c.ready, c.narrow = want.dirty, want.numbers, want.ready, want.narrow
 	return nearest
 }
 
@@ -196,49 +193,13 @@ func (x *context) canBecome(want *context) bool {
 	if want.pending&statusFlags != 0 && want.pending&statusFlags != x.pending&statusFlags {
 		return false
 	}
-	return want.ready&^x.ready == 0 && (want.single == 0 || want.holds == x.holds && want.single&^x.single == 0)
+	return want.ready&^x.ready == 0 && want.narrow&^x.narrow == 0 && want.single&^x.single == 0 && want.numbers&^x.numbers == 0 &&
+		(want.numbers == 0 || want.holds == x.holds)
 }
 
 func (x *context) knowledge() int {
-	return bits.OnesCount16(uint16(x.pending)) + bits.OnesCount32(uint32(x.single))
-}
-
-// pay makes sure of the budget for a block, and for as much after it as one check can cover.
-func (c *compiler) pay(n *node, v *version) {
-	required := int32(len(n.instrs))
-	switch {
-	case v != nil:
-		required = v.safe
-	case n.isHeader():
-		required, n.paid, n.priced = n.need, n.need, true
-	}
-	if c.safe < required {
-		amount := n.need
-		if n.priced {
-			amount = max(amount, n.paid)
-		}
-		c.charge(amount)
-		c.exitIf(amd64.Sign, OutOfBudget)
-	}
-	if !n.priced {
-		n.paid, n.priced = c.paid, true
-	}
-	c.adjust(n.paid)
-	c.safe = min(c.safe, n.need)
-}
-
-// charge pays for the next instructions. The sign flag is set if there are not so many.
-func (c *compiler) charge(amount int32) {
-	c.Do(amd64.Sub, b64, budget, imm(amount-c.paid))
-	c.paid, c.safe = amount, amount
-}
-
-// adjust changes what has been paid without finding out what remains.
-func (c *compiler) adjust(paid int32) {
-	if paid != c.paid {
-		c.Do(amd64.Sub, b64, budget, imm(paid-c.paid))
-		c.paid = paid
-	}
+	return bits.OnesCount16(uint16(x.pending)) + bits.OnesCount32(uint32(x.single)) +
+		bits.OnesCount32(uint32(x.numbers)) + bits.OnesCount32(uint32(x.narrow))
 }
 
 // prepare does before a fork what the edge to a later join would otherwise do
@@ -248,12 +209,7 @@ func (c *compiler) prepare(from, to *node) {
 		return
 	}
 	c.remap(&to.loop.registers)
-	if !to.priced && c.safe >= to.need {
-		to.paid, to.priced = c.paid, true
-	}
-	if to.priced {
-		c.adjust(to.paid)
-	}
+	c.adjust(to.paid)
 }
 
 // conform brings the context back to that of entryPath.

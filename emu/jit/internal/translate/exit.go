@@ -20,6 +20,7 @@ const (
 	Interpret                  // the instruction has no native code
 	OutOfBudget                // too little remains for the next stretch of code
 	Unusual                    // its native code does not handle these operands
+	NewCase                    // it is a switch, and the region lacks the case
 	Faulted                    // its native code raised a signal
 
 	numReasons
@@ -74,15 +75,17 @@ func (c *compiler) mayFault() { c.marks = append(c.marks, mark{at: c.Len(), valu
 
 // exitIf leaves the current instruction to the interpreter if the condition holds.
 func (c *compiler) exitIf(cond amd64.Cond, why Reason) {
-	c.aside(cond, func(*fragment) {
-		c.Mov(b32, rax, imm(c.newSite()))
-		c.Jump(amd64.Always, c.leaveSite[why])
-	})
+	c.aside(cond, func(*fragment) { c.exit(why) })
+}
+
+func (c *compiler) exit(why Reason) {
+	c.Mov(b32, rax, imm(c.newSite()))
+	c.Jump(amd64.Always, c.leaveSite[why])
 }
 
 // Run enters the code at an offset, which is that of s.PC, with between MinBudget
-// and native.MaxSlice instructions. It returns why that stopped and, if it
-// faulted, in which region.
+// and native.MaxSlice instructions. It returns why that stopped and, if that
+// was within a region, which.
 func (t *Translator) Run(s *ppc.State, offset int32, instructions uint64) (Reason, *Region) {
 	f := &t.arena.Frame
 	f.State, f.Target = unsafe.Pointer(s), t.arena.Address(offset)
@@ -124,11 +127,19 @@ func (t *Translator) recoverRegisters(s *ppc.State, layout *registers) {
 	}
 }
 
+func (t *Translator) slotsOf(f flag) *slots {
+	if f >= lastArithmetic {
+		return &t.arena.Frame.Saved[f-lastArithmetic]
+	}
+	top := t.arena.Offset(uintptr(t.arena.Frame.General[amd64.RSP]))
+	return (*slots)(unsafe.Pointer(&t.arena.Bytes[top+f.stackOffset()]))
+}
+
 // recoverFlags is the Go twin of compiler.settle.
 func (t *Translator) recoverFlags(s *ppc.State, where *site) {
 	status, next := &t.arena.Frame.Status, where.recipes
 	for f := range where.pending.all {
-		r, slots := &t.sites.recipes[next], &t.arena.Frame.Saved[f]
+		r, slots := &t.sites.recipes[next], t.slotsOf(f)
 		next++
 		for n, in := range r.in {
 			switch in {

@@ -1,6 +1,10 @@
 package translate
 
-import "github.com/xeparity/xeparity/emu/jit/internal/amd64"
+import (
+	"unsafe"
+
+	"github.com/xeparity/xeparity/emu/jit/internal/amd64"
+)
 
 // recipes are the flags whose homes are out of date.
 type recipes struct {
@@ -35,7 +39,22 @@ func (f flag) home() operand {
 	return frameStatus.Plus(2 * int32(f-lastArithmetic))
 }
 
-func (f flag) slot(n int) operand { return frameSaved.Plus(8 * (3*int32(f) + int32(n))) }
+// slots are where a recipe's operands go when their registers change.
+type slots = [3]uint64
+
+// slot is just below the host's stack pointer, where some processors forward a
+// store to a load at no cost. Those for FPSCR must outlast calls, and are in the frame.
+func (f flag) slot(n int) operand {
+	if f >= lastArithmetic {
+		return frameSaved.Plus(int32(f-lastArithmetic)*slotsSize + 8*int32(n))
+	}
+	return amd64.At(amd64.RSP, f.stackOffset()+8*int32(n))
+}
+
+const slotsSize = int32(unsafe.Sizeof(slots{}))
+
+// stackOffset puts the carry nearest, and then CR0.
+func (f flag) stackOffset() int32 { return -slotsSize * int32((f+1)%lastArithmetic+1) }
 
 // postpone gives a flag a recipe in terms of the registers as they now are.
 func (c *compiler) postpone(i *instr, f flag, r recipe) {

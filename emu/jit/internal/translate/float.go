@@ -1,6 +1,8 @@
 package translate
 
 import (
+	"math"
+
 	"github.com/xeparity/xeparity/emu/jit/internal/amd64"
 	"github.com/xeparity/xeparity/emu/ppc"
 )
@@ -29,7 +31,8 @@ func floatRules() ruleSet {
 		ppc.Frsp: {frsp, setsStatus}, ppc.Fcfid: {fcfid, setsStatus},
 		ppc.Fctiw: toInteger(amd64.Vcvtsd2siL), ppc.Fctiwz: toInteger(amd64.Vcvttsd2siL),
 		ppc.Fctid: toInteger(amd64.Vcvtsd2siQ), ppc.Fctidz: toInteger(amd64.Vcvttsd2siQ),
-		ppc.Fmr: {emit: fmr}, ppc.Fneg: changeSign(amd64.Vpxor), ppc.Fabs: changeSign(amd64.Vpandn), ppc.Fnabs: changeSign(amd64.Vpor),
+		ppc.Fmr: {emit: fmr}, ppc.Fneg: changeSign(amd64.Vpxor, 0),
+		ppc.Fabs: changeSign(amd64.Vpand, math.MaxUint32), ppc.Fnabs: changeSign(amd64.Vpor, 0),
 		ppc.Fsel: {emit: fsel}, ppc.Fcmpu: {emit: fcmp}, ppc.Fcmpo: {emit: fcmp},
 	}
 	for f, ops := range map[*format][9]ppc.Op{
@@ -37,7 +40,7 @@ func floatRules() ruleSet {
 		singles: {ppc.Fadds, ppc.Fsubs, ppc.Fmuls, ppc.Fdivs, ppc.Fsqrts, ppc.Fmadds, ppc.Fmsubs, ppc.Fnmadds, ppc.Fnmsubs},
 	} {
 		for n, op := range [...]operation{
-			sum(f.add), sum(f.sub), product(f.mul), product(f.div), root,
+			sum(f.add), sum(f.sub), product(f.mul), product(f.div), sum(f.sqrt),
 			fused(f.multiplyAdd, false), fused(f.multiplySub, false), fused(f.multiplyAdd, true), fused(f.multiplySub, true),
 		} {
 			rules[ops[n]] = scalar(f, op)
@@ -58,6 +61,11 @@ func (i *instr) decodeFloat() bool {
 	return !i.record
 }
 
+// fprSet has a bit for each FPR.
+type fprSet uint32
+
+func (r reg) asSet() fprSet { return 1 << (r - fpr0) }
+
 func (c *compiler) formatOf(r reg) *format {
 	if c.single.has(c.get(r)) {
 		return singles
@@ -68,9 +76,10 @@ func (c *compiler) formatOf(r reg) *format {
 func (c *compiler) putFloat(r reg, value operand, f *format) {
 	c.put(r, value)
 	c.single.put(c.get(r), f == singles)
-	c.narrow &^= 1 << (r - fpr0)
+	c.narrow &^= r.asSet()
 	if f == singles {
-		c.narrow |= 1 << (r - fpr0)
+		c.numbers.add(c.get(r))
+		c.narrow |= r.asSet()
 	}
 }
 
@@ -99,7 +108,7 @@ func (c *compiler) double(r reg) operand {
 	if c.single.has(host) {
 		c.doubleIn(host, host, true)
 		c.single.remove(host)
-		c.narrow |= 1 << (r - fpr0)
+		c.narrow |= r.asSet()
 	}
 	return host
 }
@@ -110,7 +119,7 @@ func (c *compiler) singleOf(r reg) operand {
 	host := c.get(r)
 	switch {
 	case c.single.has(host):
-	case c.narrow>>(r-fpr0)&1 != 0:
+	case c.narrow&r.asSet() != 0:
 		c.V(amd64.Vcvtsd2ss, host, host, host)
 	default:
 		c.require(trapping)
@@ -119,14 +128,19 @@ func (c *compiler) singleOf(r reg) operand {
 		c.V2(amd64.Vcomisd, c.doubleIn(x1, x0, true), host)
 		c.exitIf(amd64.NotEqual, Unusual)
 		c.move(host, x0)
+		c.narrow |= r.asSet()
 	}
 	c.single.add(host)
+	c.numbers.add(host)
 	return host
 }
 
-// operation is arithmetic on registers that are all in one format. It may trap,
-// but not after changing d, unless d is none of its operands.
-type operation func(c *compiler, f *format, d, a, b, addend operand)
+// operation is arithmetic on registers that are all in one format, which it may
+// repeat to fill those that it lacks. It reports whether its result is known to be no NaN.
+//
+// It may trap after changing d, unless d is also an operand, since the interpreter
+// then overwrites d.
+type operation func(c *compiler, f *format, d, a, b, addend operand) bool
 
 func scalar(f *format, op operation) rule {
 	return rule{func(c *compiler, i *instr) {
@@ -135,6 +149,7 @@ func scalar(f *format, op operation) rule {
 		for n, r := range [...]reg{i.a, i.b, i.c} {
 			switch {
 			case r == noReg:
+				in[n] = in[0]
 			case f == singles:
 				in[n] = c.singleOf(r)
 			default:
@@ -142,29 +157,48 @@ func scalar(f *format, op operation) rule {
 			}
 		}
 		c.postponeStatus(i)
-		c.mayFault()
-		op(c, f, c.get(i.d), in[0], in[1], in[2])
-		c.putFloat(i.d, c.get(i.d), f)
+		d := c.get(i.d)
+		isNumber := op(c, f, d, in[0], in[1], in[2])
+		c.putFloat(i.d, d, f)
+		c.numbers.put(d, isNumber)
 	}, setsStatus}
+}
+
+// unknown returns those of some registers that may hold a NaN.
+func (c *compiler) unknown(a, b, addend operand) hostSet {
+	return (1<<a | 1<<b | 1<<addend) &^ c.numbers
+}
+
+// keepAside is mayFault for code that will change d before it traps. If d is an
+// operand, its old value goes to x0, and the site looks for it there.
+func (c *compiler) keepAside(d operand, isOperand bool) {
+	if !isOperand {
+		c.mayFault()
+		return
+	}
+	before := c.registers
+	c.rename(x0, d)
+	c.mayFault()
+	c.registers = before
+	c.hold(d, c.holds[d])
 }
 
 // Of two quiet NaNs, host and guest both pass on the first.
 
 func sum(op amd64.Vector) operation {
-	return func(c *compiler, _ *format, d, a, b, _ operand) { c.V(op, d, a, b) }
+	return func(c *compiler, _ *format, d, a, b, _ operand) bool {
+		c.mayFault()
+		c.V(op, d, a, b)
+		return c.unknown(a, b, b) == 0
+	}
 }
 
-func root(c *compiler, f *format, d, a, _, _ operand) { c.V(f.sqrt, d, a, a) }
-
 func product(op amd64.Vector) operation {
-	return func(c *compiler, f *format, d, a, b, _ operand) {
-		result := d
-		if d == a || d == b {
-			result = x0
-		}
-		c.V(op, result, a, b)
-		c.trapIfTiny(f, result)
-		c.move(d, result)
+	return func(c *compiler, f *format, d, a, b, _ operand) bool {
+		c.keepAside(d, d == a || d == b)
+		c.V(op, d, a, b)
+		c.trapIfTiny(f, d)
+		return c.unknown(a, b, b) == 0
 	}
 }
 
@@ -172,24 +206,31 @@ func product(op amd64.Vector) operation {
 // guest counts that as an underflow, and the host does not. Halving it underflows.
 func (c *compiler) trapIfTiny(f *format, result operand) { c.V(f.mul, x1, result, c.constant(f.half)) }
 
-// fused traps on a NaN result, since the host would choose a different one among
-// three. Taking a maximum does that, and can move the result as well.
+// fused traps on a NaN wherever the host could treat it differently: in choosing
+// among several, in negating one, and in letting one hide that infinity was
+// multiplied by zero. Taking a maximum traps, and shows that no operand was one.
 func fused(op amd64.Vector, negated bool) operation {
-	return func(c *compiler, f *format, d, a, b, addend operand) {
-		c.move(x0, addend)
-		c.V(op, x0, a, b)
-		c.trapIfTiny(f, x0)
-		switch {
-		case negated:
-			if f != singles {
-				c.V(f.max, x1, x0, x0)
-			}
-			c.V(amd64.Vpxor, d, x0, c.constant(f.sign))
-		case f == singles:
-			c.move(d, x0)
+	return func(c *compiler, f *format, d, a, b, addend operand) bool {
+		unknown := c.unknown(a, b, addend)
+		c.keepAside(d, d == a || d == b || d == addend)
+		switch d {
+		case a:
+			c.V(op.OnFactor(), d, b, addend)
+		case b:
+			c.V(op.OnFactor(), d, a, addend)
 		default:
-			c.V(f.max, d, x0, x0)
+			c.move(d, addend)
+			c.V(op, d, a, b)
 		}
+		c.trapIfTiny(f, d)
+		if unknown&(unknown-1) != 0 || negated && unknown != 0 || f != packed && unknown.has(addend) {
+			c.V(f.max, x1, d, d)
+			c.numbers, unknown = c.numbers|unknown, 0
+		}
+		if negated {
+			c.V(amd64.Vpxor, d, d, c.constant(f.sign))
+		}
+		return unknown == 0
 	}
 }
 
@@ -232,14 +273,20 @@ func toInteger(op amd64.Vector) rule {
 	}, setsRounding}
 }
 
-func fmr(c *compiler, i *instr) { c.putFloat(i.d, c.get(i.a), c.formatOf(i.a)) }
+func fmr(c *compiler, i *instr) { c.putLike(i.d, c.get(i.a), i.a) }
 
-func changeSign(op amd64.Vector) rule {
+// putLike is putFloat for a value that differs from another register's at most in sign.
+func (c *compiler) putLike(r reg, value operand, other reg) {
+	isNumber := c.numbers.has(c.get(other))
+	c.putFloat(r, value, c.formatOf(other))
+	c.numbers.put(c.get(r), isNumber)
+}
+
+func changeSign(op amd64.Vector, flip uint32) rule {
 	return rule{emit: func(c *compiler, i *instr) {
-		f := c.formatOf(i.a)
-		c.V2(amd64.Vmovups, x0, c.constant(f.sign))
-		c.V(op, c.get(i.d), x0, c.get(i.a))
-		c.putFloat(i.d, c.get(i.d), f)
+		sign := c.formatOf(i.a).sign
+		c.V(op, c.get(i.d), c.get(i.a), c.constant(ppc.Vector{sign[0] ^ flip, sign[1] ^ flip}))
+		c.putLike(i.d, c.get(i.d), i.a)
 	}}
 }
 
@@ -264,14 +311,15 @@ func fcmp(c *compiler, i *instr) {
 	c.require(scalarReady)
 	a, b := c.get(i.a), c.get(i.b)
 	switch {
-	case c.single.has(a):
+	case c.numbers.has(a):
 		a = b
-	case c.single.has(b):
+	case c.numbers.has(b):
 		b = a
 	}
-	if !c.single.has(a) {
+	if !c.numbers.has(a) {
 		c.mayFault()
 		c.V(doubles.max, x0, a, b)
+		c.numbers |= 1<<a | 1<<b
 	}
 	order := comparison(floats, i.a, i.b, 0)
 	c.postpone(i, crField(i.word.BF()), order)

@@ -29,6 +29,7 @@ const (
 	calls                       // target, and then next
 	callsVia                    // the register in via, and then next
 	jumpsVia                    // the register in via
+	switches                    // to the case at CTR
 	returns                     // to LR
 	leaves                      // for target, in some other region
 	isInterpreted               // the instruction at target, and then next if there is one
@@ -51,6 +52,8 @@ type node struct {
 	via         reg
 	target      uint32
 	taken, next *node
+	cases       []*node // by address
+	tables      []*jumpTable
 	rare        bool // a fork is expected not to come here
 
 	plan
@@ -60,8 +63,20 @@ type node struct {
 
 func (n *node) end() uint32 { return n.pc + 4*uint32(len(n.instrs)) }
 
-// successors may hold nils.
-func (n *node) successors() [2]*node { return [...]*node{n.next, n.taken} }
+func (n *node) staysInRegion() bool {
+	return n.ending == goesOn || n.ending == forks || n.ending == switches
+}
+
+func (n *node) successors(yield func(*node) bool) {
+	if n.taken != nil && !yield(n.taken) || n.next != nil && !yield(n.next) {
+		return
+	}
+	for _, to := range n.cases {
+		if !yield(to) {
+			return
+		}
+	}
+}
 
 // graph is a region's control flow.
 type graph struct {

@@ -41,8 +41,8 @@ var vectorHosts = func() (hosts [amd64.NumRegisters - firstVector]operand) {
 // convention is where guest registers are between regions and across calls.
 // It holds the ones that Microsoft's compiler and GCC reach for first.
 var convention = func() (r registers) {
-	for n, number := range [len(generalHosts)]uint32{1, 3, 4, 9, 10, 31, 30, 11, 0, 5, 29} {
-		r.holds[generalHosts[n]] = gpr(number)
+	for n, guest := range [len(generalHosts)]reg{gpr(1), gpr(3), gpr(4), gpr(9), gpr(10), gpr(31), gpr(30), gpr(11), gpr(0), lr, gpr(29)} {
+		r.holds[generalHosts[n]] = guest
 		r.dirty.add(generalHosts[n])
 	}
 	return r

@@ -135,6 +135,7 @@ func (c *compiler) layOut() {
 		c.write(f)
 	}
 	c.out.Fixups = c.out.Fixups[:0]
+	c.fillTables()
 	for _, e := range c.entries {
 		c.region.Entries = append(c.region.Entries, Place{e.pc, e.code.destination().offset})
 	}

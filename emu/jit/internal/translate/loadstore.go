@@ -1,6 +1,8 @@
 package translate
 
 import (
+	"slices"
+
 	"github.com/xeparity/xeparity/emu/jit/internal/amd64"
 	"github.com/xeparity/xeparity/emu/ppc"
 )
@@ -199,9 +201,22 @@ var (
 
 func loadDouble(c *compiler, i *instr, at operand) {
 	c.mayFault()
-	c.V2(amd64.Vmovq, x0, at)
+	if c.followsWordStore(i) {
+		c.V2(amd64.Vmovd, x0, at)
+		c.VImm(amd64.Vpinsrd, x0, x0, at.Plus(4), 1)
+	} else {
+		c.V2(amd64.Vmovq, x0, at)
+	}
 	c.V(amd64.Vpshufb, c.get(i.d), x0, c.constant(swapDoubleword))
 	c.putFloat(i.d, c.get(i.d), doubles)
+}
+
+// followsWordStore spots a double that its block has put together from words, as
+// 32-bit code does to convert an integer. One wide load would stall on those stores.
+func (c *compiler) followsWordStore(i *instr) bool {
+	return i.op == ppc.Lfd && slices.ContainsFunc(c.block.instrs[:(c.pc-c.block.pc)/4], func(earlier instr) bool {
+		return earlier.op == ppc.Stw && earlier.a == i.a && uint32(earlier.displacement()-i.displacement()) <= 4
+	})
 }
 
 // loadSingle keeps the value as a single, so it must trap on a NaN or a denormal.

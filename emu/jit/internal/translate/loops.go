@@ -5,15 +5,8 @@ import (
 	"slices"
 )
 
-const (
-	// trips is a guess at how often a loop goes round each time that it is entered.
-	trips = 8
-
-	// A check of the budget covers at most maxNeed instructions, since a run's
-	// last few are interpreted. It covers code outside its own loop only up to cheapNeed.
-	maxNeed   = 100
-	cheapNeed = 40
-)
+// trips is a guess at how often a loop goes round each time that it is entered.
+const trips = 8
 
 // loop is a strongly connected part of the graph. The outermost stands for the
 // whole region, and has no header.
@@ -25,7 +18,9 @@ type loop struct {
 	sets     flagSet // by any instruction within it
 
 	usage
-	registers // where guest registers are at each join within it
+	fixed     hostSet // the host registers whose guests it never writes
+	fixedFPRs fprSet  // the FPRs that it never writes
+	registers         // where guest registers are at each join within it
 }
 
 func (l *loop) contains(n *node) bool {
@@ -46,11 +41,12 @@ type plan struct {
 	sets flagSet // by its instructions
 	dead flagSet // overwritten before anything can observe them
 
-	// need is how many instructions can run from its start without a check of the budget.
-	need int32
-	// paid is path.paid in all its versions, once priced is set.
-	paid   int32
-	priced bool
+	// need is how many instructions one check of the budget at its start covers.
+	need         int32
+	credit               // at the start of all its versions
+	creditWeight float32 // of the edge that it suits
+
+	threaded bool // it is part of a switch's dispatch, which every case gets a copy of
 
 	// For Tarjan's algorithm.
 	number, lowest int
@@ -74,8 +70,8 @@ func (c *compiler) findLoops() {
 		n.findLiveFlags()
 		c.passOnFrequency(n)
 	}
-	for _, n := range slices.Backward(c.order) {
-		n.findNeed()
+	for _, n := range c.order {
+		n.findThreading()
 	}
 }
 
@@ -83,7 +79,7 @@ func (c *compiler) findLoops() {
 // header, whatever is still strongly connected is an inner loop.
 func (g *graph) arrange(l *loop, start *node) {
 	for component := range components(l, start) {
-		if n := component[0]; len(component) == 1 && (n == l.header || n.next != n && n.taken != n) {
+		if n := component[0]; len(component) == 1 && (n == l.header || n.next != n && n.taken != n && !slices.Contains(n.cases, n)) {
 			n.position, g.order = len(g.order), append(g.order, n)
 			continue
 		}
@@ -151,8 +147,8 @@ func (s *componentSearch) visit(n, from *node) {
 	base := len(s.stack)
 	n.number, n.lowest, n.stacked, n.enteredFrom = s.count, s.count, true, from
 	s.stack = append(s.stack, n)
-	for _, to := range [...]*node{n.taken, n.next} {
-		if to == nil || to.loop != s.loop || s.loop != nil && to == s.loop.header {
+	for to := range n.successors {
+		if to.loop != s.loop || s.loop != nil && to == s.loop.header {
 			continue
 		}
 		if to.number == 0 {
@@ -189,10 +185,7 @@ func (c *compiler) passOnFrequency(n *node) {
 	if n.isHeader() {
 		n.frequency = max(n.frequency, 1.0/trips) * trips
 	}
-	for _, to := range n.successors() {
-		if to == nil {
-			continue
-		}
+	for to := range n.successors {
 		if to.arrivals++; !goesBack(n, to) {
 			to.frequency += n.frequency * c.share(n, to)
 		}
@@ -206,6 +199,8 @@ func (c *compiler) share(n, to *node) float32 {
 		return 1.0 / (trips * trips)
 	case !n.loop.contains(to):
 		return 1.0 / trips
+	case n.ending == switches:
+		return 1 / float32(len(n.cases))
 	case n.taken == nil || n.taken.rare || !n.loop.contains(n.taken) || !n.loop.contains(n.next):
 		return 1
 	case len(n.instrs) == 0:
@@ -229,20 +224,4 @@ func (c *compiler) share(n, to *node) float32 {
 		next, taken = taken, next
 	}
 	return float32(next+doubt) / float32(next+taken+2*doubt)
-}
-
-func (n *node) findNeed() {
-	own := int32(len(n.instrs))
-	n.need = own
-	if n.ending != goesOn && n.ending != forks {
-		return
-	}
-	for _, to := range n.successors() {
-		if to == nil || goesBack(n, to) {
-			continue
-		}
-		if need := own + to.need; need <= cheapNeed || need <= maxNeed && to.loop == n.loop {
-			n.need = max(n.need, need)
-		}
-	}
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/xeparity/xeparity/emu/jit/internal/native"
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
@@ -22,7 +21,7 @@ const (
 	lastConversion
 	lastComparison
 
-	numFlags = native.NumFlags
+	numFlags
 )
 
 func crField(n uint32) flag { return flag(n) }
@@ -65,7 +64,7 @@ type recipe struct {
 	imm      int32
 }
 
-// Operands whose registers have changed are in the frame, in slots of the flag's own.
+// Operands whose registers have changed are in slots of the flag's own.
 const (
 	saved reg = numRegs + iota
 	savedSingle
@@ -137,7 +136,7 @@ func (r *recipe) uses(guest reg) bool {
 }
 
 // value is the Go twin of compiler.compute, for operands already fetched.
-func (r *recipe) value(operands *[3]uint64) uint8 {
+func (r *recipe) value(operands *slots) uint8 {
 	a, b := operands[0], operands[1]
 	if r.in[1] == noReg {
 		b = uint64(r.imm)

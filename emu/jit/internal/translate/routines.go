@@ -33,9 +33,10 @@ func (t *Translator) writeRoutines() {
 	}
 	t.interpret = leave(Interpret, t.writeStoreConvention)
 	miss := leave(Untranslated, t.writeStoreConvention)
-	t.leaveSite[OutOfBudget] = leave(OutOfBudget, t.writeSaveAll)
-	t.leaveSite[Unusual] = leave(Unusual, t.writeSaveAll)
-	t.arena.Frame.Landing = t.arena.Address(leave(Faulted, t.writeSaveAll))
+	for why := OutOfBudget; why < numReasons; why++ {
+		t.leaveSite[why] = leave(why, t.writeSaveAll)
+	}
+	t.arena.Frame.Landing = t.arena.Address(t.leaveSite[Faulted])
 
 	t.dispatch = a.Len()
 	a.Test(b64, budget, budget)
@@ -79,10 +80,10 @@ func (t *Translator) writeStoreConvention() {
 }
 
 func (t *Translator) writeSaveAll() {
-	for _, host := range generalHosts {
+	for _, host := range append(generalHosts[:], amd64.RSP) {
 		t.out.Mov(b64, frameGeneral.Plus(8*int32(host)), host)
 	}
-	for _, host := range vectorHosts {
+	for _, host := range append(vectorHosts[:], x0) {
 		t.out.V2(amd64.VmovupsStore, host, frameVector.Plus(16*int32(host-x0)))
 	}
 }

@@ -126,7 +126,7 @@ func (t *Translator) replay(s *ppc.State, f flag, mask uint32) {
 	op := ppc.Op(note >> 3)
 	word := op.Bits()
 	for n, o := range op.Operands()[1:] {
-		value := t.arena.Frame.Saved[f][n]
+		value := t.arena.Frame.Saved[f-lastArithmetic][n]
 		if note>>n&1 != 0 {
 			value = fpu.Widen(uint32(value))
 		}

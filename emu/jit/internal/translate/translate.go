@@ -21,6 +21,9 @@ type Source interface {
 	Interprets(pc uint32, op ppc.Op) bool
 	// Runs is how often an instruction has been seen to run, up to some limit.
 	Runs(pc uint32) int
+	// Cases returns, in order, the addresses that the indirect jump at pc has been
+	// seen to go to, or none if it is not to be treated as a switch.
+	Cases(pc uint32) []uint32
 	// Callee returns where the indirect call at pc has been seen to go.
 	Callee(pc uint32) (target uint32, ok bool)
 }
@@ -92,6 +95,7 @@ func (t *Translator) Translate(pc uint32, limit int) *Region {
 	t.regions = append(t.regions, c.region)
 	c.discover(pc, limit)
 	c.findLoops()
+	c.planBudget()
 	c.assignRegisters()
 	c.emitRegion()
 	c.layOut()
@@ -121,8 +125,6 @@ type compiler struct {
 	block *node           // the block being translated
 	uses  [numRegs]uint64 // by register, a bit for each instruction of the block that names it
 	where [256]uint8      // by guest register, the host register that last held it
-	// narrow has a bit for each FPR that this block has seen to hold an ordinary single.
-	narrow uint32
 }
 
 func (c *compiler) start() {

@@ -42,13 +42,16 @@ func vectorFloat(uses traits, emit func(c *compiler, v lanes)) rule {
 }
 
 func packedRule(uses traits, op operation) rule {
-	return vectorFloat(uses, func(c *compiler, v lanes) {
+	return rule{func(c *compiler, i *instr) {
+		c.require(vectorReady)
+		d, factor := c.get(i.d), i.b
 		if uses&usesC != 0 {
-			op(c, packed, v.d, v.a, v.c, v.b)
-		} else {
-			op(c, packed, v.d, v.a, v.b, 0)
+			factor = i.c
 		}
-	})
+		isNumber := op(c, packed, d, c.get(i.a), c.get(factor), c.get(i.b))
+		c.put(i.d, d)
+		c.numbers.put(d, isNumber)
+	}, uses}
 }
 
 // dot works in doubles, where the products are exact, and sums as the interpreter does.
