@@ -2,30 +2,21 @@ package asm
 
 import (
 	"encoding/binary"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/ppc"
+	"github.com/xeparity/xeparity/emu/testflags"
 )
 
 // Microsoft's compiler puts a switch's table of addresses inside its function,
 // so a word that points into the same function is taken for data.
 func TestOutsideFunctionsReassemble(t *testing.T) {
-	root := os.Getenv("XEPARITY_TITLES")
-	if root == "" {
-		t.Skip("set XEPARITY_TITLES to a folder that holds the real executables")
-	}
-	total := 0
-	err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || filepath.Ext(path) != ".xex" {
-			return err
-		}
+	for _, path := range testflags.Titles(t) {
 		im, err := image.Parse(read(t, path))
 		if err != nil {
-			return err
+			t.Fatalf("%s: %v", path, err)
 		}
 		var code []byte
 		for _, f := range im.FunctionRanges() {
@@ -40,12 +31,10 @@ func TestOutsideFunctionsReassemble(t *testing.T) {
 				code = binary.BigEndian.AppendUint32(code, word)
 			}
 		}
+		if len(code) == 0 {
+			t.Fatalf("%s has no functions", path)
+		}
 		checkReassembles(t, code)
 		t.Logf("%s: %d instructions", filepath.Base(path), len(code)/wordSize)
-		total += len(code)
-		return nil
-	})
-	if err != nil || total == 0 {
-		t.Fatalf("found no code under %s: %v", root, err)
 	}
 }

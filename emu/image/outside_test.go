@@ -3,34 +3,11 @@ package image
 import (
 	"crypto/sha256"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
-	_ "github.com/xeparity/xeparity/emu/testflags"
+	"github.com/xeparity/xeparity/emu/testflags"
 )
-
-// titleFile reads the file of that name from anywhere under XEPARITY_TITLES.
-func titleFile(t testing.TB, name string) []byte {
-	t.Helper()
-	root := os.Getenv("XEPARITY_TITLES")
-	if root == "" {
-		t.Skip("set XEPARITY_TITLES to a folder that holds the real executables")
-	}
-	var data []byte
-	err := filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
-		if err == nil && data == nil && strings.EqualFold(d.Name(), name) {
-			data, err = os.ReadFile(path)
-		}
-		return err
-	})
-	if err != nil || data == nil {
-		t.Fatalf("%s is not under %s: %v", name, root, err)
-	}
-	return data
-}
 
 // The hashes come from an independent decoder.
 var titles = []struct {
@@ -46,7 +23,7 @@ var titles = []struct {
 
 func TestOutsideTitlesDecode(t *testing.T) {
 	for _, want := range titles {
-		im, err := Parse(titleFile(t, want.file))
+		im, err := Parse(must(os.ReadFile(testflags.Title(t, want.file))))
 		if err != nil {
 			t.Fatalf("%s: %v", want.file, err)
 		}
@@ -65,7 +42,7 @@ func TestOutsideTitlesDecode(t *testing.T) {
 func BenchmarkOutsideParse(b *testing.B) {
 	for _, title := range titles {
 		b.Run(title.file, func(b *testing.B) {
-			file := titleFile(b, title.file)
+			file := must(os.ReadFile(testflags.Title(b, title.file)))
 			b.SetBytes(int64(title.size))
 			for b.Loop() {
 				if _, err := Parse(file); err != nil {

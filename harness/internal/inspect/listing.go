@@ -6,8 +6,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"strconv"
-	"strings"
 
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/ppc"
@@ -56,13 +54,9 @@ func (l *Listing) Code() (code []image.Section) {
 // From returns what follows a name or a hex address, up to the end of its symbol,
 // or of the image if whole is set or no symbol covers it.
 func (l *Listing) From(where string, whole bool) (image.Section, error) {
-	addr, ok := l.names.Addr(where)
-	if !ok {
-		n, err := strconv.ParseUint(strings.TrimPrefix(strings.ToLower(where), "0x"), 16, 32)
-		if err != nil {
-			return image.Section{}, fmt.Errorf("%q is neither a symbol nor a hex address", where)
-		}
-		addr = uint32(n)
+	addr, err := l.names.Resolve(where)
+	if err != nil {
+		return image.Section{}, err
 	}
 	if addr%wordSize != 0 || l.im.Bytes(addr, wordSize) == nil {
 		return image.Section{}, fmt.Errorf("0x%08X is not the address of a word in the image", addr)
