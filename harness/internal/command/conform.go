@@ -52,7 +52,7 @@ func (c *conformCmd) Run(env *Env) error {
 	rest := results
 	for n, path := range c.Paths {
 		if !slices.ContainsFunc(rest[:len(found[n])], func(r conform.Result) bool { return r.Cases() > 0 }) {
-			return fmt.Errorf("%s: no test cases; each begins with a label such as test_add_1:", path)
+			return fmt.Errorf("%s: no test cases; each begins with a label such as test_add_1", path)
 		}
 		rest = rest[len(found[n]):]
 	}
