@@ -67,7 +67,7 @@ func Fixed(offset int32) Operand { return At(RBP, offset) | fixed }
 
 // Indexed adds index<<shift to an address.
 func (o Operand) Indexed(index Operand, shift uint8) Operand {
-	return o | indexed | index<<indexShift | Operand(shift)<<scaleShift
+	return o | indexed | index&15<<indexShift | Operand(shift)<<scaleShift
 }
 
 // Plus moves an address.

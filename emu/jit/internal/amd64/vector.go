@@ -172,6 +172,12 @@ func (a *Assembler) VBlend(op Vector, dst, source, rm, mask Operand) {
 	a.VImm(op, dst, source, rm, byte(mask)<<4)
 }
 
+// Gather loads each word of dst from base plus four times that word of index, if
+// that word of mask is negative. It clears mask. The three must all differ.
+func (a *Assembler) Gather(dst, base, index, mask Operand) {
+	a.vex(prefix66|map0F38|0x90, dst, mask, At(base, 0).Indexed(index, 2), 0)
+}
+
 // VShift shifts each element of a register by a constant.
 func (a *Assembler) VShift(op Vector, dst, source Operand, count uint8) {
 	a.VImm(op, opcode(op).digit(), dst, source, count)

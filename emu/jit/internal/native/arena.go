@@ -2,7 +2,11 @@
 // way in, and the signal handler that turns a host fault into a way out.
 package native
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/xeparity/xeparity/emu/ppc"
+)
 
 const (
 	// Size is the address space of one arena, and also its alignment, which
@@ -76,7 +80,7 @@ type Count struct{ Arrivals, Runs uint8 }
 type Data struct {
 	Frame     Frame
 	_         [4096 - unsafe.Sizeof(Frame{})]byte
-	Constants [maxConstants][4]uint32
+	Constants [maxConstants]ppc.Vector
 	Table     [TableSlots]Slot
 	// Counts is the interpreter's profile, by instruction address modulo its size.
 	Counts [1 << 20]Count

@@ -80,6 +80,8 @@ func (c *compiler) endWithBranch(block *node, i *instr) {
 		c.endWithSwitch(n, i)
 	case !w.LK() || target == block.end(): // the second only reads its own address
 		n.next = c.blockAt(place{block.returnTo, target})
+	case c.isImport(target):
+		n.ending, n.target, n.next = isInterpreted, target, c.after(block)
 	case c.hasRun(block) && c.inlines(target):
 		n.next = c.blockAt(place{block.end(), target})
 	default:
@@ -88,6 +90,12 @@ func (c *compiler) endWithBranch(block *node, i *instr) {
 	if t := block.taken; t != nil && t.ending == goesOn {
 		block.taken = t.next
 	}
+}
+
+// isImport reports whether a function begins by calling the kernel, which ends the run anyway.
+func (c *compiler) isImport(pc uint32) bool {
+	word, _ := c.source.Fetch(pc)
+	return !c.lone && ppc.Decode(ppc.Word(word)) == ppc.Sc
 }
 
 // endWithIndirectCall inlines the usual callee, behind a test that it is the one.

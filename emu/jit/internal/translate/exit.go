@@ -90,7 +90,8 @@ func (t *Translator) Run(s *ppc.State, offset int32, instructions uint64) (Reaso
 	f := &t.arena.Frame
 	f.State, f.Target = unsafe.Pointer(s), t.arena.Address(offset)
 	f.Budget, f.Deadline = int64(instructions)-MinBudget, s.Clock+instructions
-	f.Ready, f.Modes = 0, modesFor(s.FPSCR)
+	f.Ready = 0
+	setModes(&f.Modes, s.FPSCR)
 	t.arena.Call(t.enter)
 
 	why := Reason(f.Exit)

@@ -21,14 +21,14 @@ const goControl = 0x1F80
 
 func (t *Translator) writeRoutines() {
 	a := &t.out
-	finish := a.Len()
-	t.writeFinish()
+	unwind := a.Len()
+	t.writeUnwind()
 
 	leave := func(why Reason, write func()) int32 {
 		start := a.Len()
 		a.Mov(b32, frameExit, imm(uint8(why)))
 		write()
-		a.Jump(amd64.Always, finish)
+		a.Jump(amd64.Always, unwind)
 		return start
 	}
 	t.interpret = leave(Interpret, t.writeStoreConvention)
@@ -66,11 +66,23 @@ func (t *Translator) writeEnter() {
 	for host := range convention.dirty.all {
 		a.Mov(b64, host, convention.holds[host].home())
 	}
+	a.Mov(b32, frameExit, imm(uint8(numReasons)))
 	a.CallVia(frameTarget)
-	// A return from a call that was made before this entry comes here.
+	// Every exit returns here. So does the guest, from a call made before this entry.
 	bottom := a.Len()
+	a.Do(amd64.Cmp, b32, frameExit, imm(uint8(numReasons)))
+	done := a.Skip(amd64.NotEqual)
 	a.Call(t.dispatch)
 	a.Jump(amd64.Always, bottom)
+	a.Land(done)
+	t.writeFinish()
+}
+
+// writeUnwind drops the guest's calls. It leaves by a return, which keeps the
+// host's predictor in step with Go's own calls when there were none.
+func (t *Translator) writeUnwind() {
+	t.out.To(amd64.Lea, b64, amd64.RSP, stackTop.Plus(-8))
+	t.out.Ret()
 }
 
 func (t *Translator) writeStoreConvention() {

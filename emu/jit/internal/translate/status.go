@@ -30,10 +30,10 @@ const (
 	vectorMode
 )
 
-// modesFor returns one setting for both kinds of arithmetic, if it can. Vectors
+// setModes chooses one setting for both kinds of arithmetic, if it can. Vectors
 // always round to nearest and ignore inexact results, while scalars must trap on
 // the first of those, to set XX.
-func modesFor(fpscr uint32) [2]native.Mode {
+func setModes(modes *[2]native.Mode, fpscr uint32) {
 	const maskInexact, roundingShift = 1 << 12, 13
 	control := [...]uint32{0, 3, 2, 1}[fpscr&fpu.RN] << roundingShift
 	if fpscr&fpu.XX != 0 {
@@ -46,7 +46,8 @@ func modesFor(fpscr uint32) [2]native.Mode {
 	case control == maskInexact:
 		scalar, vector = scalar|vector, scalar|vector
 	}
-	return [...]native.Mode{scalarMode: {Control: control, Ready: uint8(scalar)}, vectorMode: {Control: maskInexact, Ready: uint8(vector)}}
+	modes[scalarMode] = native.Mode{Control: control, Ready: uint8(scalar)}
+	modes[vectorMode] = native.Mode{Control: maskInexact, Ready: uint8(vector)}
 }
 
 // require sets MXCSR, unless it is already fit. It keeps rdx.

@@ -56,7 +56,8 @@ type Translator struct {
 	routines
 	sites
 	stubs     map[uint32]int32 // by guest address
-	constants map[ppc.Vector]int32
+	constants map[constantKey]amd64.Operand
+	pooled    []ppc.Vector // in the arena
 
 	// overflowed makes comparisons copy XER.SO. Until a guest sets it, they assume 0.
 	overflowed bool
@@ -67,7 +68,7 @@ type Translator struct {
 
 // New returns a translator that owns the arena's code.
 func New(arena *native.Arena, source Source) *Translator {
-	t := &Translator{arena: arena, source: source, constants: map[ppc.Vector]int32{}}
+	t := &Translator{arena: arena, source: source, constants: map[constantKey]amd64.Operand{}, pooled: arena.Constants[:0]}
 	t.compiler.Translator = t
 	t.Reset(false)
 	return t
@@ -134,15 +135,21 @@ func (c *compiler) start() {
 	c.region = new(Region)
 }
 
-// constant returns a place in memory that holds v. The instruction set needs
-// far fewer different ones than the arena has room for.
-func (t *Translator) constant(v ppc.Vector) amd64.Operand {
-	n, ok := t.constants[v]
+// constant returns a place in memory that holds v, and after it the rest of a table
+// that no other begins with v. The instruction set needs far fewer than there is room for.
+func (t *Translator) constant(v ppc.Vector, rest ...ppc.Vector) amd64.Operand {
+	key := constantKey{v, len(rest)}
+	at, ok := t.constants[key]
 	if !ok {
-		n = int32(len(t.constants))
-		t.constants[v], t.arena.Constants[n] = n, v
+		at = constantPool.Plus(int32(vectorSize * len(t.pooled)))
+		t.constants[key], t.pooled = at, append(append(t.pooled, v), rest...)
 	}
-	return constantPool.Plus(16 * n)
+	return at
+}
+
+type constantKey struct {
+	first ppc.Vector
+	more  int
 }
 
 // splat is a constant with the same value in each word.

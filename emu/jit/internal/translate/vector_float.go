@@ -15,7 +15,7 @@ var packed = &format{
 	sign: ppc.Vector{1 << 31, 1 << 31, 1 << 31, 1 << 31}, half: ppc.Vector{0x3F000000, 0x3F000000, 0x3F000000, 0x3F000000},
 }
 
-// The estimates are left to the interpreter.
+// The estimates of logarithms and powers are left to the interpreter.
 func vectorFloatRules() ruleSet {
 	const nearest, down, up, toZero = 0, 1, 2, 3
 	return ruleSet{
@@ -28,6 +28,7 @@ func vectorFloatRules() ruleSet {
 		ppc.Vcmpeqfp: compareLanes(amd64.IsEqual), ppc.Vcmpgefp: compareLanes(amd64.IsGreaterOrEqual),
 		ppc.Vcmpgtfp: compareLanes(amd64.IsGreater), ppc.Vcmpbfp: vectorFloat(usesA|usesB, vcmpbfp),
 		ppc.Vrfin: roundLanes(nearest), ppc.Vrfim: roundLanes(down), ppc.Vrfip: roundLanes(up), ppc.Vrfiz: roundLanes(toZero),
+		ppc.Vrefp: vectorFloat(usesB, vrefp), ppc.Vrsqrtefp: vectorFloat(usesB, vrsqrtefp),
 		ppc.Vcfsx: vectorFloat(usesB, vcfsx), ppc.Vcfux: vectorFloat(usesB, vcfux),
 		ppc.Vctsxs: vectorFloat(usesB, toFixed), ppc.Vctuxs: vectorFloat(usesB, toFixed),
 	}
