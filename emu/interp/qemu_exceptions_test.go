@@ -101,8 +101,8 @@ func narrowOutcome(op ppc.Op, c *ppctest.Case, out *ppctest.Outcome) {
 		s.FPSCR &^= fpu.FI | classC // QEMU changes them; the ISA does not
 	case ppc.Mffs:
 		s.FPR[w.RT()] &= math.MaxUint32 // undefined
-	case ppc.Mtfsf, ppc.Mtfsfi:
-		s.FPSCR &^= fpu.NI // the console has none
+	case ppc.Mtfsb1:
+		s.FPSCR &^= fpu.NI // QEMU sets it only through mtfsf and mtfsfi
 	case ppc.Mtvscr:
 		s.VSCR &= ppc.NonJava | ppc.Saturated // the rest is reserved
 	case ppc.Lvebx, ppc.Lvehx, ppc.Lvewx:

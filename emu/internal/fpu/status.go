@@ -38,7 +38,7 @@ const (
 	UE
 	ZE
 	XE
-	NI // the console lacks this mode, and reads it as 0
+	NI // kept, and changes no result
 )
 
 // The fields of FPSCR.
@@ -70,7 +70,7 @@ const (
 // Write replaces the bits under mask, and recomputes the summary bits, which
 // cannot be written.
 func (f *Status) Write(value, mask uint32) {
-	s := (*f&^Status(mask) | Status(value&mask)) &^ (FEX | VX | reserved | NI)
+	s := (*f&^Status(mask) | Status(value&mask)) &^ (FEX | VX | reserved)
 	if s&invalids != 0 {
 		s |= VX
 	}
