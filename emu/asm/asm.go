@@ -8,7 +8,7 @@ import (
 	"fmt"
 
 	"github.com/xeparity/xeparity/emu/image"
-	"github.com/xeparity/xeparity/emu/internal/textfile"
+	"github.com/xeparity/xeparity/emu/textfile"
 )
 
 // The limits on what is assembled.

@@ -3,7 +3,7 @@ package asm
 import (
 	"strings"
 
-	"github.com/xeparity/xeparity/emu/internal/textfile"
+	"github.com/xeparity/xeparity/emu/textfile"
 )
 
 // statement is a label, an instruction, a directive or a macro call, with no

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/xeparity/xeparity/emu/internal/textfile"
+	"github.com/xeparity/xeparity/emu/textfile"
 )
 
 // MaxMapSize is the largest linker map that ReadMap takes.

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/xeparity/xeparity/emu/testflags"
+	"github.com/xeparity/xeparity/emu/textfile"
 	"github.com/xeparity/xeparity/harness/internal/report"
-	"github.com/xeparity/xeparity/harness/internal/textfile"
 )
 
 const manualPath = "../../../docs/commands.md"

@@ -61,7 +61,7 @@ func run(ctx context.Context, t *testing.T, canary, ours func(*ppc.State, *mem.S
 	return r
 }
 
-func nothing(*ppc.State, *mem.Space)   {}
+func nothing(*ppc.State, *mem.Space)  {}
 func spin(s *ppc.State, _ *mem.Space) { s.GPR[20] = 1 }
 
 func TestPlantedFaultsAreFound(t *testing.T) {

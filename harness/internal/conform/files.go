@@ -1,16 +1,14 @@
 package conform
 
 import (
-	"bytes"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/xeparity/xeparity/emu/asm"
-	"github.com/xeparity/xeparity/harness/internal/textfile"
+	"github.com/xeparity/xeparity/emu/textfile"
 )
 
 // Find returns path if it is a file, and otherwise the .s files under it, in order.
@@ -37,15 +35,7 @@ func read(path string, opts asm.Options) (asm.Source, error) {
 	if opts.Origin != nil {
 		source.Name, source.LineOffset = opts.Origin(path)
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return source, err
-	}
-	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(f, asm.MaxSourceSize+1))
-	if len(text) > asm.MaxSourceSize {
-		return source, fmt.Errorf("%s is over the limit of %d MiB", path, asm.MaxSourceSize>>20)
-	}
-	source.Text = bytes.ReplaceAll(textfile.Clean(text), []byte("\r"), []byte("\n"))
+	text, err := textfile.Read(path, asm.MaxSourceSize)
+	source.Text = []byte(textfile.Decode(text))
 	return source, err
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/sebdah/goldie/v2"
 
-	"github.com/xeparity/xeparity/harness/internal/textfile"
+	"github.com/xeparity/xeparity/emu/textfile"
 )
 
 const (

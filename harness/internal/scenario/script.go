@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/xeparity/xeparity/harness/internal/textfile"
+	"github.com/xeparity/xeparity/emu/textfile"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/xeparity/xeparity/harness/internal/textfile"
+	"github.com/xeparity/xeparity/emu/textfile"
 )
 
 // The reader's limits, for each file.

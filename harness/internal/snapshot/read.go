@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xeparity/xeparity/harness/internal/textfile"
+	"github.com/xeparity/xeparity/emu/textfile"
 )
 
 // Tree is a snapshot as read, from any engine.

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	_ "github.com/xeparity/xeparity/emu/testflags"
+	"github.com/xeparity/xeparity/emu/textfile"
 	"github.com/xeparity/xeparity/harness/internal/snapshot"
-	"github.com/xeparity/xeparity/harness/internal/textfile"
 )
 
 func TestIntegersKeepEveryBit(t *testing.T) {

@@ -1,4 +1,4 @@
-// Package textfile reads the sources and linker maps that people supply.
+// Package textfile reads text files as people's editors and shells save them.
 package textfile
 
 import (
@@ -33,9 +33,13 @@ func Read(path string, limit int64) ([]byte, error) {
 	return nil, fmt.Errorf("%s is over the limit of %d MiB", path, limit>>20)
 }
 
-// Decode returns data without a byte-order mark, as UTF-8 if the mark said
-// UTF-16, and with LF line ends.
-func Decode(data []byte) string {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad UTF-16 becomes U+FFFD
-	return strings.ReplaceAll(strings.ReplaceAll(string(text), "\r\n", "\n"), "\r", "\n")
+// Clean returns data without a byte-order mark, as UTF-8 if the mark said
+// UTF-16, and with CRLF as LF. Other bytes, valid or not, stay as they are.
+func Clean(data []byte) []byte {
+	// Neither transformer can fail: bad UTF-16 becomes U+FFFD.
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 }
+
+// Decode is Clean for a file of lines, in which a lone CR ends one too.
+func Decode(data []byte) string { return strings.ReplaceAll(string(Clean(data)), "\r", "\n") }
