@@ -1,8 +1,6 @@
 package jit
 
 import (
-	"math"
-
 	"github.com/xeparity/xeparity/emu/interp"
 	"github.com/xeparity/xeparity/emu/jit/internal/native"
 	"github.com/xeparity/xeparity/emu/jit/internal/translate"
@@ -10,20 +8,24 @@ import (
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
+// Nothing is set up until the interpreter has run for about as long as it would
+// take to translate all the code that it has seen. So a short run never loses, and
+// a title's start-up, which goes through much code a few times, is never translated.
 const (
-	// warmUp is how many instructions are interpreted before anything is set up.
-	// It takes about as long as the setting up does, so a short run never loses.
-	warmUp = 200_000
+	minWarmUp     = 200_000
+	maxWarmUp     = 20_000_000
+	warmUpPerWord = 200
 )
 
 // Engine implements [ppc.Engine].
 type Engine struct {
-	options Options
-	space   *mem.Space
-	interp  *interp.Engine
-	warmUp  uint64 // what is left of it
-	maxCode int
-	stats   Stats
+	options       Options
+	space         *mem.Space
+	interp        *interp.Engine
+	warmed        uint64 // instructions of the warm-up so far
+	interpretOnly bool
+	maxCode       int
+	stats         Stats
 
 	// These are nil until setUp.
 	arena      *native.Arena
@@ -52,7 +54,7 @@ func (e *Engine) Close() {
 	if e.arena != nil {
 		e.arena.Close()
 	}
-	e.arena, e.translator, e.cache, e.warmUp = nil, nil, cache{}, math.MaxUint64
+	e.arena, e.translator, e.cache, e.interpretOnly = nil, nil, cache{}, true
 }
 
 // Run implements [ppc.Engine].
@@ -87,12 +89,18 @@ func (e *Engine) advance(s *ppc.State, budget uint64) ppc.Stop {
 }
 
 func (e *Engine) runWarmUp(s *ppc.State, budget uint64) ppc.Stop {
-	start := s.Clock
-	stop := e.interp.Run(s, min(budget, e.warmUp))
-	// A host that refuses memory for native code still has the interpreter.
-	if e.warmUp -= s.Clock - start; e.warmUp == 0 && e.setUp() != nil {
-		e.warmUp = math.MaxUint64
+	if e.interpretOnly {
+		return e.interp.Run(s, budget)
 	}
+	enough := min(minWarmUp+warmUpPerWord*e.space.Fetched(), maxWarmUp)
+	if e.warmed >= enough {
+		// A host that refuses memory for native code still has the interpreter.
+		e.interpretOnly = e.setUp() != nil
+		return ppc.Stop{}
+	}
+	start := s.Clock
+	stop := e.interp.Run(s, min(budget, enough-e.warmed))
+	e.warmed += s.Clock - start
 	return stop
 }
 
@@ -126,7 +134,9 @@ func (e *Engine) runNative(s *ppc.State, code int32, slice, budget uint64) ppc.S
 		e.noteCase(s.PC, uint32(s.CTR)&^3)
 		e.noteMissingCase(s.PC, region)
 	case translate.Faulted:
-		e.noteFault(s.PC, region)
+		if e.noteFault(s.PC, region) && e.options.Eager && budget > 0 {
+			return e.runTail(s, budget) // or no first access to a page would be tested
+		}
 	case translate.Interpret, translate.Unusual:
 	}
 	return e.interp.Run(s, min(budget, 1))

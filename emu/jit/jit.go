@@ -69,7 +69,7 @@ func New(space *mem.Space, options Options) (ppc.Engine, error) {
 	if !Available() {
 		return nil, ErrUnavailable
 	}
-	e := &Engine{options: options, space: space, interp: interp.New(space), warmUp: warmUp, maxCode: maxCode}
+	e := &Engine{options: options, space: space, interp: interp.New(space), maxCode: maxCode}
 	if options.Eager {
 		if err := e.setUp(); err != nil {
 			return nil, err

@@ -147,14 +147,15 @@ func (e *Engine) noteMissingCase(pc uint32, region *translate.Region) {
 	e.switches[pc] = s
 }
 
-// noteFault deals with a signal. The first touch of any memory raises one, and
+// noteFault deals with a signal, and reports whether a second try would get further.
+// The first touch of any memory raises one, and
 // opens it. Device registers, watched pages and code never open, and some
 // arithmetic meets a denormal every time: those must stop raising signals.
-func (e *Engine) noteFault(pc uint32, region *translate.Region) {
+func (e *Engine) noteFault(pc uint32, region *translate.Region) (opened bool) {
 	e.stats.Signals++
 	opened, inMemory := e.arena.Admit()
 	if opened {
-		return
+		return true
 	}
 	s := e.strikes[pc]
 	if !inMemory && e.stats.Native-s.last > strikeWindow {
@@ -164,6 +165,7 @@ func (e *Engine) noteFault(pc uint32, region *translate.Region) {
 	if s.count+1 >= e.options.maxStrikes() {
 		e.drop(region)
 	}
+	return false
 }
 
 func (o Options) maxStrikes() int {
@@ -186,7 +188,7 @@ func (e *source) Callee(pc uint32) (uint32, bool) { return e.callees[pc], e.call
 
 func (e *source) Runs(pc uint32) int {
 	if e.options.Eager {
-		return 1
+		return hot
 	}
 	return int((*Engine)(e).count(pc).Runs)
 }
@@ -197,3 +199,5 @@ func (e *source) Cases(pc uint32) []uint32 {
 	}
 	return nil
 }
+
+func (e *source) HasEntry(pc uint32) bool { return e.entries[pc].region != nil }

@@ -82,7 +82,7 @@ func (c *compiler) endWithBranch(block *node, i *instr) {
 		n.next = c.blockAt(place{block.returnTo, target})
 	case c.isImport(target):
 		n.ending, n.target, n.next = isInterpreted, target, c.after(block)
-	case c.hasRun(block) && c.inlines(target):
+	case c.isWarm(block) && c.inlines(target):
 		n.next = c.blockAt(place{block.end(), target})
 	default:
 		n.ending, n.target, n.next = calls, target, c.after(block)

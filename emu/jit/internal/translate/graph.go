@@ -16,8 +16,13 @@ const (
 	// maxInlined is the size of the largest leaf function that is translated into its caller.
 	maxInlined = 48
 
-	// maxUnseen is how many instructions that have never run a region looks at.
-	maxUnseen = 300
+	// A block is cold until it has run minRuns times. A region looks at up to maxCold
+	// instructions of such blocks, to learn whether they lie in its loops.
+	minRuns = 8
+	maxCold = 300
+
+	// maxRepeated is the size up to which a region takes in code that another already has.
+	maxRepeated = 100
 )
 
 // ending is how control leaves a block.
@@ -103,36 +108,35 @@ func (c *compiler) discover(pc uint32, limit int) {
 	if c.lone {
 		clear(c.byPlace) // even a branch to itself must leave
 	}
-	for n, unseen := 0, 0; n < len(c.blocks); n++ {
+	for n, cold := 0, 0; n < len(c.blocks); n++ {
 		b := c.blocks[n]
-		seen := c.hasRun(b)
-		if b.returnTo == 0 && (len(c.instrs) >= limit || !seen && unseen >= maxUnseen) {
+		warm := c.isWarm(b)
+		if b.returnTo == 0 && (len(c.instrs) >= limit || !warm && cold >= maxCold) {
 			b.omit()
 			continue
 		}
-		if c.read(b); !seen {
-			unseen += len(b.instrs)
+		if c.read(b); !warm {
+			cold += len(b.instrs)
 		}
 	}
 	c.cutOverlaps()
-	c.omitUnseen()
+	c.prune()
 }
 
-func (c *compiler) hasRun(n *node) bool { return n == c.entry || c.source.Runs(n.pc) > 0 }
+func (c *compiler) isWarm(n *node) bool { return n == c.entry || c.source.Runs(n.pc) >= minRuns }
 
 // omit leaves a block to some other region.
 func (n *node) omit() { *n = node{place: n.place, ending: leaves, target: n.pc} }
 
-// omitUnseen drops the code that has never run, which is most of a real title's.
-// It stays if it is in a loop that has, since leaving a loop to come back is dear.
-func (c *compiler) omitUnseen() {
+// prune drops cold code, which is most of a real title's, and what can be left to
+// another region. It never splits a loop, since leaving one to come back is dear.
+func (c *compiler) prune() {
 	for component := range components(nil, c.entry) {
-		wanted := func(n *node) bool {
-			return len(n.instrs) == 0 && len(component) == 1 || len(n.instrs) > 0 && c.hasRun(n)
-		}
-		keep := slices.ContainsFunc(component, wanted)
+		first := component[0]
+		repeated := first != c.entry && len(c.instrs) > maxRepeated && c.source.HasEntry(first.pc)
+		unwanted := repeated || !slices.ContainsFunc(component, c.isWarm)
 		for _, n := range component {
-			if n.number = 0; !keep && len(n.instrs) > 0 && n.returnTo == 0 {
+			if n.number = 0; unwanted && len(n.instrs) > 0 && n.returnTo == 0 {
 				n.omit()
 			}
 		}

@@ -21,6 +21,8 @@ type Source interface {
 	Interprets(pc uint32, op ppc.Op) bool
 	// Runs is how often an instruction has been seen to run, up to some limit.
 	Runs(pc uint32) int
+	// HasEntry reports whether some region can be entered at pc.
+	HasEntry(pc uint32) bool
 	// Cases returns, in order, the addresses that the indirect jump at pc has been
 	// seen to go to, or none if it is not to be treated as a switch.
 	Cases(pc uint32) []uint32
