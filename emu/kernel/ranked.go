@@ -10,8 +10,8 @@ import (
 )
 
 // Schedule spells out who runs when. The threads are ranked, and the first that
-// is ready runs until it blocks, yields or is preempted. The last two drop it
-// to the bottom. Drawn at random, these are the schedules of PCT (Burckhardt et al., 2010).
+// is ready runs until it blocks, yields, spins or is preempted. The last three
+// drop it to the bottom. Drawn at random, these are the schedules of PCT (Burckhardt et al., 2010).
 //
 // Ranks stand for the relative speed of processors, so a schedule never runs a
 // thread ahead of one of higher priority on the same processor, unless it starves.
@@ -21,7 +21,7 @@ type Schedule struct {
 	// Preemptions are in order of count.
 	Preemptions []Preemption
 	// Patience is the instruction count at which the longest waiting thread goes
-	// to the top, since the first may be spinning on it. That happens again after
+	// to the top, since the first may be waiting for it unnoticed. That happens again after
 	// half as long, and so on. 0 stands for DefaultPatience.
 	Patience uint64
 }
@@ -102,6 +102,9 @@ func (s Schedule) Policy() *Ranked {
 
 // Ranked is the policy of a Schedule.
 type Ranked struct {
+	// Reliefs counts the times that patience has run out.
+	Reliefs int
+
 	// ranks are lowest first. A guest thread with none has its id.
 	ranks                   map[uint32]int64
 	top, kernelRank, bottom int64
@@ -109,9 +112,22 @@ type Ranked struct {
 	pending          []Preemption
 	patience, relief uint64 // relief is the count at which patience runs out
 	last             *Thread
+	sample           sample // of last, as its turn began
 	away             uint32 // the thread last preempted, until it runs again
 	awayUntil        uint64 // a time
 }
+
+// spinCheck is how many instructions lie between two looks at a running thread.
+// A short loop's length divides it, so one that only polls is caught in the same state twice.
+const spinCheck = 16 * 9 * 5 * 7 * 11
+
+type sample struct {
+	count, ctr uint64
+	pc         uint32
+	gpr        [32]uint64
+}
+
+func sampleOf(t *Thread, count uint64) sample { return sample{count, t.CTR, t.PC, t.GPR} }
 
 // Add appends a preemption that is still to come, and no earlier than any
 // other. The run is then the one that the longer schedule gives from the start.
@@ -127,8 +143,8 @@ func (p *Ranked) Pick(threads []*Thread, now uint64) (*Thread, uint64) {
 		p.away, p.awayUntil = p.pending[0].Thread, k.clock+absence
 		p.demote(p.away)
 	}
-	if t := p.last; t != nil && t.runnable() && !slices.Contains(threads, t) {
-		p.demote(t.ID) // it has yielded
+	if t := p.last; t != nil && t.runnable() && (!slices.Contains(threads, t) || sampleOf(t, now-spinCheck) == p.sample) {
+		p.demote(t.ID) // it has yielded, or is getting nowhere
 	}
 	// A preemption would do nothing while the others sleep, if time did not pass.
 	for threads[0].alone() && threads[0].ID == p.away && k.timers.next() <= p.awayUntil {
@@ -139,11 +155,12 @@ func (p *Ranked) Pick(threads []*Thread, now uint64) (*Thread, uint64) {
 	first, oldest := p.choose(threads, now)
 	if now >= p.relief && len(threads) > 1 {
 		p.top--
+		p.Reliefs++
 		first, p.ranks[oldest.ID] = oldest, p.top
 		p.patience = max(p.patience/2, minSlice)
 		p.relief = saturatingAdd(now, p.patience)
 	}
-	if p.last = first; first.ID == p.away {
+	if p.last, p.sample = first, sampleOf(first, now); first.ID == p.away {
 		p.away = 0
 	}
 	return first, p.nextChange(first, now) - now
@@ -151,7 +168,7 @@ func (p *Ranked) Pick(threads []*Thread, now uint64) (*Thread, uint64) {
 
 // nextChange returns the count at which Pick may next give another answer, if no thread wakes.
 func (p *Ranked) nextChange(running *Thread, now uint64) uint64 {
-	end := p.relief
+	end := min(p.relief, now+spinCheck)
 	if running.alone() {
 		end = math.MaxUint64
 	} else if end <= now {

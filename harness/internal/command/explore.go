@@ -128,6 +128,9 @@ func (c *exploreCmd) printFinding(env *Env, how string, f *explore.Finding, sche
 	for _, place := range f.Places {
 		fmt.Fprintf(env.Stdout, "  %s\n", place)
 	}
+	if f.Reliefs > 0 {
+		fmt.Fprintf(env.Stdout, "  and %s, for a thread that had waited too long\n", plural(f.Reliefs, "forced turn"))
+	}
 	summary := f.Summary
 	if f.Kind == kernel.Budget {
 		summary = fmt.Sprintf("still running after %d instructions", f.Count)

@@ -5,6 +5,7 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/xeparity/xeparity/emu"
@@ -100,6 +101,9 @@ func (x *Explainer) Stack(t *kernel.Thread) string {
 		fmt.Fprintf(&b, "  in %s\n", report.Plain(e.Name))
 	}
 	sites := t.Backtrace()
+	if t.Role != "" {
+		sites = slices.DeleteFunc(sites, func(addr uint32) bool { return addr == 0 }) // its own work is not guest code
+	}
 	for i := 0; i < len(sites); i++ {
 		fmt.Fprintf(&b, "  #%d %s", i, x.Place(sites[i]))
 		first := i

@@ -55,6 +55,8 @@ type Finding struct {
 	Schedule kernel.Schedule
 	// Places say where each of its preemptions falls.
 	Places []string
+	// Reliefs is how often its patience runs out, which switches threads too.
+	Reliefs int
 	// Seed, if not 0, replays it instead.
 	Seed uint64
 	Outcome

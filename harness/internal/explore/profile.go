@@ -25,10 +25,17 @@ const (
 type siteKind uint8
 
 const (
-	sharedAccess siteKind = iota
+	unguardedAccess siteKind = iota // to a shared word, with no lock in common
+	update                          // such a read, of a word that the thread goes on to write
+	beforeWait
+	guardedAccess
 	beforeCall
 	afterCall
+	siteKinds
 )
+
+// shares has the kinds take turns, the likeliest to hide a bug most often.
+var shares = [...]siteKind{update, unguardedAccess, beforeWait, guardedAccess, update, beforeCall, unguardedAccess, beforeWait, afterCall}
 
 type siteKey struct {
 	kind siteKind
@@ -61,12 +68,13 @@ type siteCase struct {
 // profile is where a guest's threads meet.
 type profile struct {
 	threads []uint32 // the guest's own
-	// accesses and calls are in the order first met, until merge shuffles them.
-	accesses, calls []*site
-	byKey           map[siteKey]*site
-	locks           lockGraph
-	rings           [][]nesting // once merged
-	dice            dice
+	// sites are in the order first met, until merge shuffles them.
+	sites [siteKinds][]*site
+	byKey map[siteKey]*site
+	locks lockGraph
+	kinds []siteKind  // once merged, the shares that have sites
+	rings [][]nesting // once merged
+	dice  dice
 }
 
 func newProfile(seed uint64) *profile {
@@ -77,11 +85,7 @@ func (p *profile) site(key siteKey) *site {
 	s := p.byKey[key]
 	if s == nil {
 		s = &site{siteKey: key, byKey: map[caseKey]*siteCase{}}
-		if p.byKey[key] = s; key.kind == sharedAccess {
-			p.accesses = append(p.accesses, s)
-		} else {
-			p.calls = append(p.calls, s)
-		}
+		p.byKey[key], p.sites[key.kind] = s, append(p.sites[key.kind], s)
 	}
 	return s
 }
@@ -105,16 +109,14 @@ func (p *profile) add(s *site, at point, context uint64) {
 	}
 }
 
-// draw returns a point of the site whose turn it is. Accesses and calls take turns about.
+// draw returns a point of the site whose turn it is.
 func (p *profile) draw(d dice, turn uint64) (point, bool) {
-	sites := p.calls
-	if len(p.accesses) > 0 && (turn%2 == 0 || len(sites) == 0) {
-		sites = p.accesses
-	}
-	if len(sites) == 0 {
+	if len(p.kinds) == 0 {
 		return point{}, false
 	}
-	s := sites[turn/2%uint64(len(sites))]
+	round, place := turn/uint64(len(p.kinds)), turn%uint64(len(p.kinds))
+	sites := p.sites[p.kinds[place]]
+	s := sites[(round+place*uint64(len(sites))/uint64(len(p.kinds)))%uint64(len(sites))]
 	c := s.cases[d.below(len(s.cases))]
 	at := [...]point{c.first, c.last, c.samples[d.below(len(c.samples))]}[d.below(3)]
 	// Spend the same on a site however hot it is.
@@ -161,7 +163,7 @@ func merge(seed uint64, profiles []*profile) *profile {
 		for _, n := range p.locks.nestings {
 			all.locks.add(n)
 		}
-		for _, s := range slices.Concat(p.accesses, p.calls) {
+		for _, s := range slices.Concat(p.sites[:]...) {
 			merged := all.site(s.siteKey)
 			merged.cases = append(merged.cases, s.cases...)
 		}
@@ -169,13 +171,16 @@ func merge(seed uint64, profiles []*profile) *profile {
 	slices.Sort(all.threads)
 	all.threads = slices.Compact(all.threads)
 	all.threads = all.threads[:min(len(all.threads), maxRanked)]
-	shuffle(all.dice, all.accesses)
-	shuffle(all.dice, all.calls)
+	for _, sites := range all.sites {
+		shuffle(all.dice, sites)
+	}
+	all.kinds = slices.DeleteFunc(slices.Clone(shares[:]), func(k siteKind) bool { return len(all.sites[k]) == 0 })
 	all.rings = all.locks.rings()
 	return all
 }
 
 // Sites returns how many places a preemption can be drawn from.
 func (e *Explorer) Sites() (accesses, calls int) {
-	return len(e.profile.accesses), len(e.profile.calls) / 2
+	sites := &e.profile.sites
+	return len(sites[unguardedAccess]) + len(sites[guardedAccess]), len(sites[afterCall])
 }

@@ -3,6 +3,7 @@ package explore
 import (
 	"context"
 	"maps"
+	"strings"
 
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/interp"
@@ -48,6 +49,7 @@ type traced struct {
 	// lastCall stands for its latest call and that call's object.
 	lastCall uint32
 	held     []heldLock
+	guards   uint32 // of held, as in a use
 	// epoch counts the threads that it has started. known has, for each other
 	// thread, the first epoch that is not wholly before this one's present.
 	epoch   uint32
@@ -59,18 +61,32 @@ type traced struct {
 type use struct {
 	point
 	epoch uint32
+	// guards has a bit for each lock held, by its hash, and one for a reservation.
+	guards uint32
 }
 
 // history is a word's.
 type history struct {
 	write, read use
-	shared      bool
+	sharing     sharing
 }
+
+// sharing is the worst that has been seen of a word.
+type sharing uint8
+
+const (
+	private sharing = iota
+	guarded
+	unguarded
+)
+
+// reserved is the guard of a reservation.
+const reserved = 1
 
 // tracer is an observer that fills in a profile. It finds the
 // accesses to words that two threads use, and one writes, unless starting or
-// joining a thread has put them in order. Locks do not count: they would
-// only spare a few schedules, and a lock that one side forgets is the bug.
+// joining a thread has put them in order. Locks only make a site less likely
+// to be drawn, since an update can be lost between two locked halves.
 type tracer struct {
 	kernel.NoObserver
 	*profile
@@ -114,7 +130,8 @@ func (e tracingEngine) Run(s *ppc.State, budget uint64) (stop ppc.Stop) {
 	t := tr.thread(current)
 	for ; budget > 0 && stop.Kind == ppc.Budget; budget-- {
 		pc := s.PC
-		access := cpu.AccessOf(cpu.WordAt(tr.machine.Space, pc), s)
+		word := cpu.WordAt(tr.machine.Space, pc)
+		access := cpu.AccessOf(word, s)
 		if stop = e.Engine.Run(s, 1); stop.Kind != ppc.Budget && stop.Kind != ppc.Syscall {
 			break
 		}
@@ -122,7 +139,7 @@ func (e tracingEngine) Run(s *ppc.State, budget uint64) (stop ppc.Stop) {
 		*hits++
 		here := point{current.ID, pc, *hits}
 		for at, end := uint64(access.Addr&^3), uint64(access.Addr)+uint64(access.Size); at < end && access.Size > 0; at += 4 {
-			tr.accessed(t, use{here, t.epoch}, uint32(at), access.Store)
+			tr.accessed(t, use{here, t.epoch, t.guards | reservationGuard(word)}, uint32(at), access.Store)
 		}
 		t.previous, t.last = t.last, here
 	}
@@ -135,10 +152,25 @@ func (tr *tracer) Call(thread *kernel.Thread, e *kernel.Export, _ kernel.Args) {
 	call := t.last.pc*31 + object
 	context := uint64(t.lastCall)<<32 | uint64(call)
 	if t.lastCall = call; len(tr.machine.Threads()) > 1 && t.previous.nth > 0 {
-		tr.add(tr.site(siteKey{beforeCall, site}), t.previous, context)
+		before := beforeCall
+		if strings.Contains(e.Name, "Wait") {
+			before = beforeWait
+		}
+		tr.add(tr.site(siteKey{before, site}), t.previous, context)
 		tr.add(tr.site(siteKey{afterCall, site}), t.last, context)
 		t.held = tr.locks.called(t.held, e.Name, heldLock{object, t.previous})
+		t.guards = 0
+		for _, h := range t.held {
+			t.guards |= 2 << (h.lock / 4 % 31)
+		}
 	}
+}
+
+func reservationGuard(word ppc.Word) uint32 {
+	if op := ppc.Decode(word); op == ppc.Lwarx || op == ppc.Ldarx || op == ppc.Stwcx || op == ppc.Stdcx {
+		return reserved
+	}
+	return 0
 }
 
 func (tr *tracer) accessed(t *traced, now use, addr uint32, store bool) {
@@ -146,25 +178,41 @@ func (tr *tracer) accessed(t *traced, now use, addr uint32, store bool) {
 	if h == nil {
 		return
 	}
-	note := func(u use) { tr.add(tr.site(siteKey{sharedAccess, u.pc}), u.point, uint64(addr)) }
-	races := func(earlier use) bool {
-		return earlier.thread != now.thread && earlier.thread != 0 && earlier.epoch >= t.known[earlier.thread]
-	}
-	if !h.shared && (races(h.write) || store && races(h.read)) {
-		h.shared = true
-		for _, u := range []use{h.read, h.write} {
-			if u.thread != 0 {
-				note(u)
+	former := h.sharing
+	for i, u := range [...]use{h.write, h.read} {
+		if u.thread != now.thread && u.thread != 0 && (i == 0 || store) && u.epoch >= t.known[u.thread] {
+			if h.sharing = max(h.sharing, guarded); u.guards&now.guards == 0 {
+				h.sharing = unguarded
 			}
 		}
 	}
-	if h.shared && len(tr.machine.Threads()) > 1 {
-		note(now)
+	if h.sharing != former {
+		tr.note(h, addr, h.write, h.read)
 	}
 	if store {
 		h.write = now
 	} else {
 		h.read = now
+	}
+	if h.sharing != private && len(tr.machine.Threads()) > 1 {
+		tr.note(h, addr, now)
+	}
+}
+
+// note adds uses of a shared word to the profile.
+func (tr *tracer) note(h *history, addr uint32, uses ...use) {
+	kind := guardedAccess
+	if h.sharing == unguarded {
+		kind = unguardedAccess
+	}
+	for _, u := range uses {
+		if u.thread == 0 {
+			continue
+		}
+		tr.add(tr.site(siteKey{kind, u.pc}), u.point, uint64(addr))
+		if r := h.read; kind == unguardedAccess && u == h.write && r.thread == u.thread && r.guards&reserved == 0 {
+			tr.add(tr.site(siteKey{update, r.pc}), r.point, uint64(addr))
+		}
 	}
 }
 

@@ -46,7 +46,11 @@ func (e *Explorer) draw(number uint64) trial {
 	d := dice{rand.NewPCG(e.options.Seed, number*0x9E3779B97F4A7C15)}
 	t := trial{order: slices.Clone(e.profile.threads), patience: e.fullPatience()}
 	shuffle(d, t.order)
-	if d.below(4) == 0 || e.Reference.Kind == kernel.Budget {
+	// Little patience preempts anywhere, which makes up for what the profile
+	// missed but shrinks badly, so it comes late. A guest with no end needs it,
+	// or one thread that spins would take the whole run.
+	const cycle, patient = 1000, 850
+	if number%cycle >= patient || e.Reference.Kind == kernel.Budget {
 		t.patience = max(t.patience>>d.below(bits.Len64(t.patience)/2), 1)
 	}
 	// Of every 16 schedules one has no points, and three stage a ring of locks if there is any.
@@ -111,7 +115,7 @@ func (e *Explorer) try(ctx context.Context, t trial, config emu.Config, describe
 	for {
 		stop, err := m.Run(ctx, e.limit)
 		if err = cmp.Or(err, ctx.Err()); err != nil || stop.Kind != kernel.Breakpoint {
-			f.Outcome = outcomeOf(m, stop, describe && err == nil)
+			f.Outcome, f.Reliefs = outcomeOf(m, stop, describe && err == nil), policy.Reliefs
 			return f, err
 		}
 		var reached bool

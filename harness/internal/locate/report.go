@@ -72,8 +72,16 @@ func (d *Difference) Case() (string, error) {
 		return "", errors.New("no case can want what canary did: it " + canary.Ending)
 	}
 	step := conform.Step{Before: &d.Steps[0].Before, After: &canary.State, Rival: &d.Outcomes[Ours].State}
-	for _, s := range d.Steps {
-		step.Code = append(step.Code, s.Word)
+	for i, s := range d.Steps {
+		after := &canary.State
+		if i+1 < len(d.Steps) {
+			after = &d.Steps[i+1].Before
+		}
+		// A case is a straight run, and the steps have already followed the branches.
+		onlyJumps := ppc.Decode(s.Word).Family() == ppc.FamilyBranch && after.LR == s.Before.LR && after.CTR == s.Before.CTR
+		if !onlyJumps || len(d.Steps) == 1 {
+			step.Code = append(step.Code, s.Word)
+		}
 	}
 	step.Memory = d.changes()
 	name := fmt.Sprintf("%s_%08x", strings.TrimSuffix(ppc.Decode(culprit.Word).String(), "."), culprit.Before.PC)

@@ -75,8 +75,8 @@ func (t *trial) lead(wanted wanted) (err error) {
 }
 
 func (t *trial) readsEnvironment() bool {
-	spr := t.Word.SPR()
-	return t.op == ppc.Mftb || t.op == ppc.Mfmsr || t.op == ppc.Mfspr && (spr == ppc.SprTimeBase || spr == ppc.SprTimeBaseUpper)
+	programs := []uint32{ppc.SprXER, ppc.SprLR, ppc.SprCTR, ppc.SprVRSave} // the rest are clocks, versions and the like
+	return t.op == ppc.Mftb || t.op == ppc.Mfmsr || t.op == ppc.Mfspr && !slices.Contains(programs, t.Word.SPR())
 }
 
 func (t *trial) wanted() wanted {
