@@ -26,10 +26,10 @@ func init() {
 }
 
 type exploreCmd struct {
-	Schedules Count  `default:"1000" placeholder:"N" help:"How many schedules to try, in all shards together. 1000 by default."`
+	Schedules Count  `default:"1000" placeholder:"N" help:"How many schedules to try, in all shards together."`
 	Shard     shard  `default:"1/1" placeholder:"I/N" help:"Try only the I-th of N equal parts."`
 	Out       string `short:"o" aliases:"rules-out" type:"output" placeholder:"FILE" help:"Write what varies with scheduling alone, as a rules file for diff-events."`
-	Noise     Count  `default:"64" placeholder:"N" help:"How many schedules' event logs to compare for that. 64 by default."`
+	Noise     Count  `default:"64" placeholder:"N" help:"How many schedules' event logs to compare for that."`
 	runFlags
 	engineFlags
 }

@@ -25,8 +25,8 @@ func init() {
 const stubPrefix = "gdb:"
 
 type locateCmd struct {
-	Canary     string   `default:"interp" placeholder:"ENGINE" help:"The reference engine. The interpreter by default."`
-	Ours       string   `default:"jit" placeholder:"ENGINE" help:"The engine to compare with it. The JIT by default."`
+	Canary     string   `default:"interp" placeholder:"ENGINE" help:"The reference engine."`
+	Ours       string   `default:"jit" placeholder:"ENGINE" help:"The engine to compare with it."`
 	Emit       string   `type:"output" placeholder:"FILE" help:"Save the instruction as a conform case that wants canary's results."`
 	Exhaustive bool     `help:"Compare every register and all memory in use after every instruction. Far slower."`
 	From       string   `placeholder:"ADDRESS" help:"Let a stub run to this address or symbol first, and follow the thread that gets there."`
