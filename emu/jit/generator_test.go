@@ -208,13 +208,6 @@ func (g *program) aim(op ppc.Op, w ppc.Word) ppc.Word {
 	return w
 }
 
-func (g *program) code() (code []byte) {
-	for _, w := range g.words {
-		code = binary.BigEndian.AppendUint32(code, uint32(w))
-	}
-	return code
-}
-
 func (g *program) single() uint32 {
 	if g.IntN(100) < g.awkward {
 		return ppctest.Single(g.Rand)

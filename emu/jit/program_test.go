@@ -120,7 +120,7 @@ func TestProgramsAgreeWithTheInterpreter(t *testing.T) {
 			var native uint64
 			rapid.Check(t, func(t *rapid.T) {
 				g := drawProgram(t)
-				p := newPair(t, g.code(), g.data(), Options{Eager: mode.eager})
+				p := newPair(t, assemble(g.words...), g.data(), Options{Eager: mode.eager})
 				mode.engine(g, p.jit)
 				if err := p.exercise(g, mode.slices); err != nil {
 					t.Fatalf("%v\n%v", err, g)
@@ -130,7 +130,6 @@ func TestProgramsAgreeWithTheInterpreter(t *testing.T) {
 			if native == 0 {
 				t.Error("nothing ran natively")
 			}
-			t.Log(native)
 		})
 	}
 }

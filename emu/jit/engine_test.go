@@ -1,0 +1,198 @@
+package jit
+
+import (
+	"encoding/binary"
+	"math"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/xeparity/xeparity/emu/internal/fpu"
+	"github.com/xeparity/xeparity/emu/jit/internal/native"
+	"github.com/xeparity/xeparity/emu/mem"
+	"github.com/xeparity/xeparity/emu/ppc"
+)
+
+func assemble(words ...ppc.Word) (code []byte) {
+	for _, w := range words {
+		code = binary.BigEndian.AppendUint32(code, uint32(w))
+	}
+	return code
+}
+
+// loopOf repeats some instructions for ever, and counts the passes in r3.
+func loopOf(body ...ppc.Word) []byte {
+	body = append(body, encode(ppc.Addi, 3, 3, 1))
+	return assemble(append(body, encode(ppc.B, -4*int64(len(body))))...)
+}
+
+// start gives both engines a state at the first instruction, with r1 at the data.
+func (p *pair) start(change func(*ppc.State)) {
+	p.got = ppc.State{PC: codeAddr, VSCR: ppc.NonJava, GPR: [32]uint64{1: dataAddr}}
+	change(&p.got)
+	p.want, p.jit.warmed = p.got, maxWarmUp
+}
+
+func (p *pair) mustRun(t failer, budget uint64, want ppc.StopKind) {
+	t.Helper()
+	stop, err := p.run(budget)
+	if check(t, err); stop.Kind != want {
+		t.Fatal("both engines stopped with ", stop, ", want kind ", want)
+	}
+}
+
+type counterDevice struct{ reads uint32 }
+
+func (d *counterDevice) ReadRegister(uint32) uint32 { d.reads++; return d.reads }
+func (d *counterDevice) WriteRegister(_, _ uint32)  {}
+
+func TestWhatAlwaysFaultsStopsRaisingSignals(t *testing.T) {
+	needJIT(t)
+	const deviceAddr = 0x7FC80000
+	for name, body := range map[string]ppc.Word{
+		"a device":               encode(ppc.Lwz, 5, 0, 4),
+		"data beside code":       encode(ppc.Stw, 3, -4, 6),
+		"division by zero":       encode(ppc.Divw, 5, 3, 0),
+		"a denormal":             encode(ppc.Fadd, 2, 2, 1),
+		"a denormal in a vector": encode(ppc.Vaddfp, 2, 2, 1),
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newPair(t, loopOf(body), nil, Options{})
+			for _, space := range p.spaces {
+				space.MapDevice(deviceAddr, mem.PageSize, new(counterDevice))
+			}
+			p.start(func(s *ppc.State) { s.GPR[4], s.GPR[6], s.FPR[1], s.VR[1][2] = deviceAddr, codeAddr, 1, 1 })
+			p.mustRun(t, 30_000, ppc.Budget)
+			if stats := p.jit.Stats(); stats.Signals != maxStrikes || stats.Native < 15_000 {
+				t.Errorf("want %d signals, and the rest of the loop native: %+v", maxStrikes, stats)
+			}
+		})
+	}
+}
+
+// The guest calls a result tiny before rounding it, and the host after.
+func TestRoundingUpToTheSmallestNormalUnderflows(t *testing.T) {
+	needJIT(t)
+	single := func(bits uint32) uint64 { return math.Float64bits(float64(math.Float32frombits(bits))) }
+	for _, op := range []ppc.Op{ppc.Fmul, ppc.Fmuls, ppc.Fmadd, ppc.Fmadds, ppc.Frsp, ppc.Vmulfp128, ppc.Vmaddfp, ppc.Vmsum4fp128} {
+		// Each product is the smallest normal number times (1 + ulp)(1 - ulp).
+		const a, b = 0x01000001, 0x3EFFFFFE
+		p := newPair(t, assemble(encode(op, []int64{0, 1, 2, 3}[:len(op.Operands())]...)), nil, Options{Eager: true})
+		p.start(func(s *ppc.State) {
+			s.FPSCR, s.FPR[1], s.FPR[2], s.VR[1][0], s.VR[2][0] = fpu.XX, single(a), single(b), a, b
+			switch op {
+			case ppc.Fmul, ppc.Fmadd:
+				s.FPR[1], s.FPR[2] = 0x0020000000000001, 0x3FDFFFFFFFFFFFFE
+			case ppc.Frsp:
+				s.FPR[1] = 0x380FFFFFFFFFFFFF
+			default:
+			}
+		})
+		p.mustRun(t, 100, ppc.Illegal)
+		if underflowed := p.got.FPSCR&fpu.UX != 0; underflowed != (op.Family() == ppc.FamilyFloat) || p.got.VR[0][0] != 0 {
+			t.Errorf("%v leaves FPSCR %08X and v0 %08X", op, p.got.FPSCR, p.got.VR[0])
+		}
+	}
+}
+
+func TestChangesToLinkedCodeTakeEffect(t *testing.T) {
+	needJIT(t)
+	const callee = codePages + mem.PageSize
+	p := newPair(t, loopOf(encode(ppc.B, callee-codeAddr)|linkBit), nil, Options{})
+	both := func(change func(*mem.Space)) {
+		change(p.spaces[0])
+		change(p.spaces[1])
+	}
+	p.start(func(*ppc.State) {})
+	for _, first := range []ppc.Word{encode(ppc.Ori), encode(ppc.Mfspr, 5, ppc.SprLR), encode(ppc.Addi, 4, 4, 7)} {
+		// Only the function that reads LR is not inlined.
+		both(func(space *mem.Space) { space.Poke(callee, assemble(first, encode(ppc.Bclr, always))) })
+		before := p.jit.Stats().Native
+		if p.mustRun(t, 20_000, ppc.Budget); p.jit.Stats().Native-before < 10_000 {
+			t.Errorf("the new code did not run natively: %+v", p.jit.Stats())
+		}
+		both(func(space *mem.Space) { space.SetBreakpoint(callee+4, true) })
+		p.mustRun(t, 1000, ppc.Illegal)
+		both(func(space *mem.Space) { space.SetBreakpoint(callee+4, false) })
+	}
+	both(func(space *mem.Space) {
+		_, err := space.Protect(callee, mem.PageSize, mem.NoAccess)
+		check(t, err)
+	})
+	p.mustRun(t, 1000, ppc.FetchFault)
+}
+
+func TestALongBudgetIsRunInSlices(t *testing.T) {
+	needJIT(t)
+	const slices = 8
+	p := newPair(t, assemble(encode(ppc.B, 0)|linkBit), nil, Options{Eager: true}) // it also fills the host's stack
+	p.start(func(*ppc.State) {})
+	if p.jit.Run(&p.got, slices*native.MaxSlice); p.got.Clock != slices*native.MaxSlice || p.jit.Stats().Exits < slices {
+		t.Errorf("retired %d instructions: %+v", p.got.Clock, p.jit.Stats())
+	}
+}
+
+func TestGoStillHandlesItsOwnFaults(t *testing.T) {
+	needJIT(t)
+	newPair(t, nil, nil, Options{Eager: true})
+	defer func() {
+		if _, ok := recover().(runtime.Error); !ok {
+			t.Error("a nil pointer did not panic")
+		}
+	}()
+	t.Log((*ppc.State)(nil).TimeBase())
+}
+
+// mappings counts those of the kinds that a machine makes: executable, or shared.
+func mappings(t *testing.T) int {
+	text, err := os.ReadFile("/proc/self/maps")
+	check(t, err)
+	return strings.Count(string(text), " rwxp ") + strings.Count(string(text), "/dev/zero")
+}
+
+func TestManyMachinesRunAtOnceAndFreeTheirMemory(t *testing.T) {
+	needJIT(t)
+	before := mappings(t)
+	t.Run("machines", func(t *testing.T) {
+		var running sync.WaitGroup
+		for n := range 24 {
+			body := []ppc.Word{encode(ppc.Lfd, 1, 0, 1), encode(ppc.Fadd, 1, 1, 2), encode(ppc.Stfd, 1, 0, 1), encode(ppc.Divw, 5, 3, 3)}
+			p := newPair(t, loopOf(body...), nil, Options{Eager: n%2 == 0})
+			p.start(func(s *ppc.State) { s.FPR[2], s.FPSCR = math.Float64bits(1/float64(n+3)), uint32(n%4) })
+			running.Go(func() {
+				// Yielding moves machines among threads, and collecting sends those signals.
+				for slice := range 20 {
+					if _, err := p.run(5000); err != nil {
+						t.Error(err)
+					}
+					if runtime.Gosched(); slice == n {
+						runtime.GC()
+					}
+				}
+			})
+		}
+		running.Wait()
+		if mappings(t) <= before {
+			t.Error("the machines' mappings were not counted")
+		}
+	})
+	if after := mappings(t); after != before {
+		t.Errorf("%d mappings before, and %d after", before, after)
+	}
+}
+
+func TestFamiliesSwitchOff(t *testing.T) {
+	needJIT(t)
+	off, err := ParseFamilies([]string{"Float", "vector"})
+	check(t, err)
+	p := newPair(t, assemble(encode(ppc.Fmr, 1, 2), encode(ppc.Addi, 3, 3, 1), encode(ppc.Vor, 1, 2, 3)), nil, Options{Eager: true, Interpret: off})
+	p.start(func(*ppc.State) {})
+	if p.mustRun(t, 100, ppc.Illegal); p.jit.Stats().Native != 1 {
+		t.Errorf("want only addi native: %+v", p.jit.Stats())
+	}
+	if _, err := ParseFamilies([]string{"floats"}); err == nil || !strings.Contains(err.Error(), "loadstore, float") {
+		t.Errorf("an unknown name gives %v, want a list of the known", err)
+	}
+}
