@@ -87,7 +87,7 @@ semaphore: .long 0x05000000, 0, 0, 0, 2`)}}, asm.Options{})
 			t.Fatal(err)
 		}
 		f, err := e.Search(t.Context())
-		noise, noiseErr := e.Noise(t.Context(), 10)
+		noise, noiseErr := e.Noise(t.Context(), 24)
 		if f == nil || err != nil || noiseErr != nil || len(noise.Rules) == 0 {
 			t.Fatalf("got %+v, %v and %+v, %v", f, err, noise, noiseErr)
 		}

@@ -310,7 +310,7 @@ func (c *Client) await(packet string, patience time.Duration) (Halt, error) {
 	head, _, _ := strings.Cut(reply, ";")
 	head = head[:min(len(head), len("T05"))]
 	code, err := strconv.ParseUint(head[min(len(head), 1):], 16, 8)
-	if err != nil || !strings.Contains("STWX", head[:1]) {
+	if err != nil || !strings.ContainsAny(head[:1], "STWX") {
 		return Halt{}, fmt.Errorf("after %q: %.40q does not say why the guest stopped", packet, reply)
 	}
 	halt := Halt{Exited: head[0] == 'W' || head[0] == 'X', Code: uint8(code)}

@@ -47,14 +47,14 @@ func NewConn(stream io.ReadWriter) *Conn {
 
 // Send writes one packet, which may hold any bytes.
 func (c *Conn) Send(payload string) error {
-	packet := append(c.last[:0], '$')
+	c.last = append(c.last[:0], '$')
 	for _, b := range []byte(payload) {
 		if b == '$' || b == '#' || b == escape || b == repeat {
-			packet, b = append(packet, escape), b^escapeBit
+			c.last, b = append(c.last, escape), b^escapeBit
 		}
-		packet = append(packet, b)
+		c.last = append(c.last, b)
 	}
-	c.last = fmt.Appendf(packet, "#%02x", checksum(packet[1:]))
+	c.last = fmt.Appendf(c.last, "#%02x", checksum(c.last[1:]))
 	_, _ = c.out.Write(c.last) // Flush reports it
 	return c.Flush()
 }

@@ -3,13 +3,10 @@ package locate
 import (
 	"context"
 	"fmt"
-	"hash/maphash"
 	"math"
 	"slices"
 
 	"github.com/xeparity/xeparity/emu"
-	"github.com/xeparity/xeparity/emu/kernel"
-	"github.com/xeparity/xeparity/harness/internal/explain"
 	"github.com/xeparity/xeparity/harness/internal/record"
 )
 
@@ -47,34 +44,6 @@ type Options struct {
 	Exhaustive bool
 	// Progress, if set, is told of instructions run.
 	Progress func(instructions int64)
-}
-
-// plan says how one pass runs. The same plan cuts a run in the same places.
-type plan struct {
-	dense     bool
-	stepped   []span // in order of their starts
-	magnified []span
-	watched   []uint32
-	// dissected is the suspect that this plan gave, to be looked into.
-	dissected *suspect
-}
-
-// suspect is a span that began with equal machines and ended with different ones.
-type suspect struct {
-	span
-	// until is where registers were first seen to differ, or else the span's end.
-	until   uint64
-	watched []uint32
-	plan    plan
-}
-
-// finding is what a pass came to.
-type finding struct {
-	Result
-	suspect *suspect
-	fresh   []span
-	count   uint64
-	digest  string // if the machines ended equal
 }
 
 type search struct {
@@ -214,100 +183,4 @@ func (s *search) sameUncut(ctx context.Context, digest string) (bool, error) {
 		}
 	}
 	return true, nil
-}
-
-// pass runs both engines from the start, until they differ or reach end.
-func (s *search) pass(ctx context.Context, how plan, end uint64) (f finding, err error) {
-	p, seed := &pair{watched: how.watched, everyPage: s.Exhaustive}, maphash.MakeSeed()
-	defer p.close()
-	for i, e := range s.engines {
-		if p.sides[i], err = boot(s.guest, e, seed); err != nil {
-			return f, err
-		}
-	}
-	scout := p.sides[Canary]
-	if !scout.uniform && p.sides[Ours].uniform {
-		scout = p.sides[Ours]
-	}
-	scout.scouts = how.dense
-	p.checkpoint()
-	for next := (cursor{how, p}); f.Difference == nil && f.suspect == nil; {
-		part, stepped := next.span(end)
-		if err := s.runSpan(ctx, p, how, part, stepped, &f); err != nil {
-			return f, err
-		}
-		if f.count = p.count(); s.Progress != nil {
-			s.Progress(int64(f.count - part.from))
-		}
-		if f.count >= end || p.stops[Canary].Final() {
-			break
-		}
-	}
-	f.fresh = scout.fresh
-	if m, stop := p.sides[Canary].Machine, p.stops[Canary]; f.Difference == nil && f.suspect == nil && how.dense {
-		f.End, f.Endless = explain.New(m).Stop(stop), stop.Kind == kernel.Budget
-		if !s.engines[Canary].Uniform || !s.engines[Ours].Uniform {
-			f.digest = string(record.Digest(m, stop).Encode())
-		}
-	}
-	return f, nil
-}
-
-// runSpan takes the machines to the end of one span, and adds to f what it finds.
-func (s *search) runSpan(ctx context.Context, p *pair, how plan, part span, stepped bool, f *finding) (err error) {
-	until, differ := part.to, false
-	switch canary := p.sides[Canary]; {
-	case stepped:
-		if differ, err = p.walkTo(ctx, part.to, mode{single: true}); differ {
-			f.Difference = p.difference(canary.last.count, []Step{canary.last.first})
-		}
-	case how.dissected != nil && how.dissected.from == part.from:
-		if differ, err = p.walkTo(ctx, part.to, mode{dense: how.dense, saving: true}); differ {
-			f.Difference = p.takeApart()
-		}
-	default:
-		until, differ, err = p.runTo(ctx, part.to, mode{dense: how.dense})
-	}
-	if err != nil || f.Difference != nil {
-		return err
-	}
-	watched := how.watched
-	if home, memoryDiffers := p.checkpoint(); memoryDiffers && !slices.Contains(watched, home) {
-		watched, differ = append(slices.Clone(watched), home), true
-	} else if memoryDiffers {
-		differ = true
-	}
-	if differ {
-		// An instruction that faults is not counted, so go one further.
-		f.suspect = &suspect{part, min(until+1, part.to), watched, how}
-	}
-	return nil
-}
-
-// cursor cuts a pass into spans. Its plan's stepped spans are those still to come.
-type cursor struct {
-	plan
-	pair *pair
-}
-
-func (c *cursor) span(end uint64) (part span, stepped bool) {
-	from := c.pair.count()
-	for len(c.stepped) > 0 && c.stepped[0].to <= from {
-		c.stepped = c.stepped[1:]
-	}
-	length := max(min(max(from/CheckpointShare, minCheckpoint), MaxCheckpoint), InstructionsPerPage*uint64(c.pair.pagesInUse))
-	for _, m := range c.magnified {
-		if m.from <= from && from < m.to {
-			length = min(length, m.length()/magnification+1)
-		}
-	}
-	part = span{from, from + min(length, end-from)}
-	if len(c.stepped) > 0 {
-		if stepped = c.stepped[0].from <= from; stepped {
-			part.to = min(part.to, c.stepped[0].to)
-		} else {
-			part.to = min(part.to, c.stepped[0].from)
-		}
-	}
-	return part, stepped
 }

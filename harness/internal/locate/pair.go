@@ -35,7 +35,7 @@ type pair struct {
 func (p *pair) close() {
 	for _, s := range p.sides {
 		if s != nil && s.Machine != nil {
-			s.Machine.Close()
+			s.Close()
 		}
 	}
 }
@@ -49,7 +49,7 @@ func (p *pair) runTo(ctx context.Context, limit uint64, how mode) (count uint64,
 	run := func(i int) {
 		s := p.sides[i]
 		s.mode, s.marks = how, s.marks[:0]
-		p.stops[i], errs[i] = s.Machine.Run(ctx, limit)
+		p.stops[i], errs[i] = s.Run(ctx, limit)
 	}
 	var other sync.WaitGroup
 	other.Go(func() { run(Ours) })

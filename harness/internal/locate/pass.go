@@ -1,66 +1,135 @@
 package locate
 
 import (
-	"maps"
+	"context"
+	"hash/maphash"
 	"slices"
 
-	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/kernel"
-	"github.com/xeparity/xeparity/emu/ppc"
+	"github.com/xeparity/xeparity/harness/internal/explain"
+	"github.com/xeparity/xeparity/harness/internal/record"
 )
 
-// exits is not empty if the next instruction starts something that cannot be stepped through.
-func (l *lockstep) exits(word ppc.Word) (map[uint32]uint64, error) {
-	const debugTrap, service = 0x0FE00000, 0xFF // twi 31,r0,N, by which titles print
-	switch op := ppc.Decode(word); {
-	case l.thunks[l.state.PC]:
-		return map[uint32]uint64{uint32(l.state.LR) &^ 3: 2}, nil // as in our own thunks
-	case op == ppc.Sc, word&^service == debugTrap && l.image.Format == image.XEX:
-		return map[uint32]uint64{l.state.PC + 4: 1}, nil
-	case l.lostReservation && (op == ppc.Lwarx || op == ppc.Ldarx):
-		return l.atomicExits()
-	}
-	return nil, nil
+// plan says how one pass runs. The same plan cuts a run in the same places.
+type plan struct {
+	dense     bool
+	stepped   []span // in order of their starts
+	magnified []span
+	watched   []uint32
+	// dissected is the suspect that this plan gave, to be looked into.
+	dissected *suspect
 }
 
-// atomicExits finds the ways out of the reservation that starts at PC. A stub
-// may lose a reservation at each step, as QEMU does, and would loop for ever.
-// So after one lap has been compared, the next runs freely.
-func (l *lockstep) atomicExits() (map[uint32]uint64, error) {
-	const longest = 32
-	exits := map[uint32]uint64{}
-	for n := uint64(2); n <= longest; n++ {
-		pc := l.state.PC + 4*uint32(n-1)
-		word, err := l.fetch(pc)
-		switch op := ppc.Decode(word); {
-		case err != nil, op.Family() == ppc.FamilyBranch && (op != ppc.Bc || word.LK()):
-			return nil, err
-		case op == ppc.Bc:
-			exits[word.Target(pc)] = n
-		case op == ppc.Stwcx, op == ppc.Stdcx:
-			exits[pc+4] = n
-			maps.DeleteFunc(exits, func(addr uint32, _ uint64) bool { return l.state.PC <= addr && addr <= pc })
-			return exits, nil
+// suspect is a span that began with equal machines and ended with different ones.
+type suspect struct {
+	span
+	// until is where registers were first seen to differ, or else the span's end.
+	until   uint64
+	watched []uint32
+	plan    plan
+}
+
+// finding is what a pass came to.
+type finding struct {
+	Result
+	suspect *suspect
+	fresh   []span
+	count   uint64
+	digest  string // if the machines ended equal
+}
+
+// pass runs both engines from the start, until they differ or reach end.
+func (s *search) pass(ctx context.Context, how plan, end uint64) (f finding, err error) {
+	p, seed := &pair{watched: how.watched, everyPage: s.Exhaustive}, maphash.MakeSeed()
+	defer p.close()
+	for i, e := range s.engines {
+		if p.sides[i], err = boot(s.guest, e, seed); err != nil {
+			return f, err
 		}
 	}
-	return nil, nil
+	scout := p.sides[Canary]
+	if !scout.uniform && p.sides[Ours].uniform {
+		scout = p.sides[Ours]
+	}
+	scout.scouts = how.dense
+	p.checkpoint()
+	for next := (cursor{how, p}); f.Difference == nil && f.suspect == nil; {
+		part, stepped := next.span(end)
+		if err := s.runSpan(ctx, p, how, part, stepped, &f); err != nil {
+			return f, err
+		}
+		if f.count = p.count(); s.Progress != nil {
+			s.Progress(int64(f.count - part.from))
+		}
+		if f.count >= end || p.stops[Canary].Final() {
+			break
+		}
+	}
+	f.fresh = scout.fresh
+	if m, stop := p.sides[Canary].Machine, p.stops[Canary]; f.Difference == nil && f.suspect == nil && how.dense {
+		f.End, f.Endless = explain.New(m).Stop(stop), stop.Kind == kernel.Budget
+		if !s.engines[Canary].Uniform || !s.engines[Ours].Uniform {
+			f.digest = string(record.Digest(m, stop).Encode())
+		}
+	}
+	return f, nil
 }
 
-// pass lets the leader run up to one of some exits, and takes its word for what
-// happened. Each exit has how many instructions lead to it.
-func (l *lockstep) pass(exits map[uint32]uint64) (end string, err error) {
-	if exits[kernel.ReturnAddress] > 0 {
-		return returned, nil
+// runSpan takes the machines to the end of one span, and adds to f what it finds.
+func (s *search) runSpan(ctx context.Context, p *pair, how plan, part span, stepped bool, f *finding) (err error) {
+	var differ bool
+	until := part.to
+	switch canary := p.sides[Canary]; {
+	case stepped:
+		if differ, err = p.walkTo(ctx, part.to, mode{single: true}); differ {
+			f.Difference = p.difference(canary.last.count, []Step{canary.last.first})
+		}
+	case how.dissected != nil && how.dissected.from == part.from:
+		if differ, err = p.walkTo(ctx, part.to, mode{dense: how.dense, saving: true}); differ {
+			f.Difference = p.takeApart()
+		}
+	default:
+		until, differ, err = p.runTo(ctx, part.to, mode{dense: how.dense})
 	}
-	if other, err := l.leader.runTo(false, slices.Sorted(maps.Keys(exits))...); other != nil {
-		return describeHalt(other), err
+	if err != nil || f.Difference != nil {
+		return err
 	}
-	l.leader.overlay(&l.state, allRegisters)
-	l.state.DropReservation()
-	l.count, l.lostReservation = l.count+exits[l.state.PC], false
-	l.swept = l.count
-	clear(l.known)
-	return "", nil
+	watched := how.watched
+	home, memoryDiffers := p.checkpoint()
+	if memoryDiffers && !slices.Contains(watched, home) {
+		watched = append(slices.Clone(watched), home)
+	}
+	if differ || memoryDiffers {
+		// An instruction that faults is not counted, so go one further.
+		f.suspect = &suspect{part, min(until+1, part.to), watched, how}
+	}
+	return nil
 }
 
-const returned = "its first function returns"
+// cursor cuts a pass into spans. Its plan's stepped spans are those still to come.
+type cursor struct {
+	plan
+	pair *pair
+}
+
+func (c *cursor) span(end uint64) (part span, stepped bool) {
+	from := c.pair.count()
+	for len(c.stepped) > 0 && c.stepped[0].to <= from {
+		c.stepped = c.stepped[1:]
+	}
+	length := max(min(max(from/CheckpointShare, minCheckpoint), MaxCheckpoint), InstructionsPerPage*uint64(c.pair.pagesInUse))
+	for _, m := range c.magnified {
+		if m.from <= from && from < m.to {
+			length = min(length, m.length()/magnification+1)
+		}
+	}
+	part = span{from, from + min(length, end-from)}
+	if len(c.stepped) > 0 {
+		if stepped = c.stepped[0].from <= from; stepped {
+			part.to = min(part.to, c.stepped[0].to)
+		} else {
+			part.to = min(part.to, c.stepped[0].from)
+		}
+	}
+	return part, stepped
+}

@@ -159,6 +159,7 @@ func (l *lockstep) run(ctx context.Context) (result Result, err error) {
 		return l.leader.width(r) == 0 || l.follower.width(r) == 0 || slices.Contains(l.Ignore, r)
 	})
 	l.state = l.leader.state
+	l.hasOtherThreads()
 	for result.End == "" && !result.differs() && err == nil {
 		result, err = l.next()
 		if err = cmp.Or(err, ctx.Err()); l.Progress != nil {
@@ -166,6 +167,9 @@ func (l *lockstep) run(ctx context.Context) (result Result, err error) {
 		}
 	}
 	result.End = fmt.Sprintf("%s, after %d instructions of thread %s", result.End, l.count, l.thread())
+	if l.threaded {
+		result.End += "; its other threads were not compared"
+	}
 	return result, err
 }
 
