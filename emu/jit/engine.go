@@ -19,13 +19,14 @@ const (
 
 // Engine implements [ppc.Engine].
 type Engine struct {
-	options       Options
-	space         *mem.Space
-	interp        *interp.Engine
-	warmed        uint64 // instructions of the warm-up so far
-	interpretOnly bool
-	maxCode       int
-	stats         Stats
+	options        Options
+	space          *mem.Space
+	interp         *interp.Engine
+	warmed         uint64 // instructions of the warm-up so far
+	interpretOnly  bool
+	leastTreatment translate.Treatment // tests raise it
+	maxCode        int
+	stats          Stats
 
 	// These are nil until setUp.
 	arena      *native.Arena

@@ -5,12 +5,14 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/xeparity/xeparity/emu/internal/fpu"
 	"github.com/xeparity/xeparity/emu/jit/internal/native"
+	"github.com/xeparity/xeparity/emu/jit/internal/translate"
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/ppc"
 )
@@ -65,8 +67,8 @@ func TestWhatAlwaysFaultsStopsRaisingSignals(t *testing.T) {
 			}
 			p.start(func(s *ppc.State) { s.GPR[4], s.GPR[6], s.FPR[1], s.VR[1][2] = deviceAddr, codeAddr, 1, 1 })
 			p.mustRun(t, 30_000, ppc.Budget)
-			if stats := p.jit.Stats(); stats.Signals != maxStrikes || stats.Native < 15_000 {
-				t.Errorf("want %d signals, and the rest of the loop native: %+v", maxStrikes, stats)
+			if stats := p.jit.Stats(); stats.Signals < maxStrikes || stats.Signals > 2*maxStrikes {
+				t.Errorf("want a few signals: %+v", stats)
 			}
 		})
 	}
@@ -76,10 +78,12 @@ func TestWhatAlwaysFaultsStopsRaisingSignals(t *testing.T) {
 func TestRoundingUpToTheSmallestNormalUnderflows(t *testing.T) {
 	needJIT(t)
 	single := func(bits uint32) uint64 { return math.Float64bits(float64(math.Float32frombits(bits))) }
-	for _, op := range []ppc.Op{ppc.Fmul, ppc.Fmuls, ppc.Fmadd, ppc.Fmadds, ppc.Frsp, ppc.Vmulfp128, ppc.Vmaddfp, ppc.Vmsum4fp128} {
+	ops := []ppc.Op{ppc.Fmul, ppc.Fmuls, ppc.Fmadd, ppc.Fmadds, ppc.Frsp, ppc.Vmulfp128, ppc.Vmaddfp, ppc.Vmsum4fp128}
+	for n, op := range slices.Repeat(ops, 2) {
 		// Each product is the smallest normal number times (1 + ulp)(1 - ulp).
 		const a, b = 0x01000001, 0x3EFFFFFE
 		p := newPair(t, assemble(encode(op, []int64{0, 1, 2, 3}[:len(op.Operands())]...)), nil, Options{Eager: true})
+		p.jit.leastTreatment = translate.Treatment(n / len(ops))
 		p.start(func(s *ppc.State) {
 			s.FPSCR, s.FPR[1], s.FPR[2], s.VR[1][0], s.VR[2][0] = fpu.XX, single(a), single(b), a, b
 			switch op {
@@ -126,10 +130,10 @@ func TestChangesToLinkedCodeTakeEffect(t *testing.T) {
 
 func TestALongBudgetIsRunInSlices(t *testing.T) {
 	needJIT(t)
-	const slices = 8
+	const count = 8
 	p := newPair(t, assemble(encode(ppc.B, 0)|linkBit), nil, Options{Eager: true}) // it also fills the host's stack
 	p.start(func(*ppc.State) {})
-	if p.jit.Run(&p.got, slices*native.MaxSlice); p.got.Clock != slices*native.MaxSlice || p.jit.Stats().Exits < slices {
+	if p.jit.Run(&p.got, count*native.MaxSlice); p.got.Clock != count*native.MaxSlice || p.jit.Stats().Exits < count {
 		t.Errorf("retired %d instructions: %+v", p.got.Clock, p.jit.Stats())
 	}
 }

@@ -23,13 +23,13 @@ const (
 	caseReach  = 16 << 10
 	maxRetries = 10
 
-	// An instruction goes to the interpreter for good after maxStrikes signals.
-	// One in arithmetic counts only if it comes within strikeWindow native
-	// instructions of the last, which is about what the signal itself costs.
-	// An eager engine is there to test native code, and gives it more chances.
+	// An instruction gets a slower treatment after maxStrikes signals. One in
+	// arithmetic counts only if it comes within strikeWindow native instructions of
+	// the last, which is about what the signal itself costs. An eager engine is there
+	// to test native code, and gives it more chances.
 	maxStrikes   = 4
-	eagerStrikes = 64
-	strikeWindow = 10_000
+	eagerStrikes = 16
+	strikeWindow = 30_000
 )
 
 // profile is what the engine has learnt by running the guest. It guides
@@ -48,8 +48,9 @@ type indirectJump struct {
 }
 
 type strikes struct {
-	count int
-	last  uint64 // Stats.Native
+	treatment translate.Treatment
+	count     int
+	last      uint64 // Stats.Native
 }
 
 func newProfile() profile {
@@ -161,10 +162,13 @@ func (e *Engine) noteFault(pc uint32, region *translate.Region) (opened bool) {
 	if !inMemory && e.stats.Native-s.last > strikeWindow {
 		s.count = 0
 	}
-	e.strikes[pc] = strikes{s.count + 1, e.stats.Native}
-	if s.count+1 >= e.options.maxStrikes() {
+	if s.count, s.last = s.count+1, e.stats.Native; s.count >= e.options.maxStrikes() {
+		if s.count, s.treatment = 0, s.treatment+1; inMemory || s.treatment > translate.Interpreted {
+			s.treatment = translate.Interpreted
+		}
 		e.drop(region)
 	}
+	e.strikes[pc] = s
 	return false
 }
 
@@ -180,8 +184,11 @@ type source Engine
 
 func (e *source) Fetch(pc uint32) (uint32, bool) { return e.space.Fetch(pc) }
 
-func (e *source) Interprets(pc uint32, op ppc.Op) bool {
-	return e.options.Interpret.Has(op.Family()) || e.strikes[pc].count >= e.options.maxStrikes()
+func (e *source) Treatment(pc uint32, op ppc.Op) translate.Treatment {
+	if e.options.Interpret.Has(op.Family()) {
+		return translate.Interpreted
+	}
+	return max(e.strikes[pc].treatment, e.leastTreatment)
 }
 
 func (e *source) Callee(pc uint32) (uint32, bool) { return e.callees[pc], e.callees[pc] != 0 }

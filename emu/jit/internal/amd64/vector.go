@@ -144,11 +144,14 @@ const (
 	Vpslld Vector = prefix66 | map0F | 0x72 | 6<<digitShift
 )
 
-// The predicates of Vcmpps and its scalar forms. A quiet NaN makes them false, and raises nothing.
+// The predicates of Vcmpps and its scalar forms. A quiet NaN raises nothing,
+// and makes the first three false.
 const (
-	IsEqual          = 0x00
-	IsGreaterOrEqual = 0x1D
-	IsGreater        = 0x1E
+	IsEqual            = 0x00
+	IsGreaterOrEqual   = 0x1D
+	IsGreater          = 0x1E
+	IsUnordered        = 0x03
+	IsEqualOrUnordered = 0x08
 )
 
 // OnFactor turns a fused multiply-add of the 231 form, whose destination is its

@@ -49,7 +49,7 @@ type Frame struct {
 
 	// Ready says which kinds of arithmetic MXCSR now suits; it is 0 while MXCSR is Go's.
 	Ready uint8
-	Modes [2]Mode
+	Modes [3]Mode
 
 	// Status notes the floating-point operations whose effect on FPSCR is still
 	// to be worked out. One store can fill it.

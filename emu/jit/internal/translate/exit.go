@@ -91,7 +91,7 @@ func (t *Translator) Run(s *ppc.State, offset int32, instructions uint64) (Reaso
 	f.State, f.Target = unsafe.Pointer(s), t.arena.Address(offset)
 	f.Budget, f.Deadline = int64(instructions)-MinBudget, s.Clock+instructions
 	f.Ready = 0
-	setModes(&f.Modes, s.FPSCR)
+	setModes(&f.Modes, s)
 	t.arena.Call(t.enter)
 
 	why := Reason(f.Exit)

@@ -41,7 +41,7 @@ func floatRules() ruleSet {
 	} {
 		for n, op := range [...]operation{
 			sum(f.add), sum(f.sub), product(f.mul), product(f.div), sum(f.sqrt),
-			fused(f.multiplyAdd, false), fused(f.multiplySub, false), fused(f.multiplyAdd, true), fused(f.multiplySub, true),
+			fused(f.multiplyAdd), fused(f.multiplySub), negatedFused(f.multiplyAdd), negatedFused(f.multiplySub),
 		} {
 			rules[ops[n]] = scalar(f, op)
 		}
@@ -206,10 +206,13 @@ func product(op amd64.Vector) operation {
 // guest counts that as an underflow, and the host does not. Halving it underflows.
 func (c *compiler) trapIfTiny(f *format, result operand) { c.V(f.mul, x1, result, c.constant(f.half)) }
 
-// fused traps on a NaN wherever the host could treat it differently: in choosing
+func fused(op amd64.Vector) operation        { return multiplyAdd(op, false) }
+func negatedFused(op amd64.Vector) operation { return multiplyAdd(op, true) }
+
+// multiplyAdd traps on a NaN wherever the host could treat it differently: in choosing
 // among several, in negating one, and in letting one hide that infinity was
 // multiplied by zero. Taking a maximum traps, and shows that no operand was one.
-func fused(op amd64.Vector, negated bool) operation {
+func multiplyAdd(op amd64.Vector, negated bool) operation {
 	return func(c *compiler, f *format, d, a, b, addend operand) bool {
 		unknown := c.unknown(a, b, addend)
 		c.keepAside(d, d == a || d == b || d == addend)
@@ -290,8 +293,8 @@ func changeSign(op amd64.Vector, flip uint32) rule {
 	}}
 }
 
-// fsel is right under any MXCSR, but may trap under some.
 func fsel(c *compiler, i *instr) {
+	c.require(trapping)
 	f := c.formatOf(i.a)
 	if f != singles || c.formatOf(i.b) != singles || c.formatOf(i.c) != singles {
 		f = doubles

@@ -85,19 +85,20 @@ func (n *node) successors(yield func(*node) bool) {
 
 // graph is a region's control flow.
 type graph struct {
-	nodes   pool[node]
-	loops   pool[loop]
-	byPlace map[place]*node
-	blocks  []*node // those in byPlace, oldest first
-	order   []*node // those that can be reached; only a loop's back edges go backward
-	entry   *node
-	lone    bool // the region is one instruction
-	instrs  []instr
-	leaf    map[uint32]bool // by callee, whether it can be inlined
+	nodes    pool[node]
+	loops    pool[loop]
+	byPlace  map[place]*node
+	blocks   []*node // those in byPlace, oldest first
+	order    []*node // those that can be reached; only a loop's back edges go backward
+	entry    *node
+	lone     bool // the region is one instruction
+	tolerant bool // its vector arithmetic is to raise no signals
+	instrs   []instr
+	leaf     map[uint32]bool // by callee, whether it can be inlined
 }
 
 func (g *graph) reset() {
-	g.nodes.used, g.loops.used = 0, 0
+	g.nodes.used, g.loops.used, g.tolerant = 0, 0, false
 	g.blocks, g.order, g.instrs = g.blocks[:0], g.order[:0], g.instrs[:0]
 	g.byPlace, g.leaf = map[place]*node{}, map[uint32]bool{}
 }
@@ -163,7 +164,10 @@ func (c *compiler) fetch(pc uint32, i *instr) bool {
 		return false
 	}
 	op := ppc.Decode(ppc.Word(word))
-	return i.decode(op, ppc.Word(word)) && !c.source.Interprets(pc, op)
+	native, treatment := i.decode(op, ppc.Word(word)), c.source.Treatment(pc, op)
+	i.wary = treatment == Wary
+	c.tolerant = c.tolerant || i.wary && op.Family() == ppc.FamilyVector
+	return native && treatment != Interpreted
 }
 
 func (c *compiler) read(n *node) {

@@ -18,6 +18,7 @@ type instr struct {
 	// a store its value in c. So has an instruction that keeps part of d.
 	d, a, b, c reg
 	record     bool
+	wary       bool
 	imm, z     uint8 // as in ppc.VectorInstruction
 
 	reads, sets flagSet
@@ -177,6 +178,9 @@ func (c *compiler) translate(i *instr, n int) {
 	c.preserve(i.d, needed)
 	c.preserve(i.updated(), needed)
 	c.allocate(i, n)
+	if i.wary && i.op.Family() == ppc.FamilyFloat {
+		c.screenOperands(i)
+	}
 	i.emit(c, i)
 	if i.record && i.op.Family() == ppc.FamilyInteger {
 		c.setField(i, 0, comparison(signedWords, i.d, noReg, 0))

@@ -225,6 +225,9 @@ func loadSingle(c *compiler, i *instr, at operand) {
 	c.mayFault()
 	c.V2(amd64.Vmovd, x0, at)
 	c.V(amd64.Vpshufb, x0, x0, c.constant(swapWords))
+	if i.wary {
+		c.screen(x0, singles, exponentBias-1)
+	}
 	c.V(amd64.Vmaxss, c.get(i.d), x0, x0)
 	c.putFloat(i.d, c.get(i.d), singles)
 }
@@ -235,7 +238,13 @@ func storeDouble(c *compiler, i *instr, at operand) {
 	c.V2(amd64.VmovqStore, x0, at)
 }
 
-func storeSingle(c *compiler, i *instr, at operand)  { c.storeWord(c.singleOf(i.c), at) }
+func storeSingle(c *compiler, i *instr, at operand) {
+	if i.wary {
+		c.screen(c.get(i.c), c.formatOf(i.c), exponentBias-1)
+	}
+	c.storeWord(c.singleOf(i.c), at)
+}
+
 func storeLowWord(c *compiler, i *instr, at operand) { c.storeWord(c.double(i.c), at) }
 
 func (c *compiler) storeWord(value, at operand) {

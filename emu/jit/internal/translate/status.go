@@ -22,19 +22,26 @@ const (
 	trapping readiness = 1 << iota // NaNs and denormals trap
 	scalarReady
 	vectorReady
+	tolerating // nothing traps
 )
 
 // The modes in native.Frame.
 const (
 	scalarMode = iota
 	vectorMode
+	tolerantMode
 )
 
 // setModes chooses one setting for both kinds of arithmetic, if it can. Vectors
 // always round to nearest and ignore inexact results, while scalars must trap on
 // the first of those, to set XX.
-func setModes(modes *[2]native.Mode, fpscr uint32) {
-	const maskInexact, roundingShift = 1 << 12, 13
+func setModes(modes *[3]native.Mode, s *ppc.State) {
+	const maskInexact, roundingShift, flushDenormals = 1 << 12, 13, 1<<15 | 1<<6
+	modes[tolerantMode] = native.Mode{Control: goControl, Ready: uint8(tolerating)}
+	if s.VSCR&ppc.NonJava != 0 {
+		modes[tolerantMode].Control |= flushDenormals
+	}
+	fpscr := s.FPSCR
 	control := [...]uint32{0, 3, 2, 1}[fpscr&fpu.RN] << roundingShift
 	if fpscr&fpu.XX != 0 {
 		control |= maskInexact
@@ -55,10 +62,8 @@ func (c *compiler) require(kind readiness) {
 	if c.ready&kind != 0 {
 		return
 	}
-	mode := frameModes
-	if kind != scalarReady {
-		mode = mode.Plus(vectorMode * int32(unsafe.Sizeof(native.Mode{})))
-	}
+	which := [...]int32{trapping: vectorMode, scalarReady: scalarMode, vectorReady: vectorMode, tolerating: tolerantMode}[kind]
+	mode := frameModes.Plus(which * int32(unsafe.Sizeof(native.Mode{})))
 	c.Test(b8, frameReady, imm(uint8(kind)))
 	c.aside(amd64.Equal, func(resume *fragment) {
 		c.On(amd64.Ldmxcsr, b32, mode)
@@ -70,7 +75,9 @@ func (c *compiler) require(kind readiness) {
 		}
 		c.current.next = resume
 	})
-	c.ready = trapping | kind
+	if c.ready = kind; kind != tolerating {
+		c.ready |= trapping
+	}
 }
 
 // postponeStatus notes an operation that is about to write its result. If it

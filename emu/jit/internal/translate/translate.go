@@ -17,8 +17,7 @@ import (
 // Source is the guest's code, and the engine's say in what becomes of it.
 type Source interface {
 	Fetch(pc uint32) (word uint32, ok bool)
-	// Interprets reports whether an instruction is to be left to the interpreter.
-	Interprets(pc uint32, op ppc.Op) bool
+	Treatment(pc uint32, op ppc.Op) Treatment
 	// Runs is how often an instruction has been seen to run, up to some limit.
 	Runs(pc uint32) int
 	// HasEntry reports whether some region can be entered at pc.
@@ -29,6 +28,16 @@ type Source interface {
 	// Callee returns where the indirect call at pc has been seen to go.
 	Callee(pc uint32) (target uint32, ok bool)
 }
+
+// Treatment is how an instruction is translated.
+type Treatment uint8
+
+// Each is slower than the one before, and raises fewer signals.
+const (
+	Trusting    Treatment = iota
+	Wary                  // it has met NaNs, denormals or overflows, and looks out for them
+	Interpreted           // it gets no native code
+)
 
 // Region is one translation. Offsets are in the arena.
 type Region struct {

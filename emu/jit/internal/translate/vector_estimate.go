@@ -23,7 +23,7 @@ func vrefp(c *compiler, v lanes) {
 	const largest = 252 // above this exponent, the reciprocal is a denormal
 	c.V(amd64.Vpand, x0, v.b, c.splat(singleSign-1))
 	c.exitUnlessNormal(x0, largest)
-	c.followLine(v.b, &fpu.VectorReciprocals, 1<<exponentShift, 9, 0)
+	c.followLine(v.b, &fpu.VectorReciprocals, smallestNormal, 9, 0)
 	// Subtracting the operand's top nine bits negates its exponent, and brings its sign.
 	c.V(amd64.Vpand, x0, v.b, c.splat(singleSign|singleInfinity))
 	c.V(amd64.Vpsubd, x1, x1, x0)
@@ -46,9 +46,8 @@ func vrsqrtefp(c *compiler, v lanes) {
 
 // exitUnlessNormal lets through only +0, and positive numbers up to an exponent.
 func (c *compiler) exitUnlessNormal(value operand, largest uint32) {
-	const smallest = 1 << exponentShift
-	c.V(amd64.Vpaddd, x1, value, c.splat(singleSign-smallest))
-	c.V(amd64.Vpcmpgtd, x1, x1, c.splat(singleSign+largest*smallest-1))
+	c.V(amd64.Vpaddd, x1, value, c.splat(singleSign-smallestNormal))
+	c.V(amd64.Vpcmpgtd, x1, x1, c.splat(singleSign+largest*smallestNormal-1))
 	c.V2(amd64.Vptest, x1, value)
 	c.exitIf(amd64.NotEqual, Unusual)
 }

@@ -1,14 +1,15 @@
 package translate
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/xeparity/xeparity/emu/jit/internal/amd64"
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
-// Denormals trap, whether as operands or as results, so this code is right
-// whatever VSCR says about them.
+// Unless the region is tolerant, denormals trap, whether as operands or as results,
+// so this code is right whatever VSCR says about them.
 
 var packed = &format{
 	mul: amd64.Vmulps, max: amd64.Vmaxps,
@@ -19,10 +20,9 @@ var packed = &format{
 func vectorFloatRules() ruleSet {
 	const nearest, down, up, toZero = 0, 1, 2, 3
 	return ruleSet{
-		ppc.Vaddfp: packedRule(usesA|usesB, sum(amd64.Vaddps)), ppc.Vsubfp: packedRule(usesA|usesB, sum(amd64.Vsubps)),
-		ppc.Vmulfp128:   packedRule(usesA|usesB, product(amd64.Vmulps)),
-		ppc.Vmaddfp:     packedRule(usesA|usesB|usesC, fused(amd64.Vfmadd231ps, false)),
-		ppc.Vnmsubfp:    packedRule(usesA|usesB|usesC, fused(amd64.Vfmsub231ps, true)),
+		ppc.Vaddfp: packedRule(0, sum, amd64.Vaddps), ppc.Vsubfp: packedRule(0, sum, amd64.Vsubps),
+		ppc.Vmulfp128: packedRule(0, product, amd64.Vmulps),
+		ppc.Vmaddfp:   packedRule(usesC, fused, amd64.Vfmadd231ps), ppc.Vnmsubfp: packedRule(usesC, negatedFused, amd64.Vfmsub231ps),
 		ppc.Vmsum3fp128: vectorFloat(usesA|usesB, dot), ppc.Vmsum4fp128: vectorFloat(usesA|usesB, dot),
 		ppc.Vmaxfp: extreme(amd64.Vmaxps, amd64.Vpand), ppc.Vminfp: extreme(amd64.Vminps, amd64.Vpor),
 		ppc.Vcmpeqfp: compareLanes(amd64.IsEqual), ppc.Vcmpgefp: compareLanes(amd64.IsGreaterOrEqual),
@@ -36,23 +36,31 @@ func vectorFloatRules() ruleSet {
 
 func vectorFloat(uses traits, emit func(c *compiler, v lanes)) rule {
 	return vector(uses, func(c *compiler, v lanes) {
-		c.require(vectorReady)
-		c.mayFault()
+		if c.tolerant {
+			c.require(tolerating)
+		} else {
+			c.require(vectorReady)
+			c.mayFault()
+		}
 		emit(c, v)
 	})
 }
 
-func packedRule(uses traits, op operation) rule {
+// packedRule is arithmetic that shares its code with the scalar instructions.
+func packedRule(uses traits, kind func(amd64.Vector) operation, op amd64.Vector) rule {
+	emit := kind(op)
+	tolerant := vectorFloat(uses|usesA|usesB, func(c *compiler, v lanes) { c.tolerantArithmetic(v, op) })
 	return rule{func(c *compiler, i *instr) {
-		c.require(vectorReady)
-		d, factor := c.get(i.d), i.b
-		if uses&usesC != 0 {
-			factor = i.c
+		if c.tolerant {
+			tolerant.emit(c, i)
+			return
 		}
-		isNumber := op(c, packed, d, c.get(i.a), c.get(factor), c.get(i.b))
+		c.require(vectorReady)
+		d, factor := c.get(i.d), cmp.Or(i.c, i.b)
+		isNumber := emit(c, packed, d, c.get(i.a), c.get(factor), c.get(i.b))
 		c.put(i.d, d)
 		c.numbers.put(d, isNumber)
-	}, uses}
+	}, tolerant.traits}
 }
 
 // dot works in doubles, where the products are exact, and sums as the interpreter does.
@@ -73,8 +81,12 @@ func dot(c *compiler, v lanes) {
 	c.shuffleWords(x1, x0, 2, 3, 2, 3)
 	c.V(amd64.Vaddsd, x0, x0, x1)
 	c.V(amd64.Vcvtsd2ss, x0, x0, x0)
-	c.trapIfTiny(singles, x0)
-	c.V(singles.max, x1, x0, x0)
+	if c.tolerant {
+		c.screen(x0, singles, exponentBias-2)
+	} else {
+		c.trapIfTiny(singles, x0)
+		c.V(singles.max, x1, x0, x0)
+	}
 	c.shuffleWords(v.d, x0, 0, 0, 0, 0)
 }
 
@@ -83,7 +95,17 @@ func extreme(op, chooseSign amd64.Vector) rule {
 	return vectorFloat(usesA|usesB, func(c *compiler, v lanes) {
 		c.V(op, x0, v.a, v.b)
 		c.V(op, x1, v.b, v.a)
-		c.V(chooseSign, v.d, x0, x1)
+		if !c.tolerant {
+			c.V(chooseSign, v.d, x0, x1)
+			return
+		}
+		for _, result := range [...]operand{x0, x1} {
+			c.V(amd64.Vmulps, result, result, c.splat(math.Float32bits(1))) // flushes a denormal, if need be
+		}
+		c.V(chooseSign, x0, x0, x1)
+		c.VImm(amd64.Vcmpps, x1, v.a, v.b, amd64.IsUnordered)
+		c.V(amd64.Vpor, x0, x0, x1)
+		c.finishTolerantly(v.d, v.a, v.b)
 	})
 }
 
@@ -131,12 +153,18 @@ func vcfux(c *compiler, v lanes) {
 	c.scale(v.d, x0, -int(v.imm))
 }
 
-// toFixed traps on what no signed word holds, and so never saturates.
+// toFixed leaves saturation to the interpreter. The host traps on what no signed
+// word holds or, if the region is tolerant, gives the lowest.
 func toFixed(c *compiler, v lanes) {
 	c.scale(x0, v.b, int(v.imm))
 	c.V2(amd64.Vcvttps2dq, x0, x0)
-	if v.op == ppc.Vctuxs {
-		c.V2(amd64.Vptest, x0, c.constant(packed.sign))
+	switch {
+	case v.op == ppc.Vctuxs:
+		c.V2(amd64.Vptest, x0, c.splat(singleSign))
+		c.exitIf(amd64.NotEqual, Unusual)
+	case c.tolerant:
+		c.V(amd64.Vpcmpeqd, x1, x0, c.splat(singleSign))
+		c.V2(amd64.Vptest, x1, x1)
 		c.exitIf(amd64.NotEqual, Unusual)
 	}
 	c.move(v.d, x0)
