@@ -112,3 +112,18 @@ func (k *Kernel) variableAddress(e *Export) uint32 {
 	}
 	return k.exported[e]
 }
+
+// answers is the row of a function that ignores its arguments and always returns one value.
+func answers[R result](name, note string, value R) *Export {
+	return partial(name, note, always(value))
+}
+
+// ignored is the row of a function without a result that has nothing to act on here.
+func ignored(name, note string) *Export { return partial(name, note, ignore) }
+
+// implementAll gives each of several exports the same partial row.
+func implementAll[A any, R result](note string, run func(*Thread, A) R, names ...string) {
+	for _, name := range names {
+		implement(partial(name, note, run))
+	}
+}

@@ -14,10 +14,6 @@ const (
 	maxHandles = 1 << 16
 )
 
-func init() {
-	implement(full("NtClose", ntClose))
-}
-
 // Handles yields the guest's open handles, in order.
 func (k *Kernel) Handles() iter.Seq2[uint32, Object] {
 	return func(yield func(uint32, Object) bool) {
@@ -93,8 +89,6 @@ func lookup[T Object](t *Thread, h handle) (T, status) {
 	}
 	return typed, statusSuccess
 }
-
-func ntClose(t *Thread, a struct{ handle handle }) status { return t.closeHandle(a.handle) }
 
 func (t *Thread) closeHandle(h handle) status {
 	o := slotOf(t.k.objects.handles, h-firstHandle)

@@ -176,3 +176,13 @@ func (m *Module) export(number uint16) (uint32, bool) {
 	}
 	return m.Image.Exports[i].Addr, true
 }
+
+// moduleAt returns the module whose image holds addr, or nil.
+func (k *Kernel) moduleAt(addr uint32) *Module {
+	for _, m := range k.modules {
+		if m.Image != nil && m.Image.Bytes(addr, 1) != nil {
+			return m
+		}
+	}
+	return nil
+}

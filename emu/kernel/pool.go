@@ -85,3 +85,9 @@ func (k *Kernel) deallocate(p ptr) bool {
 	}
 	return ok
 }
+
+// allocateForDevice takes physical memory, and returns 0 if there is none.
+func (k *Kernel) allocateForDevice(size uint32) ptr {
+	addr, _ := k.space.Alloc(mem.Request{Heap: mem.Physical4K, Size: size, TopDown: true, Protection: mem.ReadWrite})
+	return ptr(addr)
+}

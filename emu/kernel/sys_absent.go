@@ -9,30 +9,24 @@ func init() {
 		xbdmSuccess = uint32(0x02DA0000)
 		xbdmFailure = uint32(0x82DA0000)
 	)
-	absent("the machine has no cache", always(uint32(0)), "KeLockL2", "KeUnlockL2")
-	absent("the routine is never called: the run ends with the title", ignore,
+	implementAll("The machine has no cache.", always(uint32(0)), "KeLockL2", "KeUnlockL2")
+	implementAll("The routine is never called: the run ends with the title.", ignore,
 		"ExRegisterTitleTerminateNotification", "HalRegisterPowerDownNotification")
-	absent("the routine is never called: nothing happens that it would be told of", ignore,
+	implementAll("The routine is never called: nothing happens that it would be told of.", ignore,
 		"KeRegisterDriverNotification", "KeRegisterSwapNotification", "HalRegisterSMCNotification")
-	absent("there is no boot animation or disc tray", ignore, "AniBlockOnAnimation", "AniTerminateAnimation", "HalOpenCloseODDTray")
-	absent("there are no background threads", always(uint32(0)), "KeQueryBackgroundProcessors", "KeSetBackgroundProcessors")
-	absent("no beta feature is on", always(uint32(0)), "ExIsBetaFeatureEnabled")
-	absent("nobody collects traces", always(statusSuccess),
+	implementAll("There is no boot animation or disc tray.", ignore, "AniBlockOnAnimation", "AniTerminateAnimation", "HalOpenCloseODDTray")
+	implementAll("There are no background threads.", always(uint32(0)), "KeQueryBackgroundProcessors", "KeSetBackgroundProcessors")
+	implementAll("No beta feature is on.", always(uint32(0)), "ExIsBetaFeatureEnabled")
+	implementAll("Nobody collects traces.", always(statusSuccess),
 		"EtxProducerRegister", "EtxProducerUnregister", "EtxProducerLog", "EtxProducerLogV", "EtxProducerLogXwpp", "EtxProducerLogXwppV")
-	absent("fails: there is no key vault", always(statusNotFound), "XeKeysGetKey", "XeKeysGetConsoleID", "XeKeysGetConsoleCertificate")
-	absent("fails: there is no key vault", always(uint32(0)),
+	implementAll("Fails: there is no key vault.", always(statusNotFound), "XeKeysGetKey", "XeKeysGetConsoleID", "XeKeysGetConsoleCertificate")
+	implementAll("Fails: there is no key vault.", always(uint32(0)),
 		"XeKeysGetKeyProperties", "XeKeysConsolePrivateKeySign", "XeKeysConsoleSignatureVerification", "XeKeysObfuscate", "XeKeysUnObfuscate")
-	absent("no debugger is attached", always(xbdmSuccess),
+	implementAll("No debugger is attached.", always(xbdmSuccess),
 		"DmRegisterCommandProcessor", "DmRegisterCommandProcessorEx", "DmSendNotificationString", "DmCloseLoadedModules")
-	absent("no profiler is attached", ignore, "__CAP_Start_Profiling", "__CAP_End_Profiling", "__CAP_Enter_Function", "__CAP_Exit_Function")
-	absent("fails: there is no debug monitor", always(xbdmFailure),
+	implementAll("No profiler is attached.", ignore, "__CAP_Start_Profiling", "__CAP_End_Profiling", "__CAP_Enter_Function", "__CAP_Exit_Function")
+	implementAll("Fails: there is no debug monitor.", always(xbdmFailure),
 		"DmCaptureStackBackTrace", "DmFindPdbSignature", "DmGetThreadInfoEx", "DmGetXbeInfo", "DmGetXboxName", "DmGetSystemInfo",
 		"DmMapDevkitDrive", "DmSetProfilingOptions", "DmStartProfiling", "DmStopProfiling", "DmWalkLoadedModules",
 		"DmRegisterPerformanceCounter", "DmGetConsoleDebugMemoryStatus", "DmIsFastCAPEnabled")
-}
-
-func absent[R result](note string, run func(*Thread, none) R, names ...string) {
-	for _, name := range names {
-		implement(partial(name, note, run))
-	}
 }

@@ -8,7 +8,7 @@ const (
 )
 
 func init() {
-	const note = "has the secured, user and console settings that titles read"
+	const note = "Has the secured, user and console settings that titles read."
 	implement(
 		partial("ExGetXConfigSetting", note, exGetXConfigSetting),
 		partial("ExSetXConfigSetting", note, exSetXConfigSetting),

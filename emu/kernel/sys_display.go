@@ -93,9 +93,3 @@ func vdPersistDisplay(t *Thread, a struct{ _, blockOut ptr }) uint32 {
 	t.write32(a.blockOut, uint32(block))
 	return truth(block != 0)
 }
-
-// allocateForDevice takes physical memory, and returns 0 if there is none.
-func (k *Kernel) allocateForDevice(size uint32) ptr {
-	addr, _ := k.space.Alloc(mem.Request{Heap: mem.Physical4K, Size: size, TopDown: true, Protection: mem.ReadWrite})
-	return ptr(addr)
-}

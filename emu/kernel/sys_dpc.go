@@ -20,7 +20,7 @@ func init() {
 		full("KeInitializeDpc", proc(keInitializeDPC)),
 		full("KeInsertQueueDpc", keInsertQueueDPC),
 		full("KeRemoveQueueDpc", keRemoveQueueDPC),
-		partial("KeIpiGenericCall", "the calls are made one after another", keIPIGenericCall),
+		partial("KeIpiGenericCall", "The calls are made one after another.", keIPIGenericCall),
 	)
 }
 

@@ -1,7 +1,7 @@
 package kernel
 
 func init() {
-	implement(partial("RtlNtStatusToDosError", "leaves out the statuses of security, networks and RPC", rtlNtStatusToDosError))
+	implement(partial("RtlNtStatusToDosError", "Leaves out the statuses of security, networks and RPC.", rtlNtStatusToDosError))
 }
 
 func rtlNtStatusToDosError(_ *Thread, a struct{ status flags }) uint32 {

@@ -7,7 +7,7 @@ import (
 )
 
 func init() {
-	const note = "does not go up past a callback, such as an APC or a DLL's entry point"
+	const note = "Does not go up past a callback, such as an APC or a DLL's entry point."
 	implement(
 		partial("RtlRaiseException", note, proc(rtlRaiseException)),
 		partial("RtlRaiseStatus", note, proc(rtlRaiseStatus)),
@@ -18,7 +18,7 @@ func init() {
 		full("DbgBreakPointWithStatus", proc(dbgBreakPoint)),
 		full("RtlCaptureContext", proc(rtlCaptureContext)),
 		full("RtlLookupFunctionEntry", rtlLookupFunctionEntry),
-		partial("RtlVirtualUnwind", "does not fill the context pointers", rtlVirtualUnwind),
+		partial("RtlVirtualUnwind", "Does not fill the context pointers.", rtlVirtualUnwind),
 		full("RtlCaptureStackBackTrace", rtlCaptureStackBackTrace),
 	)
 }

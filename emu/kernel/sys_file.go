@@ -250,7 +250,9 @@ func (t *Thread) openNode(a createFileArgs) (_ *vfs.Node, action uint32, _ statu
 	case !node.IsDir() && isReadOnly(node) && (overwrites || a.access&accessAppend != 0):
 		return nil, 0, statusAccessDenied
 	case overwrites:
-		action = fileOverwritten * truth(a.disposition != fileSupersede)
+		if action = fileOverwritten; a.disposition == fileSupersede {
+			action = fileSuperseded
+		}
 		err = node.Truncate(0)
 	}
 	if err == nil && action != fileOpened {

@@ -109,8 +109,8 @@ func (t *Thread) give(r reply, buffer ptr, length uint32) (status, uint32) {
 	return s, uint32(len(data))
 }
 
-// query serves a call that asks for one class of information about an open file.
-func (t *Thread) query(a informationArgs, describe func(f *file, class uint32) (reply, status)) status {
+// queryFile serves a call that asks for one class of information about an open file.
+func (t *Thread) queryFile(a informationArgs, describe func(f *file, class uint32) (reply, status)) status {
 	return t.perform(request{file: a.file, statusOut: a.statusOut}, func(f *file) (status, uint32) {
 		r, s := describe(f, a.class)
 		if s.failed() {
@@ -121,7 +121,7 @@ func (t *Thread) query(a informationArgs, describe func(f *file, class uint32) (
 }
 
 func ntQueryInformationFile(t *Thread, a informationArgs) status {
-	return t.query(a, (*file).describe)
+	return t.queryFile(a, (*file).describe)
 }
 
 func (f *file) describe(class uint32) (r reply, s status) {

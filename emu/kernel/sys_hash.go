@@ -6,11 +6,8 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding"
-	"encoding/binary"
 	"hash"
 	"slices"
-
-	"github.com/xeparity/xeparity/emu/mem"
 )
 
 // hashKind is a hash whose state the guest holds: a count of bytes, the
@@ -38,7 +35,7 @@ func init() {
 	}
 	implement(
 		full("XeCryptHmacShaVerify", sha1Kind.verifyMAC),
-		partial("XeCryptRandom", "gives the same bytes in every run", proc(xeCryptRandom)),
+		partial("XeCryptRandom", sameBytes, proc(xeCryptRandom)),
 	)
 }
 
@@ -179,15 +176,9 @@ func (kind hashKind) verifyMAC(t *Thread, a macArgs) uint32 {
 	return truth(a.digestSize <= uint32(len(sum)) && slices.Equal(sum[:a.digestSize], t.readBytes(a.digest, a.digestSize)))
 }
 
-// xeCryptRandom gives the hashes of a counter, which no seed changes: a seed chooses only the schedule.
 func xeCryptRandom(t *Thread, a struct {
 	buffer ptr
 	size   uint32
 }) {
-	t.probe(a.buffer, a.size, mem.Write)
-	for done := uint32(0); done < a.size; done += sha256.Size {
-		block := sha256.Sum256(binary.BigEndian.AppendUint64(nil, t.k.executive.randomBlocks))
-		t.k.executive.randomBlocks++
-		t.writeBytes(a.buffer+ptr(done), block[:min(a.size-done, sha256.Size)])
-	}
+	t.writeRandom(a.buffer, a.size)
 }

@@ -3,7 +3,6 @@ package kernel
 import (
 	"encoding/binary"
 	"io"
-	"math/bits"
 	"slices"
 
 	"github.com/xeparity/xeparity/emu/image"
@@ -11,7 +10,7 @@ import (
 )
 
 func init() {
-	const anyVersion = "accepts any version, and gives a DLL no static thread-local data"
+	const anyVersion = "Accepts any version, and gives a DLL no static thread-local data."
 	implement(
 		partial("XexLoadImage", anyVersion, xexLoadImage),
 		partial("XexLoadImageFromMemory", anyVersion, xexLoadImageFromMemory),
@@ -23,9 +22,6 @@ func init() {
 		full("XexPcToFileHeader", xexPCToFileHeader),
 		full("XexCheckExecutablePrivilege", xexCheckExecutablePrivilege),
 		full("XexLoadImageHeaders", xexLoadImageHeaders),
-		full("RtlImageXexHeaderField", rtlImageXexHeaderField),
-		full("RtlImageNtHeader", rtlImageNTHeader),
-		partial("RtlImageDirectoryEntryToData", "takes the image to be mapped", rtlImageDirectoryEntryToData),
 	)
 }
 
@@ -40,14 +36,12 @@ func (k *Kernel) module(p bodyPtr) *Module {
 	return nil
 }
 
-// moduleAt returns the module whose image holds addr, or nil.
-func (k *Kernel) moduleAt(addr uint32) *Module {
-	for _, m := range k.modules {
-		if m.Image != nil && m.Image.Bytes(addr, 1) != nil {
-			return m
-		}
+// findModule returns the loaded module at a path, or nil. Null stands for the title.
+func (t *Thread) findModule(path stringPtr) *Module {
+	if path == 0 {
+		return t.k.title
 	}
-	return nil
+	return t.k.moduleNamed(fileName(t.readString(path)))
 }
 
 func xexLoadImage(t *Thread, a struct {
@@ -147,10 +141,7 @@ func xexGetModuleHandle(t *Thread, a struct {
 	name      stringPtr
 	moduleOut ptr
 }) status {
-	m := t.k.title
-	if a.name != 0 {
-		m = t.k.moduleNamed(fileName(t.readString(a.name)))
-	}
+	m := t.findModule(a.name)
 	if m == nil {
 		t.write32(a.moduleOut, 0)
 		return statusNotFound
@@ -258,67 +249,4 @@ func xexPCToFileHeader(t *Thread, a struct{ address, moduleOut ptr }) ptr {
 
 func xexCheckExecutablePrivilege(t *Thread, a struct{ privilege uint32 }) uint32 {
 	return t.k.title.Image.SystemFlags >> a.privilege & 1
-}
-
-type headerFieldArgs struct {
-	header ptr
-	key    flags
-}
-
-// rtlImageXexHeaderField returns a field's address, or its value if the key's low byte is 0.
-func rtlImageXexHeaderField(t *Thread, a headerFieldArgs) opaque {
-	const count, table, entrySize = 0x14, 0x18, 8
-	if a.header == 0 {
-		return 0
-	}
-	for i := range ptr(t.read32(a.header + count)) {
-		entry := a.header + table + i*entrySize
-		if flags(t.read32(entry)) != a.key {
-			continue
-		}
-		switch value := opaque(t.read32(entry + 4)); uint8(a.key) {
-		case 0:
-			return value
-		case 1:
-			return opaque(entry + 4)
-		default:
-			return opaque(a.header) + value
-		}
-	}
-	return 0
-}
-
-// readLittle reads a word of a PE header.
-func (t *Thread) readLittle(p ptr) uint32 { return bits.ReverseBytes32(t.read32(p)) }
-
-func rtlImageNTHeader(t *Thread, a addressArgs) ptr {
-	const newHeader = 0x3C
-	if a.address == 0 || string(t.readBytes(a.address, 2)) != "MZ" {
-		return 0
-	}
-	header := a.address + ptr(t.readLittle(a.address+newHeader))
-	if string(t.readBytes(header, 4)) != "PE\x00\x00" {
-		return 0
-	}
-	return header
-}
-
-func rtlImageDirectoryEntryToData(t *Thread, a struct {
-	base    ptr
-	_       uint32 // whether it is mapped as an image
-	index   uint16
-	sizeOut ptr
-}) ptr {
-	const count, table, entrySize = 0x74, 0x78, 8
-	header := rtlImageNTHeader(t, addressArgs{a.base})
-	if header == 0 || uint32(a.index) >= t.readLittle(header+count) {
-		return 0
-	}
-	entry := header + table + entrySize*ptr(a.index)
-	offset := ptr(t.readLittle(entry))
-	if offset == 0 {
-		return 0
-	}
-	t.write32(a.sizeOut, t.readLittle(entry+4))
-	return a.base + offset
 }

@@ -4,12 +4,13 @@ import "strings"
 
 func init() {
 	implement(
+		full("NtClose", ntClose),
 		full("NtDuplicateObject", ntDuplicateObject),
 		full("ObReferenceObject", proc(obReferenceObject)),
 		full("ObDereferenceObject", proc(obDereferenceObject)),
 		full("ObReferenceObjectByHandle", obReferenceObjectByHandle),
-		partial("ObReferenceObjectByName", "finds no devices, links or directories", obReferenceObjectByName),
-		partial("ObOpenObjectByName", "finds no devices, links or directories", obOpenObjectByName),
+		partial("ObReferenceObjectByName", "Finds no devices, links or directories.", obReferenceObjectByName),
+		partial("ObOpenObjectByName", "Finds no devices, links or directories.", obOpenObjectByName),
 		full("ObOpenObjectByPointer", obOpenObjectByPointer),
 		full("ObLookupThreadByThreadId", obLookupThreadByThreadID),
 		full("ObLookupAnyThreadByThreadId", obLookupThreadByThreadID),
@@ -179,3 +180,5 @@ func ntDuplicateObject(t *Thread, a struct {
 	}
 	return s
 }
+
+func ntClose(t *Thread, a struct{ handle handle }) status { return t.closeHandle(a.handle) }

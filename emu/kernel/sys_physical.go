@@ -11,28 +11,19 @@ func init() {
 		full("MmAllocatePhysicalMemory", mmAllocatePhysicalMemory),
 		full("MmAllocatePhysicalMemoryEx", mmAllocatePhysicalMemoryEx),
 		full("MmFreePhysicalMemory", proc(mmFreePhysicalMemory)),
-		partial("MmGetPhysicalAddress", "returns 0 for virtual memory, which has no physical pages", mmGetPhysicalAddress),
-		partial("MmMapIoSpace", "returns the address that it is given", mmMapIoSpace),
-		partial("MmUnmapIoSpace", "MmMapIoSpace maps nothing", ignore),
+		partial("MmGetPhysicalAddress", "Returns 0 for virtual memory, which has no physical pages.", mmGetPhysicalAddress),
+		partial("MmMapIoSpace", "Returns the address that it is given.", mmMapIoSpace),
+		partial("MmUnmapIoSpace", "MmMapIoSpace maps nothing.", ignore),
 		full("MmIsAddressValid", mmIsAddressValid),
 		full("MmQueryAddressProtect", mmQueryAddressProtect),
 		full("MmSetAddressProtect", proc(mmSetAddressProtect)),
 		full("MmQueryAllocationSize", mmQueryAllocationSize),
-		partial("MmQueryStatistics", "counts no page tables, cache or system memory", mmQueryStatistics),
+		partial("MmQueryStatistics", "Counts no page tables, cache or system memory.", mmQueryStatistics),
 		full("MmLockUnlockBufferPages", ignore), // no page ever moves
-		partial("MmPersistPhysicalMemoryAllocation", "no other title is launched to inherit it", ignore),
-		partial("KeGetImagePageTableEntry", "returns Xenia's stand-in, made from the page's number", keGetImagePageTableEntry),
+		partial("MmPersistPhysicalMemoryAllocation", "No other title is launched to inherit it.", ignore),
+		partial("KeGetImagePageTableEntry", "Returns Xenia's stand-in, made from the page's number.", keGetImagePageTableEntry),
 		full("MmCreateKernelStack", mmCreateKernelStack),
 		full("MmDeleteKernelStack", proc(mmDeleteKernelStack)),
-
-		full("ExAllocatePool", exAllocatePool),
-		full("ExAllocatePoolWithTag", exAllocatePoolWithTag),
-		full("ExAllocatePoolTypeWithTag", exAllocatePoolWithTag),
-		full("DmAllocatePool", exAllocatePool),
-		full("DmAllocatePoolWithTag", exAllocatePoolWithTag),
-		full("DmFreePool", proc(exFreePool)),
-		full("ExFreePool", proc(exFreePool)),
-		full("ExQueryPoolBlockSize", exQueryPoolBlockSize),
 	)
 }
 
@@ -198,21 +189,3 @@ func mmDeleteKernelStack(t *Thread, a struct{ base, limit ptr }) {
 		_, _ = t.k.space.Release(uint32(a.limit)) // it has no result in which to refuse
 	}
 }
-
-func exAllocatePool(t *Thread, a struct{ size uint32 }) ptr { return t.k.allocate(a.size) }
-
-func exAllocatePoolWithTag(t *Thread, a struct {
-	size uint32
-	tag  flags
-}) ptr {
-	return t.k.allocate(a.size)
-}
-
-// exFreePool stops at what the console would stop at with a bug check.
-func exFreePool(t *Thread, a addressArgs) {
-	if !t.k.deallocate(a.address) {
-		t.fault("0x%08x is not an allocated pool block", a.address)
-	}
-}
-
-func exQueryPoolBlockSize(t *Thread, a addressArgs) uint32 { return t.k.pool.sizes[a.address] }

@@ -104,7 +104,12 @@ func (t *Thread) vaList(p ptr) formatArguments {
 	}}
 }
 
-func charsetOf(wide bool) charset { return narrowChars + charset(truth(wide)) }
+func charsetOf(wide bool) charset {
+	if wide {
+		return wideChars
+	}
+	return narrowChars
+}
 
 func (f formatArguments) Next() uint64 { return f.next() }
 

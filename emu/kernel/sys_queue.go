@@ -6,27 +6,22 @@ const (
 	queueSize    = 0x28
 )
 
+const anyConcurrency = "Does not limit how many threads run at once."
+
 func init() {
-	const note = "does not limit how many threads run at once"
 	implement(
-		partial("KeInitializeQueue", note, proc(keInitializeQueue)),
+		partial("KeInitializeQueue", anyConcurrency, proc(keInitializeQueue)),
 		full("KeInsertQueue", insertInQueue(listPrevious)),
 		full("KeInsertHeadQueue", insertInQueue(listNext)),
 		full("KeRemoveQueue", keRemoveQueue),
 		full("KeRundownQueue", keRundownQueue),
-
-		partial("NtCreateIoCompletion", note, ntCreateIOCompletion),
-		full("NtSetIoCompletion", ntSetIOCompletion),
-		full("IoSetIoCompletion", ioSetIOCompletion),
-		full("NtRemoveIoCompletion", ntRemoveIOCompletion),
-		full("NtQueryIoCompletion", ntQueryIOCompletion),
 	)
 }
 
 // takeFrom waits until o has an entry. take runs as the wait is satisfied, so
 // no other thread can get there first.
 func (t *Thread) takeFrom(o Object, timeout timeoutPtr, take func()) status {
-	return t.await(&Wait{Objects: []Object{o}, Timeout: t.readTimeout(timeout), take: take})
+	return t.waitOn(o, &Wait{Timeout: t.readTimeout(timeout), take: take})
 }
 
 // queue is a KQUEUE, whose entries are the guest's.
@@ -42,25 +37,6 @@ func keInitializeQueue(t *Thread, a struct {
 	t.initializeDispatcher(a.queue, queueHeader, 0)
 	t.k.initializeList(a.queue + queueEntries)
 	t.byPointer(objectPtr(a.queue))
-}
-
-// LIST_ENTRY.
-const (
-	listNext     = 0
-	listPrevious = 4
-)
-
-// initializeList makes a LIST_ENTRY an empty list.
-func (k *Kernel) initializeList(head ptr) { k.join(head, head) }
-
-func (k *Kernel) join(first, second ptr) {
-	k.poke32(first+listNext, uint32(second))
-	k.poke32(second+listPrevious, uint32(first))
-}
-
-// unlink takes an entry out of its list.
-func (k *Kernel) unlink(entry ptr) {
-	k.join(ptr(k.peek32(entry+listPrevious)), ptr(k.peek32(entry+listNext)))
 }
 
 type queueEntryArgs struct {
@@ -117,96 +93,3 @@ func keRundownQueue(t *Thread, a struct{ queue objectPtr }) ptr {
 	q.setState(0)
 	return first
 }
-
-// ioCompletion is an I/O completion port.
-type ioCompletion struct {
-	Header
-	packets []completionPacket
-}
-
-type completionPacket struct {
-	Key, Context opaque
-	Status       status
-	Information  opaque
-}
-
-func (c *ioCompletion) Details() map[string]any {
-	var words []Address
-	for _, p := range c.packets {
-		words = append(words, Address(p.Key), Address(p.Context), Address(p.Status), Address(p.Information))
-	}
-	return map[string]any{"entries": len(c.packets), "packets": words}
-}
-
-// signalled does not trust the count in guest memory, which the guest can change.
-func (c *ioCompletion) signalled(*Thread) bool { return len(c.packets) > 0 }
-
-func (c *ioCompletion) post(p completionPacket) status {
-	if len(c.packets) == maxQueued {
-		return statusInsufficientResources
-	}
-	c.packets = append(c.packets, p)
-	c.signal(int32(len(c.packets)))
-	return statusSuccess
-}
-
-func ntCreateIOCompletion(t *Thread, a struct {
-	handleOut   ptr
-	_           uint32 // the access wanted
-	name        attributesPtr
-	concurrency uint32
-}) status {
-	c := &ioCompletion{}
-	return t.createNamed(a.handleOut, a.name, c, IOCompletionType, queueSize, func() {
-		t.initializeDispatcher(c.body(), queueHeader, 0)
-	})
-}
-
-type postArgs[P handle | objectPtr] struct {
-	port         P
-	key, context opaque
-	status       flags
-	information  opaque
-}
-
-func (a postArgs[P]) packet() completionPacket {
-	return completionPacket{a.key, a.context, status(a.status), a.information}
-}
-
-func ntSetIOCompletion(t *Thread, a postArgs[handle]) status {
-	c, s := lookup[*ioCompletion](t, a.port)
-	if s.failed() {
-		return s
-	}
-	return c.post(a.packet())
-}
-
-func ioSetIOCompletion(t *Thread, a postArgs[objectPtr]) status {
-	return objectAt[*ioCompletion](t, a.port).post(a.packet())
-}
-
-func ntRemoveIOCompletion(t *Thread, a struct {
-	port                            handle
-	keyOut, contextOut, ioStatusOut ptr
-	timeout                         timeoutPtr
-}) status {
-	c, s := lookup[*ioCompletion](t, a.port)
-	if s.failed() {
-		return s
-	}
-	var p completionPacket
-	s = t.takeFrom(c, a.timeout, func() {
-		p, c.packets = c.packets[0], c.packets[1:]
-		c.setState(int32(len(c.packets)))
-	})
-	if s == statusSuccess {
-		t.writeOptional(a.keyOut, uint32(p.Key))
-		t.writeOptional(a.contextOut, uint32(p.Context))
-		if a.ioStatusOut != 0 {
-			t.write64(a.ioStatusOut, uint64(p.Status)<<32|uint64(p.Information))
-		}
-	}
-	return s
-}
-
-var ntQueryIOCompletion = query(func(_ *Thread, c *ioCompletion) any { return uint32(len(c.packets)) })

@@ -9,7 +9,7 @@ func init() {
 		full("HalReturnToFirmware", proc(halReturnToFirmware)),
 		full("ExTerminateTitleProcess", proc(exTerminateTitleProcess)),
 		full("HalGetCurrentAVPack", always(uint32(avPack))),
-		partial("HalSendSMCMessage", "every reply is zeros", proc(halSendSMCMessage)),
+		partial("HalSendSMCMessage", "Every reply is zeros.", proc(halSendSMCMessage)),
 		full("KeBugCheck", proc(keBugCheck)),
 		full("KeBugCheckEx", proc(keBugCheckEx)),
 		full("RtlAssert", proc(rtlAssert)),
@@ -28,7 +28,7 @@ func init() {
 		full("KeRestoreFloatingPointState", ignore),
 		full("KeSaveVectorUnitState", ignore),
 		full("KeRestoreVectorUnitState", ignore),
-		partial("KeEnableFpuExceptions", "the processor never raises them", proc(keEnableFPUExceptions)),
+		partial("KeEnableFpuExceptions", "The processor never raises them.", proc(keEnableFPUExceptions)),
 
 		full("XeKeysGetConsoleType", func(t *Thread, a struct{ typeOut ptr }) status {
 			t.write32(a.typeOut, retailBox)

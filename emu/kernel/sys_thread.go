@@ -38,36 +38,44 @@ type createThreadArgs struct {
 }
 
 func exCreateThread(t *Thread, a createThreadArgs) status {
+	child, s := t.startThread(a)
+	switch {
+	case s.failed():
+	case a.flags&createReturnsObject != 0:
+		child.reference()
+		t.writeOptional(a.handleOut, child.Pointer)
+		t.k.dropHandle(handle(child.Handle))
+	case a.handleOut == 0:
+		t.k.dropHandle(handle(child.Handle))
+	default:
+		t.write32(a.handleOut, child.Handle)
+	}
+	return s
+}
+
+// startThread returns a new thread of the guest's, with one handle.
+func (t *Thread) startThread(a createThreadArgs) (*Thread, status) {
 	affinity := uint8(a.flags >> 24)
 	if affinity&^allProcessors != 0 {
-		return statusInvalidParameter
-	}
-	function, args := uint32(a.start), []uint32{uint32(a.context)}
-	if a.startup != 0 {
-		function, args = uint32(a.startup), []uint32{uint32(a.start), uint32(a.context)}
+		return nil, statusInvalidParameter
 	}
 	child, s := t.k.newThread(threadOptions{
 		entry: uint32(a.start), stackSize: a.stackSize, affinity: affinity,
 		flags: uint32(a.flags), suspended: a.flags&createSuspended != 0, start: runGuestThread,
 	})
 	if s.failed() {
-		return s
+		return nil, s
 	}
-	child.enter(function, args...)
+	if a.startup != 0 {
+		child.enter(uint32(a.startup), uint32(a.start), uint32(a.context))
+	} else {
+		child.enter(uint32(a.start), uint32(a.context))
+	}
 	if t.k.observer != nil {
 		t.k.observer.ThreadCreate(t, child)
 	}
 	t.writeOptional(a.idOut, child.ID)
-	if a.flags&createReturnsObject != 0 {
-		child.reference()
-		t.writeOptional(a.handleOut, child.Pointer)
-	} else {
-		t.writeOptional(a.handleOut, child.Handle)
-	}
-	if a.flags&createReturnsObject != 0 || a.handleOut == 0 {
-		t.k.dropHandle(handle(child.Handle))
-	}
-	return statusSuccess
+	return child, statusSuccess
 }
 
 // runGuestThread first runs the user APCs that were queued before t started, as NT does.
@@ -102,14 +110,6 @@ func exRegisterThreadNotification(t *Thread, a struct {
 		i++
 	}
 	*list = slices.Insert(*list, i, a.registration)
-}
-
-// without removes the first item that equals unwanted, if there is one.
-func without[T comparable](list []T, unwanted T) []T {
-	if i := slices.Index(list, unwanted); i >= 0 {
-		return slices.Delete(list, i, i+1)
-	}
-	return list
 }
 
 // notify tells the registered routines and the DLLs, on t, that it starts or ends.

@@ -3,7 +3,7 @@ package kernel
 import "strings"
 
 func init() {
-	const note = "the kernel allocates the object, whatever its type's routines"
+	const note = "The kernel allocates the object, whatever its type's routines."
 	implement(
 		partial("ObCreateObject", note, obCreateObject),
 		full("ObInsertObject", obInsertObject),

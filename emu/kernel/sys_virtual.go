@@ -27,7 +27,7 @@ const granularity = 64 << 10
 func init() {
 	implement(
 		full("NtAllocateVirtualMemory", ntAllocateVirtualMemory),
-		partial("NtFreeVirtualMemory", "releases only whole allocations", ntFreeVirtualMemory),
+		partial("NtFreeVirtualMemory", "Releases only whole allocations.", ntFreeVirtualMemory),
 		full("NtProtectVirtualMemory", ntProtectVirtualMemory),
 		full("NtQueryVirtualMemory", ntQueryVirtualMemory),
 		full("NtAllocateEncryptedMemory", ntAllocateEncryptedMemory),

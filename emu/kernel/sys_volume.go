@@ -54,7 +54,7 @@ func init() {
 }
 
 func ntQueryVolumeInformationFile(t *Thread, a informationArgs) status {
-	return t.query(a, (*file).describeVolume)
+	return t.queryFile(a, (*file).describeVolume)
 }
 
 func (f *file) describeVolume(class uint32) (r reply, s status) {
@@ -128,7 +128,9 @@ func ioCreateDevice(t *Thread, a struct {
 	t.write32(device+deviceDriver, uint32(a.driver))
 	t.write32(device+deviceMounted, uint32(device))
 	t.write32(device+deviceFlags, initializing)
-	t.write32(device+deviceExtension, uint32(device+deviceSize)*truth(a.extensionSize != 0))
+	if a.extensionSize != 0 {
+		t.write32(device+deviceExtension, uint32(device+deviceSize))
+	}
 	t.write8(device+deviceKind, a.deviceType)
 	t.write8(device+deviceStackSize, 1)
 	t.write32(a.deviceOut, uint32(device))

@@ -2,7 +2,11 @@ package kernel
 
 import "slices"
 
-const waitAll = 0
+// The types of a wait on several objects.
+const (
+	waitAll = iota
+	waitAny
+)
 
 func init() {
 	implement(
@@ -21,7 +25,7 @@ func keWaitForSingleObject(t *Thread, a struct {
 	alertable boolean
 	timeout   timeoutPtr
 }) status {
-	return t.waitOn([]Object{objectAt[Object](t, a.object)}, false, a.alertable, a.timeout)
+	return t.waitOn(objectAt[Object](t, a.object), t.newWait(a.alertable, a.timeout))
 }
 
 func ntWaitForSingleObjectEx(t *Thread, a struct {
@@ -30,11 +34,7 @@ func ntWaitForSingleObjectEx(t *Thread, a struct {
 	alertable boolean
 	timeout   timeoutPtr
 }) status {
-	o := t.waitable(a.handle)
-	if o == nil {
-		return statusInvalidHandle
-	}
-	return t.waitOn([]Object{o}, false, a.alertable, a.timeout)
+	return t.waitOnHandle(a.handle, t.newWait(a.alertable, a.timeout))
 }
 
 // waitable returns what a wait on a handle waits for, or nil.
@@ -70,7 +70,7 @@ func ntSignalAndWaitForSingleObjectEx(t *Thread, a struct {
 	if s.failed() {
 		return s
 	}
-	return t.waitOn([]Object{wait}, false, a.alertable, a.timeout)
+	return t.waitOn(wait, t.newWait(a.alertable, a.timeout))
 }
 
 func keWaitForMultipleObjects(t *Thread, a struct {
@@ -81,7 +81,7 @@ func keWaitForMultipleObjects(t *Thread, a struct {
 	alertable boolean
 	timeout   timeoutPtr
 }) status {
-	return t.waitOnMany(a.count, a.objects, a.waitType, a.alertable, a.timeout, func(p uint32) Object {
+	return t.waitOnMany(a.count, a.objects, a.waitType, t.newWait(a.alertable, a.timeout), func(p uint32) Object {
 		return objectAt[Object](t, objectPtr(p))
 	})
 }
@@ -94,30 +94,43 @@ func ntWaitForMultipleObjectsEx(t *Thread, a struct {
 	alertable boolean
 	timeout   timeoutPtr
 }) status {
-	return t.waitOnMany(a.count, a.handles, a.waitType, a.alertable, a.timeout, func(h uint32) Object {
-		return t.waitable(handle(h))
-	})
+	return t.waitOnHandles(a.count, a.handles, a.waitType, t.newWait(a.alertable, a.timeout))
 }
 
-func (t *Thread) waitOnMany(count uint32, array ptr, waitType uint32, alertable boolean, timeout timeoutPtr, find func(uint32) Object) status {
-	if count == 0 || count > maxWaitObjects || waitType > 1 {
+// waitOnMany waits on the objects that find gives for the words of an array.
+func (t *Thread) waitOnMany(count uint32, array ptr, waitType uint32, w *Wait, find func(uint32) Object) status {
+	if count == 0 || count > maxWaitObjects || waitType > waitAny {
 		return statusInvalidParameter
 	}
-	objects := make([]Object, count)
-	for i := range objects {
-		objects[i] = find(t.read32(array + ptr(4*i)))
+	w.Objects, w.All = make([]Object, count), waitType == waitAll
+	for i := range w.Objects {
+		o := find(t.read32(array + ptr(4*i)))
 		switch {
-		case objects[i] == nil:
+		case o == nil:
 			return statusInvalidHandle
-		case waitType == waitAll && slices.Contains(objects[:i], objects[i]):
+		case w.All && slices.Contains(w.Objects, o):
 			return statusInvalidParameterMix
 		}
+		w.Objects[i] = o
 	}
-	return t.waitOn(objects, waitType == waitAll, alertable, timeout)
+	return t.await(w)
 }
 
-func (t *Thread) waitOn(objects []Object, all bool, alertable boolean, timeout timeoutPtr) status {
-	return t.await(&Wait{Objects: objects, All: all, Alertable: alertable != 0, Timeout: t.readTimeout(timeout)})
+func (t *Thread) waitOnHandles(count uint32, handles ptr, waitType uint32, w *Wait) status {
+	return t.waitOnMany(count, handles, waitType, w, func(h uint32) Object { return t.waitable(handle(h)) })
+}
+
+func (t *Thread) waitOnHandle(h handle, w *Wait) status {
+	o := t.waitable(h)
+	if o == nil {
+		return statusInvalidHandle
+	}
+	return t.waitOn(o, w)
+}
+
+// newWait returns a wait that has no objects yet.
+func (t *Thread) newWait(alertable boolean, timeout timeoutPtr) *Wait {
+	return &Wait{Alertable: alertable != 0, Timeout: t.readTimeout(timeout)}
 }
 
 func keDelayExecutionThread(t *Thread, a struct {
@@ -125,13 +138,13 @@ func keDelayExecutionThread(t *Thread, a struct {
 	alertable boolean
 	interval  timeoutPtr
 }) status {
-	return t.sleep(t.readTimeout(a.interval), a.alertable != 0)
+	return t.sleep(t.newWait(a.alertable, a.interval))
 }
 
 // sleep yields if it takes no time.
-func (t *Thread) sleep(timeout Timeout, alertable bool) status {
+func (t *Thread) sleep(w *Wait) status {
 	start := t.k.clock
-	if s := t.await(&Wait{Alertable: alertable, Timeout: timeout}); s != statusTimeout {
+	if s := t.await(w); s != statusTimeout {
 		return s
 	}
 	if t.k.clock == start {

@@ -87,10 +87,12 @@ type xmaBuffer struct{ Address, Size uint32 }
 
 func (b xmaBuffer) store(s xma.Stream, address, size xma.Field) hresult {
 	physical, ok := mem.ToPhysical(b.Address)
-	if !ok && b.Address != 0 {
+	if b.Address == 0 {
+		physical = 0
+	} else if !ok {
 		return errorInvalidParameter.hresult()
 	}
-	s.Set(address, physical*truth(ok))
+	s.Set(address, physical)
 	s.Set(size, b.Size)
 	return resultOK
 }

@@ -98,3 +98,13 @@ func (t *Thread) countedText(p ptr, c charset) []uint16 {
 }
 
 func (t *Thread) readWide(p widePtr) []uint16 { return t.readText(ptr(p), wideChars) }
+
+// writeTerminated writes as much of a string as fits in so many characters with its terminator.
+func (t *Thread) writeTerminated(p ptr, c charset, capacity uint32, text []uint16) {
+	if capacity > 0 {
+		n := min(uint32(len(text)), capacity-1)
+		t.writeBytes(p, c.encode(append(text[:n:n], 0)))
+	}
+}
+
+func toWide(text string) []uint16 { return utf16.Encode([]rune(text)) }

@@ -47,7 +47,12 @@ func (t *Thread) readTimeout(p timeoutPtr) Timeout {
 func (t *Thread) Waiting() *Wait { return t.wait }
 
 // waitFor waits for one object, for ever and not alertably.
-func (t *Thread) waitFor(o Object) status { return t.await(&Wait{Objects: []Object{o}}) }
+func (t *Thread) waitFor(o Object) status { return t.waitOn(o, &Wait{}) }
+
+func (t *Thread) waitOn(o Object, w *Wait) status {
+	w.Objects = []Object{o}
+	return t.await(w)
+}
 
 // await carries out a wait, and delivers the APCs that interrupt it.
 func (t *Thread) await(w *Wait) status {
@@ -107,7 +112,10 @@ func (t *Thread) trySatisfy(w *Wait) (status, bool) {
 				if w.take != nil {
 					w.take()
 				}
-				return status(i) + statusAbandoned*status(truth(o.acquire(t))), true
+				if o.acquire(t) {
+					return statusAbandoned + status(i), true
+				}
+				return status(i), true
 			}
 		}
 		return 0, false

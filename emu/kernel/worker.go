@@ -49,3 +49,32 @@ func (w *worker) serve(t *Thread) uint32 {
 		t.block()
 	}
 }
+
+// A ticker is a periodic interrupt, served by guest code on a worker. As in
+// hardware, ticks that come while one is still pending are lost.
+type ticker struct {
+	worker
+	alarm   *alarm
+	pending bool
+}
+
+// start ticks at each multiple of period. It does nothing if the ticker runs already.
+func (c *ticker) start(k *Kernel, period uint64, serve func(t *Thread)) {
+	if c.alarm != nil {
+		return
+	}
+	c.alarm = k.every(k.clock-k.clock%period+period, period, func() {
+		if !c.pending {
+			c.pending = true
+			c.post(k, func(t *Thread) {
+				serve(t)
+				c.pending = false
+			})
+		}
+	})
+}
+
+func (c *ticker) stop(k *Kernel) {
+	k.cancel(c.alarm)
+	c.alarm = nil
+}

@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"fmt"
-	"unicode/utf16"
 
 	"github.com/xeparity/xeparity/emu/vfs"
 )
@@ -42,7 +41,13 @@ const (
 	resultFail hresult = 0x80004005
 )
 
-func (e win32) hresult() hresult { return hresult(truth(e != errorSuccess))*0x80070000 | hresult(e) }
+func (e win32) hresult() hresult {
+	const fromWin32 = 0x80070000
+	if e == errorSuccess {
+		return resultOK
+	}
+	return fromWin32 | hresult(e)
+}
 
 // xamState is what XAM keeps outside objects and guest memory.
 type xamState struct {
@@ -56,11 +61,10 @@ type xamState struct {
 
 	settings   map[settingID]profileValue
 	launchData []byte
-	noises     uint64 // how often random bytes have been asked for
 }
 
 func (s *xamState) describe(d map[string]any) {
-	state := fmt.Appendf(nil, "%t %d %d %v %x", s.greeted, s.created, s.noises, s.settings, s.launchData)
+	state := fmt.Appendf(nil, "%t %d %v %x", s.greeted, s.created, s.settings, s.launchData)
 	for _, p := range s.packages {
 		state = fmt.Appendf(state, " %x %x", packed(p.contentData), p.thumbnail)
 	}
@@ -113,13 +117,3 @@ func (t *Thread) succeeded(s status) uint32 {
 	}
 	return truth(!s.failed())
 }
-
-// writeTerminated writes as much of a string as fits in so many characters with its terminator.
-func writeTerminated[C byte | uint16](t *Thread, p ptr, capacity uint32, text []C) {
-	if capacity > 0 {
-		n := min(uint32(len(text)), capacity-1)
-		t.writeStruct(p, append(text[:n:n], 0))
-	}
-}
-
-func toWide(text string) []uint16 { return utf16.Encode([]rune(text)) }

@@ -128,11 +128,11 @@ func xamContentCreate(t *Thread, a contentCreateArgs) win32 {
 func (t *Thread) mountContent(root string, description ptr, disposition uint32) (done uint32, _ win32) {
 	k, s := t.k, &t.k.io.xam
 	data, c, e := t.findContent(description)
-	_, free := k.config.Files.ReadLink(root + ":")
+	_, noSuchDrive := k.config.Files.ReadLink(root + ":")
 	switch {
 	case root == "" || disposition < contentCreateNew || disposition > contentTruncateExisting:
 		return 0, errorInvalidParameter
-	case free == nil, c != nil && disposition == contentCreateNew:
+	case noSuchDrive == nil, c != nil && disposition == contentCreateNew:
 		return 0, errorAlreadyExists
 	case e == errorDeviceNotConnected, c == nil && (disposition == contentOpenExisting || disposition == contentTruncateExisting):
 		return 0, e
@@ -188,7 +188,10 @@ type contentRootArgs struct {
 func (t *Thread) findMount(root stringPtr) (int, win32) {
 	name := t.readString(root)
 	i := slices.IndexFunc(t.k.io.xam.mounts, func(m contentMount) bool { return strings.EqualFold(m.root, name) })
-	return i, errorFileNotFound * win32(truth(i < 0))
+	if i < 0 {
+		return i, errorFileNotFound
+	}
+	return i, errorSuccess
 }
 
 func xamContentFlush(t *Thread, a contentRootArgs) win32 {

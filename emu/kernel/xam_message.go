@@ -90,7 +90,11 @@ func xMsgStartIORequest(t *Thread, a struct {
 	if a.overlapped == 0 {
 		return result
 	}
-	t.completeOverlapped(a.overlapped, errorFunctionFailed*win32(truth(result != resultOK)), result, 0)
+	e := errorSuccess
+	if result != resultOK {
+		e = errorFunctionFailed
+	}
+	t.completeOverlapped(a.overlapped, e, result, 0)
 	return hresult(errorIOPending)
 }
 

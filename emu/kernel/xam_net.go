@@ -1,12 +1,8 @@
 package kernel
 
 import (
-	"crypto/sha256"
 	"encoding/binary"
-	"math/rand/v2"
 	"net/netip"
-
-	"github.com/xeparity/xeparity/emu/mem"
 )
 
 // The console has no cable in it. Nothing here reaches the host's network.
@@ -31,7 +27,6 @@ const (
 )
 
 func init() {
-	const sameBytes = "The bytes are the same in every run."
 	implement(
 		answers("NetDll_XNetStartup", noLink, errorSuccess),
 		answers("NetDll_XNetStartupEx", noLink, errorSuccess),
@@ -48,8 +43,8 @@ func init() {
 		answers("NetDll_XNetServerToInAddr", noLink, wsaNetUnreachable),
 		answers("NetDll_XNetConnect", noLink, wsaNetUnreachable),
 		partial("NetDll_XNetCreateKey", sameBytes, func(t *Thread, a struct{ _, idOut, keyOut ptr }) win32 {
-			t.writeNoise(a.idOut, 8)
-			t.writeNoise(a.keyOut, 16)
+			t.writeRandom(a.idOut, 8)
+			t.writeRandom(a.keyOut, 16)
 			return errorSuccess
 		}),
 		answers("NetDll_XNetQosListen", noLink, wsaNetUnreachable),
@@ -58,7 +53,10 @@ func init() {
 		partial("NetDll_XNetGetDebugXnAddr", noLink, xNetGetAddress),
 		partial("NetDll_XNetDnsLookup", "No name is found.", xNetDNSLookup),
 		full("NetDll_XNetDnsRelease", func(t *Thread, a struct{ _, answer ptr }) win32 {
-			return wsaInvalid * win32(truth(!t.k.deallocate(a.answer)))
+			if !t.k.deallocate(a.answer) {
+				return wsaInvalid
+			}
+			return errorSuccess
 		}),
 		partial("NetDll_XNetRandom", sameBytes, xNetRandom),
 		full("NetDll_XNetInAddrToString", xNetInAddrToString),
@@ -73,7 +71,7 @@ func init() {
 		full("NetDll_WSACloseEvent", closeWin32Handle),
 		full("NetDll_WSASetEvent", wsaChangeEvent((*event).set)),
 		full("NetDll_WSAResetEvent", wsaChangeEvent((*event).reset)),
-		full("NetDll_WSAWaitForMultipleEvents", wsaWaitForMultipleEvents),
+		full("NetDll_WSAWaitForMultipleEvents", waitForMultipleObjects),
 	)
 }
 
@@ -104,16 +102,8 @@ func xNetRandom(t *Thread, a struct {
 	_, bytesOut ptr
 	size        uint32
 }) win32 {
-	t.writeNoise(a.bytesOut, a.size)
+	t.writeRandom(a.bytesOut, a.size)
 	return errorSuccess
-}
-
-func (t *Thread) writeNoise(p ptr, size uint32) {
-	t.probe(p, size, mem.Write)
-	t.k.io.xam.noises++
-	noise := make([]byte, size)
-	_, _ = rand.NewChaCha8(sha256.Sum256(packed(t.k.io.xam.noises))).Read(noise) // it never fails
-	t.writeBytes(p, noise)
 }
 
 func xNetInAddrToString(t *Thread, a struct {
@@ -122,7 +112,7 @@ func xNetInAddrToString(t *Thread, a struct {
 	textOut  ptr
 	capacity uint32
 }) win32 {
-	writeTerminated(t, a.textOut, a.capacity, netip.AddrFrom4([4]byte(packed(a.address))).AppendTo(nil))
+	t.writeTerminated(a.textOut, narrowChars, a.capacity, toWide(netip.AddrFrom4([4]byte(packed(a.address))).String()))
 	return errorSuccess
 }
 
@@ -160,18 +150,4 @@ func wsaChangeEvent(change func(*event) int32) func(*Thread, struct{ event handl
 	return func(t *Thread, a struct{ event handle }) uint32 {
 		return t.succeeded(byEventHandle(change)(t, eventHandleArgs{event: a.event}))
 	}
-}
-
-func wsaWaitForMultipleEvents(t *Thread, a struct {
-	count                        uint32
-	events                       ptr
-	all, milliseconds, alertable uint32
-}) status {
-	if a.count == 0 || a.count > maxWaitObjects {
-		t.setLastError(errorInvalidParameter)
-		return waitFailed
-	}
-	events := make([]handle, a.count)
-	t.readStruct(a.events, events)
-	return t.waitWin32(events, a.all != 0, a.milliseconds, a.alertable)
 }

@@ -26,7 +26,7 @@ func init() {
 			id        flags
 			parameter opaque
 		}) win32 {
-			t.k.notify(uint32(a.id), uint32(a.parameter))
+			t.k.broadcast(uint32(a.id), uint32(a.parameter))
 			return errorSuccess
 		}),
 		ignored("XNotifyPositionUI", noPopups),
@@ -68,12 +68,15 @@ func (l *listener) destroy() {
 	s.listeners = without(s.listeners, l)
 }
 
-// notify tells every listener that has asked for the id's area and knows its version.
-func (k *Kernel) notify(id, parameter uint32) {
+// broadcast tells every listener that has asked for the id's area and knows its version.
+func (k *Kernel) broadcast(id, parameter uint32) {
 	area, version := id>>25&0x3F, id>>16&0x1FF
 	for _, l := range k.io.xam.listeners {
 		if l.areas>>area&1 != 0 && version <= l.maxVersion {
-			l.queue = append(l.queue[truth(len(l.queue) == maxNotifications):], notification{id, parameter})
+			if len(l.queue) == maxNotifications {
+				l.queue = l.queue[1:]
+			}
+			l.queue = append(l.queue, notification{id, parameter})
 			l.signal(1)
 		}
 	}
@@ -81,8 +84,8 @@ func (k *Kernel) notify(id, parameter uint32) {
 
 // showUI is a system screen that opens and closes at once.
 func (k *Kernel) showUI() {
-	k.notify(notifyUI, 1)
-	k.notify(notifyUI, 0)
+	k.broadcast(notifyUI, 1)
+	k.broadcast(notifyUI, 0)
 }
 
 func xamNotifyCreateListener(t *Thread, a listenerArgs) handle {
@@ -97,8 +100,8 @@ func xamNotifyCreateListener(t *Thread, a listenerArgs) handle {
 	if !k.io.xam.greeted && a.areas&systemArea != 0 {
 		k.io.xam.greeted = true
 		k.showUI()
-		k.notify(notifySignIn, 1)
-		k.notify(notifyInputDevices, 0)
+		k.broadcast(notifySignIn, 1)
+		k.broadcast(notifyInputDevices, 0)
 	}
 	return h
 }

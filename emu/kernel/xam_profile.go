@@ -13,7 +13,10 @@ func (id settingID) kind() uint8 { return uint8(id >> 28) }
 // room is how many bytes a string or a blob takes outside the setting's record.
 func (id settingID) room() uint32 {
 	const text, blob = 4, 6
-	return uint32(id>>16&0xFFF) * truth(id.kind() == text || id.kind() == blob)
+	if id.kind() != text && id.kind() != blob {
+		return 0
+	}
+	return uint32(id >> 16 & 0xFFF)
 }
 
 // titleSpecific reports whether this is one of the three blobs that each title has to itself.

@@ -33,18 +33,11 @@ func init() {
 		partial("NetDll_WSAEventSelect", noLink, socketAnswers(errorSuccess)),
 		partial("NetDll_WSACancelOverlappedIO", noLink, socketAnswers(errorSuccess)),
 		partial("NetDll_accept", noLink, onSocket(awaitPeer)),
-	)
-	for _, name := range []string{"connect", "sendto", "WSASendTo"} {
-		implement(partial("NetDll_"+name, noLink, socketAnswers(wsaNetUnreachable)))
-	}
-	for _, name := range []string{"send", "WSASend", "shutdown", "getpeername", "WSARecv"} {
-		implement(partial("NetDll_"+name, noLink, socketAnswers(wsaNotConnected)))
-	}
-	implement(
-		partial("NetDll_recv", noLink, onSocket(receive)),
-		partial("NetDll_recvfrom", noLink, onSocket(receive)),
 		partial("NetDll_WSARecvFrom", "Fails at once.", socketAnswers(wsaWouldBlock)),
 	)
+	implementAll(noLink, socketAnswers(wsaNetUnreachable), "NetDll_connect", "NetDll_sendto", "NetDll_WSASendTo")
+	implementAll(noLink, socketAnswers(wsaNotConnected), "NetDll_send", "NetDll_WSASend", "NetDll_shutdown", "NetDll_getpeername", "NetDll_WSARecv")
+	implementAll(noLink, onSocket(receive), "NetDll_recv", "NetDll_recvfrom")
 }
 
 // socket never has a peer. It is signalled when it is closed. As on NT, it counts as a file.
@@ -175,7 +168,7 @@ func selectSockets(t *Thread, a struct {
 		microseconds := int64(t.read32(a.within))*1e6 + int64(t.read32(a.within+4))
 		timeout = Timeout{Set: true, Ticks: -microseconds * (microsecond / ntTick)}
 	}
-	t.sleep(timeout, false)
+	t.sleep(&Wait{Timeout: timeout})
 	for _, set := range [...]ptr{a.readable, a.writable, a.failed} {
 		t.writeOptional(set, 0)
 	}

@@ -74,6 +74,6 @@ func xamContentGetDeviceName(t *Thread, a struct {
 	if int(a.capacity) <= len(hardDiskName) {
 		return errorInsufficientBuffer
 	}
-	writeTerminated(t, a.nameOut, a.capacity, toWide(hardDiskName))
+	t.writeTerminated(a.nameOut, wideChars, a.capacity, toWide(hardDiskName))
 	return errorSuccess
 }

@@ -74,7 +74,7 @@ type ntTime uint64
 func formatTime(layout string) func(*Thread, formatTimeArgs) void {
 	return proc(func(t *Thread, a formatTimeArgs) {
 		text := time.Unix(int64(a.time/ticksPerSecond)-unixEpoch, 0).UTC().Format(layout)
-		writeTerminated(t, a.stringOut, a.capacity, toWide(text))
+		t.writeTerminated(a.stringOut, wideChars, a.capacity, toWide(text))
 	})
 }
 
@@ -100,7 +100,7 @@ func xamBuildResourceLocator(t *Thread, a struct {
 		prefix, separator = "file://media:/", ".xzp#"
 	}
 	locator := slices.Concat(toWide(prefix), t.readWide(a.container), toWide(separator), t.readWide(a.resource))
-	if writeTerminated(t, a.locatorOut, a.capacity, locator); len(locator) >= int(a.capacity) {
+	if t.writeTerminated(a.locatorOut, wideChars, a.capacity, locator); len(locator) >= int(a.capacity) {
 		return errorInsufficientBuffer.hresult()
 	}
 	return resultOK

@@ -10,23 +10,21 @@ func init() {
 		partial("XamShowMessageBoxUIEx", focused, xamShowMessageBoxUIEx),
 		partial("XamShowKeyboardUI", "The default text is accepted at once.", xamShowKeyboardUI),
 		partial("XamShowDeviceSelectorUI", "The hard disk is chosen at once.", xamShowDeviceSelectorUI),
-		partial("XamShowSigninUI", closes, func(t *Thread, _ none) win32 {
-			t.k.showUI()
-			t.k.notify(notifySignIn, 1)
-			return errorSuccess
-		}),
 		full("XamShowDirtyDiscErrorUI", proc(func(t *Thread, _ none) { t.fault("the title gave up on reading its disc") })),
 		answers("XamIsUIActive", "Every screen closes at once.", uint32(0)),
 	)
-	for _, screen := range []string{
-		"AchievementsUI", "FriendsUI", "FriendRequestUI", "GameInviteUI", "GamerCardUI", "GamerCardUIForXUID",
-		"MarketplaceUI", "MessagesUI", "PlayerReviewUI", "PlayersUI",
-	} {
-		implement(partial("XamShow"+screen, closes, func(t *Thread, _ none) win32 {
-			t.k.showUI()
-			return errorSuccess
-		}))
-	}
+	implementAll(closes, showSignIn, "XamShowSigninUI")
+	implementAll(closes, showScreen,
+		"XamShowAchievementsUI", "XamShowFriendsUI", "XamShowFriendRequestUI", "XamShowGameInviteUI", "XamShowGamerCardUI",
+		"XamShowGamerCardUIForXUID", "XamShowMarketplaceUI", "XamShowMessagesUI", "XamShowPlayerReviewUI", "XamShowPlayersUI")
+}
+
+func showScreen(t *Thread, _ none) win32 { return t.dismiss(0, 0, 0) }
+
+func showSignIn(t *Thread, _ none) win32 {
+	t.k.showUI()
+	t.k.broadcast(notifySignIn, 1)
+	return errorSuccess
 }
 
 // dismiss closes a system screen with the word that is its result.
@@ -75,7 +73,7 @@ func xamShowKeyboardUI(t *Thread, a struct {
 	if a.initial != 0 {
 		text = t.readWide(a.initial)
 	}
-	writeTerminated(t, a.textOut, a.capacity, text)
+	t.writeTerminated(a.textOut, wideChars, a.capacity, text)
 	return t.dismiss(0, 0, a.overlapped)
 }
 

@@ -21,8 +21,8 @@ func init() {
 		full("XamUserGetSigninInfo", xamUserGetSigninInfo),
 		full("XamUserGetXUID", xamUserGetXUID),
 		full("XamUserGetIndexFromXUID", xamUserGetIndexFromXUID),
-		full("XamUserGetName", func(t *Thread, a userNameArgs) win32 { return giveUserName(t, a, []byte(userName)) }),
-		full("XamUserGetGamerTag", func(t *Thread, a userNameArgs) hresult { return giveUserName(t, a, toWide(userName)).hresult() }),
+		full("XamUserGetName", narrowChars.userName),
+		full("XamUserGetGamerTag", func(t *Thread, a userNameArgs) hresult { return wideChars.userName(t, a).hresult() }),
 
 		partial("XamUserCheckPrivilege", noAccount, xamUserCheckPrivilege),
 		partial("XamUserAreUsersFriends", noAccount, func(t *Thread, a struct {
@@ -127,12 +127,12 @@ type userNameArgs struct {
 	capacity uint32
 }
 
-func giveUserName[C byte | uint16](t *Thread, a userNameArgs, name []C) win32 {
-	e := checkUser(a.user)
+func (c charset) userName(t *Thread, a userNameArgs) win32 {
+	e, name := checkUser(a.user), toWide(userName)
 	if e != errorSuccess {
 		name = nil
 	}
-	writeTerminated(t, a.nameOut, a.capacity, name)
+	t.writeTerminated(a.nameOut, c, a.capacity, name)
 	return e
 }
 

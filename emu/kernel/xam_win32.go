@@ -1,9 +1,6 @@
 package kernel
 
-import (
-	"slices"
-	"unicode/utf16"
-)
+import "unicode/utf16"
 
 // XAM exports its own copy of some Win32 calls. Titles link theirs in, but
 // plug-ins and programs built without Microsoft's kit use these.
@@ -16,7 +13,7 @@ const (
 func init() {
 	printText := proc(func(t *Thread, a struct{ text stringPtr }) { t.k.print([]byte(t.readString(a.text))) })
 	sleep := func(t *Thread, a struct{ milliseconds, alertable uint32 }) status {
-		return t.sleep(millisecondTimeout(a.milliseconds), a.alertable != 0)
+		return t.sleep(win32Wait(a.milliseconds, a.alertable))
 	}
 	implement(
 		full("OutputDebugStringA", printText),
@@ -38,7 +35,7 @@ func init() {
 
 		full("SleepEx", sleep),
 		full("RtlSleep", sleep),
-		full("Sleep", proc(func(t *Thread, a struct{ milliseconds uint32 }) { t.sleep(millisecondTimeout(a.milliseconds), false) })),
+		full("Sleep", proc(func(t *Thread, a struct{ milliseconds uint32 }) { t.sleep(win32Wait(a.milliseconds, 0)) })),
 		full("WaitForSingleObjectEx", waitForSingleObject),
 		full("WaitForSingleObject", func(t *Thread, a struct {
 			object       handle
@@ -66,22 +63,19 @@ func createWin32Thread(t *Thread, a struct {
 	idOut     ptr
 }) uint32 {
 	const suspended = 4
-	s := exCreateThread(t, createThreadArgs{
+	child, s := t.startThread(createThreadArgs{
 		stackSize: a.stackSize, idOut: a.idOut, start: a.start, context: a.context,
 		flags: flags(createSuspended * truth(a.flags&suspended != 0)),
 	})
 	if t.succeeded(s) == 0 {
 		return 0
 	}
-	return uint32(t.k.openHandle(t.k.threads[len(t.k.threads)-1]))
+	return child.Handle
 }
 
 func getModuleHandle(t *Thread, a struct{ name stringPtr }) uint32 {
 	const errorModuleNotFound = 126
-	m := t.k.title
-	if a.name != 0 {
-		m = t.k.moduleNamed(fileName(t.readString(a.name)))
-	}
+	m := t.findModule(a.name)
 	if m == nil {
 		t.setLastError(errorModuleNotFound)
 		return 0
@@ -89,8 +83,8 @@ func getModuleHandle(t *Thread, a struct{ name stringPtr }) uint32 {
 	return m.Pointer
 }
 
-func millisecondTimeout(n uint32) Timeout {
-	return Timeout{Set: n != infinite, Ticks: -int64(n) * ticksPerMillisecond}
+func win32Wait(milliseconds, alertable uint32) *Wait {
+	return &Wait{Alertable: alertable != 0, Timeout: Timeout{Set: milliseconds != infinite, Ticks: -int64(milliseconds) * ticksPerMillisecond}}
 }
 
 type win32WaitArgs struct {
@@ -99,21 +93,25 @@ type win32WaitArgs struct {
 }
 
 func waitForSingleObject(t *Thread, a win32WaitArgs) status {
-	return t.waitWin32([]handle{a.object}, false, a.milliseconds, a.alertable)
+	return t.waitResult(t.waitOnHandle(a.object, win32Wait(a.milliseconds, a.alertable)))
 }
 
-// waitWin32 returns the wait's status, which Win32 numbers as NT does.
-func (t *Thread) waitWin32(handles []handle, all bool, milliseconds, alertable uint32) status {
-	w := &Wait{All: all, Alertable: alertable != 0, Timeout: millisecondTimeout(milliseconds)}
-	for _, h := range handles {
-		o, s := lookup[Object](t, h)
-		if all && slices.Contains(w.Objects, o) {
-			s = statusInvalidParameterMix
-		}
-		if t.succeeded(s) == 0 {
-			return waitFailed
-		}
-		w.Objects = append(w.Objects, o)
+func waitForMultipleObjects(t *Thread, a struct {
+	count                        uint32
+	handles                      ptr
+	all, milliseconds, alertable uint32
+}) status {
+	waitType := uint32(waitAny)
+	if a.all != 0 {
+		waitType = waitAll
 	}
-	return t.await(w)
+	return t.waitResult(t.waitOnHandles(a.count, a.handles, waitType, win32Wait(a.milliseconds, a.alertable)))
+}
+
+// waitResult passes on a wait's status, which Win32 numbers as NT does, unless it is a failure.
+func (t *Thread) waitResult(s status) status {
+	if t.succeeded(s) == 0 {
+		return waitFailed
+	}
+	return s
 }
