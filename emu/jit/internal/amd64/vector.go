@@ -12,7 +12,6 @@ const (
 	VmovdStore   Vector = prefix66 | map0F | 0x7E
 	Vmovq        Vector = prefix66 | map0F | 0x6E | wide
 	VmovqStore   Vector = prefix66 | map0F | 0x7E | wide
-	Vmovmskps    Vector = map0F | 0x50
 )
 
 // Scalar floating point.
@@ -128,10 +127,6 @@ const (
 	Vpalignr   Vector = prefix66 | map0F3A | 0x0F
 	Vpunpckldq Vector = prefix66 | map0F | 0x62
 	Vpunpckhdq Vector = prefix66 | map0F | 0x6A
-	Vpacksswb  Vector = prefix66 | map0F | 0x63
-	Vpackssdw  Vector = prefix66 | map0F | 0x6B
-	Vpackuswb  Vector = prefix66 | map0F | 0x67
-	Vpackusdw  Vector = prefix66 | map0F38 | 0x2B
 )
 
 // Shifts by a constant, for VShift.

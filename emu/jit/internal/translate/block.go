@@ -45,7 +45,7 @@ func zeroBlock(size int32) rule {
 	return rule{func(c *compiler, i *instr) {
 		c.loadAddress(i)
 		c.Do(amd64.And, b32, rdx, imm(-size))
-		c.V(amd64.Vpxor, x0, x0, x0)
+		c.zero(x0)
 		c.mayFault()
 		for at := int32(0); at < size; at += vectorSize {
 			c.V2(amd64.VmovupsStore, x0, guestAtRDX.Plus(at))

@@ -62,7 +62,7 @@ var rules = sync.OnceValue(func() *[ppc.NumOps]rule {
 	all := ruleSet{}
 	for _, family := range []func() ruleSet{
 		integerRules, logicalRules, branchRules, conditionRules, loadStoreRules, blockRules, systemRules, floatRules,
-		vectorIntegerRules, vectorPermuteRules, vectorFloatRules, vectorLoadStoreRules,
+		vectorIntegerRules, vectorMultiplyRules, vectorPermuteRules, vectorFloatRules, vectorLoadStoreRules,
 	} {
 		maps.Copy(all, family())
 	}

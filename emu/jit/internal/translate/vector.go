@@ -89,6 +89,17 @@ func (c *compiler) elements(size amd64.Size, value uint32) operand {
 	return c.splat(value & ones * (math.MaxUint32 / ones))
 }
 
+func (c *compiler) zero(scratch operand) operand {
+	c.V(amd64.Vpxor, scratch, scratch, scratch)
+	return scratch
+}
+
+// exitIfAny leaves the instruction to the interpreter if two vectors have a bit in common.
+func (c *compiler) exitIfAny(value, mask operand) {
+	c.V2(amd64.Vptest, value, mask)
+	c.exitIf(amd64.NotEqual, Unusual)
+}
+
 // noteSaturation sets VSCR's sticky bit if two vectors differ. It changes the first.
 func (c *compiler) noteSaturation(scratch, other operand) {
 	c.V(amd64.Vpxor, scratch, scratch, other)

@@ -48,8 +48,7 @@ func vrsqrtefp(c *compiler, v lanes) {
 func (c *compiler) exitUnlessNormal(value operand, largest uint32) {
 	c.V(amd64.Vpaddd, x1, value, c.splat(singleSign-smallestNormal))
 	c.V(amd64.Vpcmpgtd, x1, x1, c.splat(singleSign+largest*smallestNormal-1))
-	c.V2(amd64.Vptest, x1, value)
-	c.exitIf(amd64.NotEqual, Unusual)
+	c.exitIfAny(x1, value)
 }
 
 // followLine leaves a significand in x1, as a number. Of the operand's bits from 9
@@ -64,7 +63,7 @@ func (c *compiler) followLine(b operand, lines *[32]fpu.Segment, base uint32, st
 	c.VShift(amd64.Vpsrld, x0, b, stepShift+stepBits)
 	c.V(amd64.Vpand, x0, x0, c.splat(uint32(len(lines)-1)))
 	c.V2(amd64.Vmovups, x2, c.splat(math.MaxUint32))
-	c.V(amd64.Vpxor, x1, x1, x1) // a gather waits for its destination
+	c.zero(x1) // a gather waits for its destination
 	c.To(amd64.Lea, b64, rax, c.constant(table[0], table[1:]...))
 	c.Gather(x1, rax, x0, x2)
 

@@ -160,12 +160,10 @@ func toFixed(c *compiler, v lanes) {
 	c.V2(amd64.Vcvttps2dq, x0, x0)
 	switch {
 	case v.op == ppc.Vctuxs:
-		c.V2(amd64.Vptest, x0, c.splat(singleSign))
-		c.exitIf(amd64.NotEqual, Unusual)
+		c.exitIfAny(x0, c.splat(singleSign))
 	case c.tolerant:
 		c.V(amd64.Vpcmpeqd, x1, x0, c.splat(singleSign))
-		c.V2(amd64.Vptest, x1, x1)
-		c.exitIf(amd64.NotEqual, Unusual)
+		c.exitIfAny(x1, x1)
 	}
 	c.move(v.d, x0)
 }

@@ -12,6 +12,7 @@ import (
 func vectorPermuteRules() ruleSet {
 	return ruleSet{
 		ppc.Vperm: vector(usesA|usesB|usesC, vperm), ppc.Vsldoi: vector(usesA|usesB, vsldoi),
+		ppc.Vslo: vector(usesA|usesB, shiftOctets), ppc.Vsro: vector(usesA|usesB, shiftOctets),
 		ppc.Vpermwi128: vector(usesB, vpermwi), ppc.Vrlimi128: vector(usesB|keepsPart, vrlimi),
 		ppc.Vmrghb: merge(b8, 0), ppc.Vmrghh: merge(b16, 0), ppc.Vmrghw: plain(amd64.Vpunpckldq),
 		ppc.Vmrglb: merge(b8, 8), ppc.Vmrglh: merge(b16, 8), ppc.Vmrglw: plain(amd64.Vpunpckhdq),
@@ -65,6 +66,20 @@ func vsldoi(c *compiler, v lanes) {
 	} else {
 		c.gather(v.d, v.a, v.b, func(n int) int { return n + int(v.imm) })
 	}
+}
+
+func shiftOctets(c *compiler, v lanes) {
+	c.VShift(amd64.Vpsrld, x0, v.b, 3)
+	c.V(amd64.Vpshufb, x0, x0, c.shuffle(func(int) int { return vectorSize - 1 }))
+	c.V(amd64.Vpand, x0, x0, c.elements(b8, vectorSize-1))
+	if v.op == ppc.Vslo {
+		c.V(amd64.Vpaddb, x0, x0, c.counting(swapWords, zeroFrom16))
+	} else {
+		c.V2(amd64.Vmovups, x1, c.counting(swapWords, 0))
+		c.V(amd64.Vpsubb, x0, x1, x0)
+	}
+	c.V(amd64.Vpxor, x0, x0, c.elements(b8, byteFlip))
+	c.V(amd64.Vpshufb, v.d, v.a, x0)
 }
 
 // shuffleWords sets dst to the words x, y, z and w of a register, each modulo 4.

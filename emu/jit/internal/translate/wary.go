@@ -62,8 +62,7 @@ func (c *compiler) finishTolerantly(d operand, operands ...operand) {
 	c.V2(amd64.Vptest, x2, x2)
 	c.aside(amd64.NotEqual, func(resume *fragment) {
 		c.V(amd64.Vpcmpeqd, x1, x1, c.splat(smallestNormal))
-		c.V2(amd64.Vptest, x1, x1)
-		c.exitIf(amd64.NotEqual, Unusual)
+		c.exitIfAny(x1, x1)
 		c.VBlend(amd64.Vblendvps, x0, x0, c.splat(singleInfinity), x2)
 		for _, in := range slices.Backward(operands) {
 			c.VImm(amd64.Vcmpps, x1, in, in, amd64.IsUnordered)
