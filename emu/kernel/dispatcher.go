@@ -130,7 +130,7 @@ type waitable interface {
 // signal sets the state and satisfies, oldest first, every wait that now can be.
 func (h *Header) signal(state int32) {
 	h.setState(state)
-	if t := h.k.current; t != nil && t.inside != nil {
+	if t := h.k.current; t != nil && t.inside != nil && !h.k.ringing {
 		h.SignalledBy, h.SignalledAt = t.ID, t.Site()
 	}
 	for i := 0; i < len(h.waiters) && h.state() > 0; {

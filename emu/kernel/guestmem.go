@@ -116,7 +116,7 @@ func (t *Thread) badPointer(p ptr, size uint32, access mem.Access) {
 // describeAddress says why an access to addr failed.
 func (t *Thread) describeAddress(addr uint32) string {
 	why := "unmapped"
-	region, _ := t.k.space.Query(addr)
+	region, _ := t.k.space.QueryPage(addr)
 	switch {
 	case t.StackLimit-1-addr < stackGuard:
 		why = "stack overflow"

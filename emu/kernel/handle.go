@@ -1,9 +1,11 @@
 package kernel
 
 import (
+	"container/heap"
 	"iter"
-	"slices"
-	"strings"
+	"sort"
+
+	"github.com/xeparity/xeparity/emu/vfs"
 )
 
 const (
@@ -25,25 +27,20 @@ func (k *Kernel) Handles() iter.Seq2[uint32, Object] {
 	}
 }
 
-func (k *Kernel) handlesExhausted() bool { return k.lowestFreeSlot() > maxHandles }
-
-func (k *Kernel) lowestFreeSlot() int {
-	table := &k.objects
-	if i := slices.Index(table.handles[table.freeFrom:], nil); i >= 0 {
-		table.freeFrom += i
-	} else {
-		table.freeFrom = len(table.handles)
-	}
-	return table.freeFrom
+func (k *Kernel) handlesExhausted() bool {
+	return k.objects.free.Len() == 0 && len(k.objects.handles) > maxHandles
 }
 
 // openHandle gives o the lowest free handle. The caller has checked that there is one.
 func (k *Kernel) openHandle(o Object) handle {
-	slot := k.lowestFreeSlot()
-	if slot == len(k.objects.handles) {
-		k.objects.handles = append(k.objects.handles, nil)
+	table := &k.objects
+	slot := len(table.handles)
+	if table.free.Len() > 0 {
+		slot, _ = heap.Pop(&table.free).(int)
+		table.handles[slot] = o
+	} else {
+		table.handles = append(table.handles, o)
 	}
-	k.objects.handles[slot] = o
 	o.Head().handles++
 	retain(o)
 	return handle(firstHandle + 4*slot)
@@ -107,13 +104,28 @@ func (k *Kernel) dropHandle(h handle) {
 	table := &k.objects
 	slot := int(h-firstHandle) / 4
 	o := table.handles[slot]
-	table.handles[slot], table.freeFrom = nil, min(table.freeFrom, slot)
+	table.handles[slot] = nil
+	heap.Push(&table.free, slot)
 	head := o.Head()
-	if head.handles--; head.handles == 0 && table.byName[strings.ToLower(head.Name)] == o {
-		delete(table.byName, strings.ToLower(head.Name))
+	if head.handles--; head.handles == 0 && k.named(head.Name) == o {
+		delete(table.byName, vfs.Fold(head.Name))
 	}
 	if c, ok := o.(closer); ok {
 		c.closing()
 	}
 	release(o)
+}
+
+// freeSlots is a heap, lowest first.
+type freeSlots struct{ sort.IntSlice }
+
+func (f *freeSlots) Push(x any) {
+	slot, _ := x.(int)
+	f.IntSlice = append(f.IntSlice, slot)
+}
+
+func (f *freeSlots) Pop() any {
+	slot := f.IntSlice[f.Len()-1]
+	f.IntSlice = f.IntSlice[:f.Len()-1]
+	return slot
 }

@@ -113,7 +113,8 @@ func (k *Kernel) ExitedRegisters() []byte { return k.exited.Sum(nil) }
 
 // Details returns the kernel's state outside its objects and guest memory, as Object.Details does.
 func (k *Kernel) Details() map[string]any {
-	d := map[string]any{"clock": k.clock}
+	d := map[string]any{"clock": k.clock, "last_thread_id": k.lastID, "next_cpu": k.lastCPU}
+	k.describeObjects(d)
 	k.describeExecutive(d)
 	k.describeIO(d)
 	return d

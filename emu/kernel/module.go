@@ -7,6 +7,7 @@ import (
 
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/mem"
+	"github.com/xeparity/xeparity/emu/vfs"
 )
 
 // The loader's entry for a module, whose address is the module's HMODULE.
@@ -70,7 +71,7 @@ func (k *Kernel) loadSystemModules() {
 
 // moduleNamed finds a loaded module by its file name, or returns nil.
 func (k *Kernel) moduleNamed(name string) *Module {
-	i := slices.IndexFunc(k.modules, func(m *Module) bool { return strings.EqualFold(m.Name, name) })
+	i := slices.IndexFunc(k.modules, func(m *Module) bool { return vfs.SameName(m.Name, name) })
 	if i < 0 {
 		return nil
 	}

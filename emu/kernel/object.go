@@ -1,11 +1,12 @@
 package kernel
 
 import (
+	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/xeparity/xeparity/emu/mem"
+	"github.com/xeparity/xeparity/emu/vfs"
 )
 
 // ObjectType is the code that logs and snapshots give an object's type.
@@ -78,10 +79,10 @@ type objectTable struct {
 	serial    uint64
 	live      map[uint64]Object
 	byPointer map[ptr]Object
-	byName    map[string]Object  // in lower case
+	byName    map[string]Object  // by vfs.Fold
 	threads   map[uint32]*Thread // by id
 	handles   []Object           // by slot; slot 0 is never given out
-	freeFrom  int                // no slot below it is free
+	free      freeSlots          // those below len(handles)
 	host      []Object           // the kernel's own modules, by slot
 }
 
@@ -92,7 +93,6 @@ func newObjectTable() objectTable {
 		byName:    map[string]Object{},
 		threads:   map[uint32]*Thread{},
 		handles:   []Object{nil},
-		freeFrom:  1,
 		host:      []Object{nil},
 	}
 }
@@ -104,6 +104,25 @@ func (k *Kernel) Objects() []Object {
 		objects = append(objects, k.objects.live[serial])
 	}
 	return objects
+}
+
+// describeObjects adds to d what decides when objects go, and whom they wake.
+func (k *Kernel) describeObjects(d map[string]any) {
+	var state []byte
+	for _, o := range k.Objects() {
+		h := o.Head()
+		state = fmt.Append(state, h.Serial, h.guestRefs, k.named(h.Name) == o)
+		for _, t := range h.waiters {
+			state = fmt.Appendf(state, " %d", t.ID)
+		}
+		state = append(state, '\n')
+	}
+	var due []uint64
+	for _, a := range k.timers.alarms {
+		due = append(due, a.due)
+	}
+	slices.Sort(due)
+	d["objects"], d["alarms"] = string(state), due
 }
 
 // create makes o an object with a zeroed body of so many bytes, at least a
@@ -146,13 +165,22 @@ func (k *Kernel) announce(o Object) {
 	}
 }
 
+// named returns the object that is shared under a name, or nil.
+func (k *Kernel) named(name string) Object { return k.objects.byName[vfs.Fold(name)] }
+
+// publish shares o under its name, if it has one, until its last handle is closed.
+func (k *Kernel) publish(o Object) {
+	if name := o.Head().Name; name != "" {
+		k.objects.byName[vfs.Fold(name)] = o
+	}
+}
+
 // createNamed serves the NtCreate calls of objects that may be shared by name.
 // It opens the one that has the name, or creates o and calls initialize.
 func (t *Thread) createNamed(out ptr, attributes attributesPtr, o Object, typ ObjectType, size uint32, initialize func()) status {
 	k := t.k
 	_, name := t.readAttributes(attributes)
-	key := strings.ToLower(name)
-	if existing := k.objects.byName[key]; existing != nil {
+	if existing := k.named(name); existing != nil {
 		if existing.Head().Type != typ {
 			return statusObjectTypeMismatch
 		}
@@ -165,9 +193,7 @@ func (t *Thread) createNamed(out ptr, attributes attributesPtr, o Object, typ Ob
 	if s.failed() {
 		return s
 	}
-	if name != "" {
-		k.objects.byName[key] = o
-	}
+	k.publish(o)
 	initialize()
 	t.writeOptional(out, uint32(h))
 	return statusSuccess

@@ -47,20 +47,26 @@ func keInsertQueueDPC(t *Thread, a struct {
 	return truth(t.k.queueDPC(a.dpc, t.CPU, uint32(a.first), uint32(a.second)))
 }
 
-// queueDPC queues a DPC on its own processor, or else on cpu, unless it is queued already.
-func (k *Kernel) queueDPC(dpc ptr, cpu uint8, first, second uint32) bool {
+// dpcQueueFor returns the queue of the DPC's own processor, or else of cpu.
+func (k *Kernel) dpcQueueFor(dpc ptr, cpu uint8) *dpcQueue {
 	if target := k.peek8(dpc+dpcTarget) - 1; target < cpuCount {
 		cpu = target
 	}
 	q := &k.executive.dpcs[cpu]
+	q.worker.role, q.worker.cpu, q.worker.irql = "DPC", cpu, dispatchLevel
+	return q
+}
+
+// queueDPC reports false for a DPC that is queued already.
+func (k *Kernel) queueDPC(dpc ptr, cpu uint8, first, second uint32) bool {
+	q := k.dpcQueueFor(dpc, cpu)
 	if k.peek8(dpc+dpcInserted) != 0 || len(q.queued) == maxQueued {
 		return false
 	}
-	k.poke8(dpc+dpcInserted, cpu+1)
+	k.poke8(dpc+dpcInserted, q.worker.cpu+1)
 	k.poke32(dpc+dpcFirst, first)
 	k.poke32(dpc+dpcSecond, second)
 	if q.queued = append(q.queued, dpc); len(q.worker.queue) == 0 {
-		q.worker.role, q.worker.cpu, q.worker.irql = "DPC", cpu, dispatchLevel
 		q.worker.post(k, q.drain)
 	}
 	return true

@@ -14,6 +14,7 @@ const (
 	statusInvalidDeviceRequest status = 0xC0000010
 	statusEndOfFile            status = 0xC0000011
 	statusObjectPathNotFound   status = 0xC000003A
+	statusSharingViolation     status = 0xC0000043
 	statusDeletePending        status = 0xC0000056
 	statusDiskFull             status = 0xC000007F
 	statusFileIsADirectory     status = 0xC00000BA
@@ -23,13 +24,21 @@ const (
 	statusCannotDelete         status = 0xC0000121
 )
 
-// Access rights, each with the generic ones that include it.
+// The rights to a file.
+const (
+	rightRead   = 0x00001
+	rightWrite  = 0x00002
+	rightAppend = 0x00004
+	rightDelete = 0x10000
+)
+
+// Each right, with those that include it.
 const (
 	accessAll    = 0x10000000 | 0x02000000 // GENERIC_ALL, MAXIMUM_ALLOWED
-	accessRead   = accessAll | 0x80000000 | 0x1
-	accessWrite  = accessAll | 0x40000000 | 0x2
-	accessAppend = accessWrite | 0x4
-	accessDelete = accessAll | 0x10000
+	accessRead   = accessAll | 0x80000000 | rightRead
+	accessWrite  = accessAll | 0x40000000 | rightWrite
+	accessAppend = accessWrite | rightAppend
+	accessDelete = accessAll | rightDelete
 )
 
 // NtCreateFile's dispositions.
@@ -62,7 +71,7 @@ const (
 const dosDevices = 0xFFFFFFFD
 
 func init() {
-	const sharing = "Share modes are not enforced."
+	const sharing = "Share modes are not enforced on directories, nor on the title's own drive."
 	implement(
 		partial("NtCreateFile", sharing, ntCreateFile),
 		partial("NtOpenFile", sharing, ntOpenFile),
@@ -77,6 +86,7 @@ type file struct {
 	shared   *openState
 	access   flags
 	options  flags
+	claim    claim
 	position int64
 	scan     directoryScan
 
@@ -84,16 +94,10 @@ type file struct {
 	portKey opaque
 }
 
-// openState is what all the opens of one node share.
-type openState struct {
-	count         int
-	deletePending bool
-}
-
 func (f *file) Details() map[string]any {
 	return map[string]any{
 		"path": f.node.Path(), "position": f.position, "access": Address(f.access), "options": Address(f.options),
-		"delete_pending": f.shared.deletePending, "listed_to": f.scan.last,
+		"delete_pending": f.shared.deletePending, "listed_to": f.scan.last, "pattern": f.scan.pattern,
 	}
 }
 
@@ -102,7 +106,7 @@ func (f *file) destroy() {
 		release(f.port)
 	}
 	f.shared.deletePending = f.shared.deletePending || f.options&optionDeleteOnClose != 0
-	if f.shared.count--; f.shared.count > 0 {
+	if f.shared.add(f.claim, -1); f.shared.count > 0 {
 		return
 	}
 	delete(f.k.io.opened, f.node)
@@ -207,7 +211,7 @@ func ntCreateFile(t *Thread, a createFileArgs) status {
 	if s.failed() {
 		return t.setIOStatus(a.statusOut, s, 0)
 	}
-	f := &file{node: node, shared: k.io.opened[node], access: a.access, options: a.options}
+	f := &file{node: node, shared: k.io.opened[node], access: a.access, options: a.options, claim: k.claimOn(node, a.access, a.share)}
 	if f.shared == nil {
 		f.shared = &openState{}
 	}
@@ -215,7 +219,7 @@ func ntCreateFile(t *Thread, a createFileArgs) status {
 	if s.failed() {
 		return t.setIOStatus(a.statusOut, s, 0)
 	}
-	f.shared.count++
+	f.shared.add(f.claim, 1)
 	k.io.opened[node] = f.shared
 	f.setState(1)
 	t.write32(a.handleOut, uint32(h))
@@ -249,6 +253,8 @@ func (t *Thread) openNode(a createFileArgs) (_ *vfs.Node, action uint32, _ statu
 		return nil, 0, statusFileIsADirectory
 	case !node.IsDir() && isReadOnly(node) && (overwrites || a.access&accessAppend != 0):
 		return nil, 0, statusAccessDenied
+	case t.k.conflicts(node, a.access, a.share), overwrites && t.k.conflicts(node, rightWrite, shareAll):
+		return nil, 0, statusSharingViolation
 	case overwrites:
 		if action = fileOverwritten; a.disposition == fileSupersede {
 			action = fileSuperseded
@@ -262,15 +268,13 @@ func (t *Thread) openNode(a createFileArgs) (_ *vfs.Node, action uint32, _ statu
 	return node, action, t.fileStatus(err)
 }
 
-func (k *Kernel) deletePending(node *vfs.Node) bool {
-	shared := k.io.opened[node]
-	return shared != nil && shared.deletePending
-}
-
 func ntDeleteFile(t *Thread, a struct{ path attributesPtr }) status {
 	place, s := t.locateNamed(a.path, false)
-	if s.failed() {
+	switch {
+	case s.failed():
 		return s
+	case t.k.conflicts(place.Node, rightDelete, shareAll):
+		return statusSharingViolation
 	}
 	return t.deleteNode(place.Node)
 }

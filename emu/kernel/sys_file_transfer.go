@@ -1,8 +1,6 @@
 package kernel
 
-import (
-	"github.com/xeparity/xeparity/emu/mem"
-)
+import "github.com/xeparity/xeparity/emu/mem"
 
 // The offsets with a meaning of their own.
 const (
@@ -12,10 +10,10 @@ const (
 
 func init() {
 	implement(
-		full("NtReadFile", transfer((*Thread).readFile, contiguous)),
-		full("NtReadFileScatter", transfer((*Thread).readFile, scattered)),
-		full("NtWriteFile", transfer((*Thread).writeFile, contiguous)),
-		full("NtWriteFileGather", transfer((*Thread).writeFile, scattered)),
+		full("NtReadFile", transfer(accessRead, (*Thread).readFile, contiguous)),
+		full("NtReadFileScatter", transfer(accessRead, (*Thread).readFile, scattered)),
+		full("NtWriteFile", transfer(accessAppend, (*Thread).writeFile, contiguous)),
+		full("NtWriteFileGather", transfer(accessAppend, (*Thread).writeFile, scattered)),
 		full("NtFlushBuffersFile", settled),
 		full("NtCancelIoFile", settled),
 	)
@@ -91,10 +89,13 @@ func scattered(t *Thread, a transferArgs, done uint32) (ptr, uint32) {
 // A mover moves one piece between memory and a file's position, and advances that.
 type mover func(t *Thread, f *file, p ptr, size uint32) (status, uint32)
 
-func transfer(move mover, piece layout) func(*Thread, transferArgs) status {
+func transfer(needs flags, move mover, piece layout) func(*Thread, transferArgs) status {
 	return func(t *Thread, a transferArgs) status {
 		overlapped := false
 		s := t.perform(request{a.file, a.event, a.routine, a.context, a.statusOut}, func(f *file) (s status, done uint32) {
+			if f.access&needs == 0 {
+				return statusAccessDenied, 0
+			}
 			overlapped = !f.synchronous()
 			for s = t.seek(f, a.offset); !s.failed() && done < a.length; {
 				p, size := piece(t, a, done)
@@ -135,10 +136,7 @@ func (t *Thread) seek(f *file, p offsetPtr) status {
 }
 
 func (t *Thread) readFile(f *file, p ptr, size uint32) (status, uint32) {
-	switch {
-	case f.access&accessRead == 0:
-		return statusAccessDenied, 0
-	case f.position >= f.node.Size():
+	if f.position >= f.node.Size() {
 		return statusEndOfFile, 0
 	}
 	data := make([]byte, min(int64(size), f.node.Size()-f.position))
@@ -151,10 +149,7 @@ func (t *Thread) readFile(f *file, p ptr, size uint32) (status, uint32) {
 }
 
 func (t *Thread) writeFile(f *file, p ptr, size uint32) (status, uint32) {
-	switch {
-	case f.access&accessAppend == 0:
-		return statusAccessDenied, 0
-	case f.access&accessWrite == 0:
+	if f.access&accessWrite == 0 { // it may only append
 		f.position = f.node.Size()
 	}
 	if s := t.fileStatus(f.node.Write(t.readBytes(p, size), f.position)); s.failed() {

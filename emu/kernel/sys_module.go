@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	const anyVersion = "Accepts any version, and gives a DLL no static thread-local data."
+	const anyVersion = "Accepts any version, takes no loader lock, and gives a DLL no static thread-local data."
 	implement(
 		partial("XexLoadImage", anyVersion, xexLoadImage),
 		partial("XexLoadImageFromMemory", anyVersion, xexLoadImageFromMemory),

@@ -1,7 +1,5 @@
 package kernel
 
-import "strings"
-
 func init() {
 	implement(
 		full("NtClose", ntClose),
@@ -107,7 +105,7 @@ func obReferenceObjectByName(t *Thread, a struct {
 	_         uint32 // the parse context
 	objectOut ptr
 }) status {
-	o := t.k.objects.byName[strings.ToLower(t.readANSI(a.name))]
+	o := t.k.named(t.readANSI(a.name))
 	return t.returnReference(a.objectOut, o, checkType(o, a.typ, statusObjectNameNotFound))
 }
 
@@ -121,7 +119,7 @@ func obOpenObjectByName(t *Thread, a struct {
 	if name == "" {
 		return statusObjectNameInvalid
 	}
-	o := t.k.objects.byName[strings.ToLower(name)]
+	o := t.k.named(name)
 	if s := checkType(o, a.typ, statusObjectNameNotFound); s.failed() {
 		return s
 	}

@@ -93,7 +93,7 @@ func mmIsAddressValid(t *Thread, a addressArgs) uint32 {
 }
 
 func mmQueryAddressProtect(t *Thread, a addressArgs) uint32 {
-	r, _ := t.k.space.Query(uint32(a.address))
+	r, _ := t.k.space.QueryPage(uint32(a.address))
 	return uint32(r.Protection)
 }
 
@@ -124,7 +124,7 @@ func keGetImagePageTableEntry(_ *Thread, a addressArgs) uint32 {
 }
 
 func mmQueryAllocationSize(t *Thread, a addressArgs) uint32 {
-	r, _ := t.k.space.Query(uint32(a.address))
+	r, _ := t.k.space.QueryPage(uint32(a.address))
 	return r.AllocationSize
 }
 
@@ -177,7 +177,7 @@ func mmQueryStatistics(t *Thread, a struct{ statistics ptr }) status {
 // mmCreateKernelStack returns the top of a stack, as fibers use. The caller
 // finds the limit by subtracting the size.
 func mmCreateKernelStack(t *Thread, a struct{ size uint32 }) ptr {
-	limit, err := t.k.space.Alloc(mem.Request{Heap: mem.Virtual64K, Low: stackRegion, Size: a.size, Protection: mem.ReadWrite})
+	limit, err := t.k.allocateStack(a.size, mem.ReadWrite)
 	if err != nil {
 		return 0
 	}

@@ -70,7 +70,7 @@ func exAcquireShared(t *Thread, a lockArgs) {
 func (t *Thread) queueForLock(lock, waiting, object ptr) {
 	t.add32(lock+lockCount, 1)
 	t.add32(lock+waiting, 1)
-	t.waitFor(objectAt[Object](t, objectPtr(lock+object)))
+	t.waitOn(objectAt[Object](t, objectPtr(lock+object)), &Wait{unlogged: true})
 }
 
 // exReleaseReadWriteLock takes turns: a writer hands over to all waiting

@@ -9,7 +9,7 @@ const (
 func init() {
 	implement(
 		full("KeInitializeSemaphore", proc(keInitializeSemaphore)),
-		full("KeReleaseSemaphore", keReleaseSemaphore),
+		partial("KeReleaseSemaphore", "Ignores a release past the limit, where NT raises an exception.", keReleaseSemaphore),
 		full("NtCreateSemaphore", ntCreateSemaphore),
 		full("NtReleaseSemaphore", ntReleaseSemaphore),
 		full("NtQuerySemaphore", ntQuerySemaphore),

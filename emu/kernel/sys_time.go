@@ -32,6 +32,7 @@ func keQueryInterruptTime(t *Thread, _ none) uint64 { return t.k.clock / ntTick 
 
 func keStallExecutionProcessor(t *Thread, a struct{ microseconds uint32 }) {
 	t.stall(uint64(a.microseconds) * microsecond)
+	t.k.preempt() // the other processors have had that time too
 }
 
 // stall lets time pass while t keeps its processor.

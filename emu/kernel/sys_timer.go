@@ -115,6 +115,7 @@ func keSetTimerEx(t *Thread, a setTimerArgs) uint32 {
 	k.poke32(m.body()+timerDPC, uint32(a.dpc))
 	if a.dpc != 0 {
 		t.probe(a.dpc, dpcSize, mem.Read|mem.Write)
+		k.dpcQueueFor(a.dpc, cpu).worker.hire(k)
 	}
 	return truth(m.set(int64(a.due), a.period, func() {
 		if now := k.systemTime(); a.dpc != 0 {

@@ -1,7 +1,5 @@
 package kernel
 
-import "strings"
-
 func init() {
 	const note = "The kernel allocates the object, whatever its type's routines."
 	implement(
@@ -84,14 +82,12 @@ func obInsertObject(t *Thread, a struct {
 	if o == nil {
 		return statusInvalidParameter
 	}
-	key, s := strings.ToLower(o.Name), statusObjectNameCollision
-	if k.objects.byName[key] == nil {
+	s := statusObjectNameCollision
+	if k.named(o.Name) == nil {
 		s = t.returnHandle(a.handleOut, o)
 	}
 	if !s.failed() {
-		if key != "" {
-			k.objects.byName[key] = o
-		}
+		k.publish(o)
 		for range a.references {
 			o.reference()
 		}

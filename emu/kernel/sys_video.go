@@ -96,8 +96,7 @@ func (k *Kernel) runGPU() {
 	v := &k.io.video
 	v.gpu.Blank(uint32(k.clock / blankPeriod))
 	if cpus := v.gpu.Run(); cpus != 0 {
-		v.interrupting = true
-		v.commands.post(k, func(t *Thread) { t.serveGPUInterrupt(cpus) })
+		v.interrupting = v.commands.post(k, func(t *Thread) { t.serveGPUInterrupt(cpus) })
 	}
 	if v.interrupting || v.gpu.Idle() {
 		k.cancel(v.poll)
@@ -133,6 +132,7 @@ func vdSetGraphicsInterruptCallback(t *Thread, a struct {
 		v.blank.stop(k)
 		return
 	}
+	v.commands.hire(k)
 	v.blank.start(k, blankPeriod, func(t *Thread) {
 		v.gpu.Blank(uint32(k.clock / blankPeriod))
 		t.callGraphics(blankInterrupt)

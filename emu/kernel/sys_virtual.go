@@ -27,7 +27,7 @@ const granularity = 64 << 10
 func init() {
 	implement(
 		full("NtAllocateVirtualMemory", ntAllocateVirtualMemory),
-		partial("NtFreeVirtualMemory", "Releases only whole allocations.", ntFreeVirtualMemory),
+		full("NtFreeVirtualMemory", ntFreeVirtualMemory),
 		full("NtProtectVirtualMemory", ntProtectVirtualMemory),
 		full("NtQueryVirtualMemory", ntQueryVirtualMemory),
 		full("NtAllocateEncryptedMemory", ntAllocateEncryptedMemory),
@@ -129,7 +129,7 @@ func ntFreeVirtualMemory(t *Thread, a struct {
 }) status {
 	size, action := t.read32(ptr(a.size)), a.kind&(memDecommit|memRelease)
 	r, ok := virtualPages(t.read32(a.base), size)
-	region, _ := t.k.space.Query(r.base)
+	region, _ := t.k.space.QueryPage(r.base)
 	whole := pageRange{region.AllocationBase, region.AllocationSize}
 	switch {
 	case !ok || action != memDecommit && action != memRelease:
@@ -141,9 +141,11 @@ func ntFreeVirtualMemory(t *Thread, a struct {
 	case size == 0:
 		r = whole
 	}
-	if action == memRelease && r == whole {
-		_, _ = t.k.space.Release(r.base) // it was just found
-	} else if action == memRelease || t.k.space.Decommit(r.base, r.size) != nil {
+	free := t.k.space.Decommit
+	if action == memRelease {
+		free = t.k.space.ReleasePart
+	}
+	if free(r.base, r.size) != nil {
 		return statusUnableToFreeVM
 	}
 	return t.returnRange(a.base, a.size, r)

@@ -36,9 +36,10 @@ type Thread struct {
 	// Frames holds the guest code under the callbacks that it is in, outermost first.
 	Frames []Frame
 
-	start  func(t *Thread) (exitCode uint32)
-	co     coroutine
-	inside *Export
+	start     func(t *Thread) (exitCode uint32)
+	co        coroutine
+	inside    *Export
+	hasMemory bool // the addresses of its stack, TLS and PCR are still its own
 
 	blocked, exiting, exited bool
 	// suspendCount is what the guest has asked for, and suspensions what has taken effect.
@@ -112,7 +113,7 @@ func (t *Thread) AppendRegisters(b []byte) []byte {
 
 // newThread creates a thread with one handle. It runs once the scheduler picks it.
 func (k *Kernel) newThread(o threadOptions) (*Thread, status) {
-	if len(k.threads) >= maxThreads {
+	if len(k.threads) >= maxThreads && o.role == "" {
 		return nil, statusInsufficientResources
 	}
 	t := &Thread{Role: o.role, Entry: o.entry, Priority: normalPriority, start: o.start}
@@ -157,9 +158,9 @@ func (t *Thread) exit(code uint32) {
 	t.abandonMutants()
 	t.signal(1)
 	k.exited.Write(t.AppendRegisters(nil))
-	k.threads = slices.DeleteFunc(k.threads, func(o *Thread) bool { return o == t })
+	k.threads = without(k.threads, t)
 	k.updateReady(t)
-	t.freeMemory()
+	t.discardStack()
 	release(t)
 	k.current = nil
 	panic(unwind{})
@@ -178,7 +179,10 @@ func (t *Thread) runDown() {
 	t.discardAPCs()
 }
 
-func (t *Thread) destroy() { delete(t.k.objects.threads, t.ID) }
+func (t *Thread) destroy() {
+	t.freeMemory()
+	delete(t.k.objects.threads, t.ID)
+}
 
 // setSuspensions changes the suspend count. A thread that suspends itself returns when resumed.
 func (t *Thread) setSuspensions(n uint32) {

@@ -15,6 +15,8 @@ type Wait struct {
 	Alertable bool
 	Timeout   Timeout
 
+	// unlogged is set for a wait that only some schedules make, and that no diff would step over.
+	unlogged bool
 	// take, if set, runs as the wait is satisfied.
 	take  func()
 	alarm *alarm
@@ -57,7 +59,7 @@ func (t *Thread) waitOn(o Object, w *Wait) status {
 // await carries out a wait, and delivers the APCs that interrupt it.
 func (t *Thread) await(w *Wait) status {
 	k := t.k
-	if k.observer != nil && len(w.Objects) > 0 {
+	if k.observer != nil && len(w.Objects) > 0 && !w.unlogged {
 		k.observer.Wait(t, w)
 	}
 	due := uint64(never)

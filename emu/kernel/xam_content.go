@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/xeparity/xeparity/emu/vfs"
 )
@@ -90,7 +89,7 @@ func (t *Thread) findContent(p ptr) (data contentData, _ *contentPackage, _ win3
 		return data, nil, e
 	}
 	for _, c := range t.k.io.xam.packages {
-		if c.Type == data.Type && strings.EqualFold(c.name(), data.name()) {
+		if c.Type == data.Type && vfs.SameName(c.name(), data.name()) {
 			return data, c, errorSuccess
 		}
 	}
@@ -187,7 +186,7 @@ type contentRootArgs struct {
 
 func (t *Thread) findMount(root stringPtr) (int, win32) {
 	name := t.readString(root)
-	i := slices.IndexFunc(t.k.io.xam.mounts, func(m contentMount) bool { return strings.EqualFold(m.root, name) })
+	i := slices.IndexFunc(t.k.io.xam.mounts, func(m contentMount) bool { return vfs.SameName(m.root, name) })
 	if i < 0 {
 		return i, errorFileNotFound
 	}

@@ -163,12 +163,35 @@ func (s *Space) Release(addr uint32) (uint32, error) {
 	if !ok || !found {
 		return 0, ErrNotAllocated
 	}
-	s.decommit(home, a.size)
-	for i := home >> pageShift; i < (home+a.size)>>pageShift; i++ {
+	s.release(home, a.size)
+	return a.size, nil
+}
+
+// ReleasePart frees some pages of an allocation. What is left on each side becomes an allocation of its own.
+func (s *Space) ReleasePart(addr, size uint32) error {
+	home, size, err := s.allocatedPages(addr, size)
+	if err == nil {
+		s.release(home, size)
+	}
+	return err
+}
+
+func (s *Space) release(home, size uint32) {
+	base, end := s.page(home).allocation, home+size
+	a := s.allocations[base]
+	s.decommit(home, size)
+	for i := home >> pageShift; i < end>>pageShift; i++ {
 		s.reserved[i/64] &^= 1 << (i % 64)
 	}
-	delete(s.allocations, home)
-	return a.size, nil
+	if delete(s.allocations, base); base < home {
+		s.allocations[base] = allocation{home - base, a.protection}
+	}
+	if end < base+a.size {
+		s.allocations[end] = allocation{base + a.size - end, a.protection}
+	}
+	for at := end; at < base+a.size; at += PageSize {
+		s.page(at).allocation = end
+	}
 }
 
 func (s *Space) reserve(home, size uint32, p Protection) {

@@ -27,26 +27,39 @@ type Region struct {
 	AllocationProtection           Protection
 }
 
-// Query returns the region that starts at addr's page, in the addresses of addr's heap.
-func (s *Space) Query(addr uint32) (Region, bool) {
+// QueryPage is Query for addr's page alone, whose cost does not grow with its region.
+func (s *Space) QueryPage(addr uint32) (Region, bool) {
 	h, ok := HeapOf(addr)
 	if !ok {
 		return Region{}, false
 	}
-	r := Region{Base: addr &^ pageMask}
+	r := Region{Base: addr &^ pageMask, Size: PageSize}
+	if home := h.homeOf(r.Base); s.isReserved(home) {
+		p := s.page(home)
+		a := s.allocations[p.allocation]
+		r.State, r.Protection = Reserved, p.protection
+		if p.flags&committed != 0 {
+			r.State = Committed
+		}
+		r.AllocationBase, r.AllocationSize, r.AllocationProtection = h.addressOf(p.allocation), a.size, a.protection
+	}
+	return r, true
+}
+
+// Query returns the region that starts at addr's page, in the addresses of addr's heap.
+func (s *Space) Query(addr uint32) (Region, bool) {
+	r, ok := s.QueryPage(addr)
+	if !ok {
+		return r, false
+	}
+	h, _ := HeapOf(addr)
 	home, heapEnd := h.homeOf(r.Base), h.home+h.Size
-	if !s.isReserved(home) {
+	if r.State == Free {
 		r.Size = uint32(s.scan(int(home>>pageShift), int(heapEnd>>pageShift), true))<<pageShift - home
 		return r, true
 	}
 	first := s.page(home)
-	a := s.allocations[first.allocation]
-	r.State, r.Protection = Reserved, first.protection
-	if first.flags&committed != 0 {
-		r.State = Committed
-	}
-	r.AllocationBase, r.AllocationSize, r.AllocationProtection = h.addressOf(first.allocation), a.size, a.protection
-	for end := min(first.allocation+a.size, heapEnd); home+r.Size < end; r.Size += PageSize {
+	for end := min(first.allocation+r.AllocationSize, heapEnd); home+r.Size < end; r.Size += PageSize {
 		if p := s.page(home + r.Size); p.protection != first.protection || p.flags&committed != first.flags&committed {
 			break
 		}

@@ -83,6 +83,9 @@ func (fs *FS) TitlePath(name string) string {
 	return fs.title.Path() + separator + strings.Join(split(name, 0), separator)
 }
 
+// OnTitleDrive reports whether a node is on the device that holds the title.
+func (fs *FS) OnTitleDrive(n *Node) bool { return n.Root() == fs.title }
+
 // Free returns how many more bytes the guest may write.
 func (fs *FS) Free() int64 { return OverlayLimit - fs.overlay.used }
 
@@ -108,7 +111,7 @@ func (fs *FS) Find(path string) (*Node, error) { return existing(fs.Locate(path)
 
 func (fs *FS) linkIndex(name string) int {
 	names := splitAbsolute(name)
-	return slices.IndexFunc(fs.links, func(l link) bool { return slices.EqualFunc(l.name, names, sameName) })
+	return slices.IndexFunc(fs.links, func(l link) bool { return slices.EqualFunc(l.name, names, SameName) })
 }
 
 // Link makes name, such as \??\save:, stand for target, which need not exist.

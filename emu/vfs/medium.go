@@ -70,5 +70,5 @@ func sortEntries(entries []*entry) []*entry {
 	slices.SortStableFunc(entries, func(a, b *entry) int {
 		return cmp.Or(compareNames(a.name, b.name), strings.Compare(a.name, b.name))
 	})
-	return slices.CompactFunc(entries, func(a, b *entry) bool { return sameName(a.name, b.name) })
+	return slices.CompactFunc(entries, func(a, b *entry) bool { return SameName(a.name, b.name) })
 }

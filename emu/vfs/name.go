@@ -28,7 +28,17 @@ func compareNames(a, b string) int {
 	return cmp.Compare(len(a), len(b))
 }
 
-func sameName(a, b string) bool { return len(a) == len(b) && compareNames(a, b) == 0 }
+// Fold returns the spelling that all cases of a name share.
+func Fold(name string) string {
+	folded := []byte(name)
+	for i, c := range folded {
+		folded[i] = upper(c)
+	}
+	return string(folded)
+}
+
+// SameName reports whether two names differ at most in the case of ASCII letters.
+func SameName(a, b string) bool { return len(a) == len(b) && compareNames(a, b) == 0 }
 
 // validName reports whether a guest may give a file this name.
 func validName(name string) bool {
@@ -55,14 +65,14 @@ func split(path string, keep int) []string {
 func splitAbsolute(path string) []string {
 	names := split(strings.Replace(path, ":", ":"+separator, 1), 1)
 	// Drive names live in these object directories, and titles spell them both ways.
-	if len(names) > 0 && (names[0] == "??" || sameName(names[0], "System??")) {
+	if len(names) > 0 && (names[0] == "??" || SameName(names[0], "System??")) {
 		return names[1:]
 	}
 	return names
 }
 
 func hasPrefix(names, prefix []string) bool {
-	return len(names) >= len(prefix) && slices.EqualFunc(names[:len(prefix)], prefix, sameName)
+	return len(names) >= len(prefix) && slices.EqualFunc(names[:len(prefix)], prefix, SameName)
 }
 
 // Match reports whether a name fits a directory query's pattern, ignoring
