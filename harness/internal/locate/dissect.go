@@ -9,7 +9,7 @@ import (
 )
 
 // maxRun is the most instructions that are tried together, in looking for the fewest that show a difference.
-const maxRun = MaxStride
+const maxRun = 1024
 
 // bench runs parts of one stride again and again, on the bare engines.
 type bench struct {
@@ -61,7 +61,7 @@ func (p *pair) takeApart() *Difference {
 
 // shortest returns a budget that differs, while one less does not.
 func (b *bench) shortest(budget uint64) uint64 {
-	if budget > maxRun {
+	if budget > MaxStride {
 		return uint64(sort.Search(int(budget-1), func(n int) bool { return b.differs(uint64(n) + 1) })) + 1
 	}
 	n := uint64(1)

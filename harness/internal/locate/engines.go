@@ -10,20 +10,24 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/record"
 )
 
-// A step costs about a hundred instructions, and a look at a page about as much.
+// A step costs a few hundred instructions, and a look at a page about a hundred.
 // These keep each to a fraction of the run so far.
 const (
 	// Opening is how many instructions are always stepped through, from the first.
-	Opening = 1 << 16
+	Opening = 1 << 15
 	// SteppedShare: beyond the opening, one instruction in this many may be stepped, for being new code.
 	SteppedShare = 256
 
 	// Memory is compared after 1/CheckpointShare of the instructions so far, within
 	// these bounds, or after InstructionsPerPage for each page in use if that is more.
-	CheckpointShare     = 512
+	CheckpointShare     = 1024
 	minCheckpoint       = 1 << 13
 	MaxCheckpoint       = 1 << 20
 	InstructionsPerPage = 512
+
+	// coarser is how much more seldom the later passes compare memory. They go over
+	// ground that the first has checked, and long spans run better in parallel.
+	coarser = 8
 
 	// magnification is how many parts a span is cut into, when it is too long to step through.
 	magnification = 32

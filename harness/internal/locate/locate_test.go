@@ -178,11 +178,11 @@ func TestKindsOfFault(t *testing.T) {
 				s.GPR[8] += 2
 			}
 		}), false, middle + 4, "with those before it:\n  7c633814  addc"},
-		{"only in long runs", afterEach(func(s *ppc.State, _ []uint32, budget uint64) {
-			if s.Clock == middle+4 && budget > MaxStride {
+		{"only in long runs", afterEach(func(s *ppc.State, run []uint32, _ uint64) {
+			if s.Clock == middle+4 && len(run) > MaxStride {
 				s.GPR[20]++
 			}
-		}), false, middle + 3, "r20"},
+		}), false, middle + 3, "most likely"},
 	} {
 		t.Run(c.name, func(t *testing.T) { wantAt(t, between(t, guest, c.engine, 0, c.exhaustive), c.count, c.says) })
 	}

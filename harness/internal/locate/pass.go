@@ -118,6 +118,9 @@ func (c *cursor) span(end uint64) (part span, stepped bool) {
 		c.stepped = c.stepped[1:]
 	}
 	length := max(min(max(from/CheckpointShare, minCheckpoint), MaxCheckpoint), InstructionsPerPage*uint64(c.pair.pagesInUse))
+	if !c.dense {
+		length *= coarser
+	}
 	for _, m := range c.magnified {
 		if m.from <= from && from < m.to {
 			length = min(length, m.length()/magnification+1)

@@ -13,8 +13,8 @@ import (
 const (
 	// MaxStride bounds a dense pass's strides. They vary, so that the looks do
 	// not keep falling on the same instructions of a loop.
-	MaxStride = 1024
-	minStride = 256
+	MaxStride = 2048
+	minStride = 512
 	// longStride is that of the other passes, and as long as a thread's turn.
 	longStride = 1 << 16
 	// scoutStride is how finely a dense pass notes where code runs for the first time.
