@@ -178,3 +178,17 @@ func (k *Kernel) ansiString(p ptr) (string, bool) {
 	ok := k.space.Allows(uint32(p), 8, mem.Read) && k.space.Read(k.peek32(p+4), text)
 	return string(text), ok
 }
+
+func (t *Thread) optionalString(p stringPtr) string {
+	if p == 0 {
+		return ""
+	}
+	return t.readString(p)
+}
+
+// add32 returns the new value.
+func (t *Thread) add32(p ptr, n int32) int32 {
+	sum := int32(t.read32(p)) + n
+	t.write32(p, uint32(sum))
+	return sum
+}

@@ -175,28 +175,33 @@ func (k *Kernel) publish(o Object) {
 	}
 }
 
-// createNamed serves the NtCreate calls of objects that may be shared by name.
-// It opens the one that has the name, or creates o and calls initialize.
-func (t *Thread) createNamed(out ptr, attributes attributesPtr, o Object, typ ObjectType, size uint32, initialize func()) status {
-	k := t.k
-	_, name := t.readAttributes(attributes)
-	if existing := k.named(name); existing != nil {
-		if existing.Head().Type != typ {
-			return statusObjectTypeMismatch
-		}
-		if s := t.returnHandle(out, existing); s.failed() {
-			return s
-		}
-		return statusObjectNameExists
+// openOrCreate opens the object that has a name, or creates o and calls initialize.
+func (k *Kernel) openOrCreate(name string, o Object, typ ObjectType, size uint32, initialize func()) (handle, status) {
+	switch existing := k.named(name); {
+	case existing == nil:
+	case existing.Head().Type != typ:
+		return 0, statusObjectTypeMismatch
+	case k.handlesExhausted():
+		return 0, statusInsufficientResources
+	default:
+		return k.openHandle(existing), statusObjectNameExists
 	}
 	h, s := k.create(o, typ, name, size)
-	if s.failed() {
-		return s
+	if !s.failed() {
+		k.publish(o)
+		initialize()
 	}
-	k.publish(o)
-	initialize()
-	t.writeOptional(out, uint32(h))
-	return statusSuccess
+	return h, s
+}
+
+// createNamed serves the NtCreate calls of objects that may be shared by name.
+func (t *Thread) createNamed(out ptr, attributes attributesPtr, o Object, typ ObjectType, size uint32, initialize func()) status {
+	_, name := t.readAttributes(attributes)
+	h, s := t.k.openOrCreate(name, o, typ, size, initialize)
+	if !s.failed() {
+		t.writeOptional(out, uint32(h))
+	}
+	return s
 }
 
 type queryArgs struct {

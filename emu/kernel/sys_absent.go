@@ -19,7 +19,7 @@ func init() {
 	implementAll("No beta feature is on.", always(uint32(0)), "ExIsBetaFeatureEnabled")
 	implementAll("Nobody collects traces.", always(statusSuccess),
 		"EtxProducerRegister", "EtxProducerUnregister", "EtxProducerLog", "EtxProducerLogV", "EtxProducerLogXwpp", "EtxProducerLogXwppV")
-	implementAll("Fails: there is no key vault.", always(statusNotFound), "XeKeysGetKey", "XeKeysGetConsoleID", "XeKeysGetConsoleCertificate")
+	implementAll("Fails: there is no key vault.", always(statusNotFound), "XeKeysGetKey", "XeKeysGetConsoleID", "XeKeysGetConsoleCertificate", "XeKeysHmacSha")
 	implementAll("Fails: there is no key vault.", always(uint32(0)),
 		"XeKeysGetKeyProperties", "XeKeysConsolePrivateKeySign", "XeKeysConsoleSignatureVerification", "XeKeysObfuscate", "XeKeysUnObfuscate")
 	implementAll("No debugger is attached.", always(xbdmSuccess),

@@ -18,27 +18,34 @@ const (
 )
 
 func init() {
-	const silent = "No sound is played."
+	const (
+		silent    = "No sound is played."
+		noDucking = "Nothing is ducked, and every setting reads as zero."
+	)
 	implement(
 		full("XAudioRegisterRenderDriverClient", xAudioRegisterRenderDriverClient),
 		full("XAudioUnregisterRenderDriverClient", xAudioUnregisterRenderDriverClient),
 		partial("XAudioSubmitRenderDriverFrame", silent, xAudioSubmitRenderDriverFrame),
 		full("XAudioGetRenderDriverTic", func(t *Thread, _ none) uint64 { return t.k.clock / audioPeriod }),
-		partial("XAudioGetSpeakerConfig", "Always stereo.", func(t *Thread, a struct{ out ptr }) hresult {
-			t.write32(a.out, stereoSpeakers)
-			return resultOK
-		}),
+		partial("XAudioGetSpeakerConfig", "Always stereo.", firstArgumentGets(stereoSpeakers)),
 		partial("XAudioGetVoiceCategoryVolume", "Always full volume.", secondArgumentGets(math.Float32bits(1))),
 		partial("XAudioGetVoiceCategoryVolumeChangeMask", "No volume ever changes.", secondArgumentGets(0)),
 		answers("XGetAudioFlags", "Always stereo.", uint32(stereoSpeakers)),
 		answers("XAudioGetUnderrunCount", silent, uint32(0)),
-		answers("XAudioEnableDucker", silent, resultOK),
-		answers("XAudioSetDuckerLevel", silent, resultOK),
-		answers("XAudioSetDuckerThreshold", silent, resultOK),
-		answers("XAudioSetDuckerAttackTime", silent, resultOK),
-		answers("XAudioSetDuckerHoldTime", silent, resultOK),
-		answers("XAudioSetDuckerReleaseTime", silent, resultOK),
+		answers("XAudioOverrideSpeakerConfig", "Always stereo.", resultOK),
+		answers("XAudioIsDuckerEnabled", noDucking, uint32(0)),
 	)
+	implementAll(noDucking, always(resultOK), "XAudioEnableDucker",
+		"XAudioSetDuckerLevel", "XAudioSetDuckerThreshold", "XAudioSetDuckerAttackTime", "XAudioSetDuckerHoldTime", "XAudioSetDuckerReleaseTime")
+	implementAll(noDucking, firstArgumentGets(0),
+		"XAudioGetDuckerLevel", "XAudioGetDuckerThreshold", "XAudioGetDuckerAttackTime", "XAudioGetDuckerHoldTime", "XAudioGetDuckerReleaseTime")
+}
+
+func firstArgumentGets(value uint32) func(*Thread, struct{ out ptr }) hresult {
+	return func(t *Thread, a struct{ out ptr }) hresult {
+		t.write32(a.out, value)
+		return resultOK
+	}
 }
 
 func secondArgumentGets(value uint32) func(*Thread, struct{ _, out ptr }) hresult {

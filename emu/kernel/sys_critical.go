@@ -73,10 +73,3 @@ func rtlLeaveCriticalSection(t *Thread, a criticalArgs) {
 		objectAt[*event](t, objectPtr(a.section)).set()
 	}
 }
-
-// add32 returns the new value.
-func (t *Thread) add32(p ptr, n int32) int32 {
-	sum := int32(t.read32(p)) + n
-	t.write32(p, uint32(sum))
-	return sum
-}

@@ -20,6 +20,7 @@ func init() {
 		full("RtlLookupFunctionEntry", rtlLookupFunctionEntry),
 		partial("RtlVirtualUnwind", "Does not fill the context pointers.", rtlVirtualUnwind),
 		full("RtlCaptureStackBackTrace", rtlCaptureStackBackTrace),
+		full("RtlGetCallersAddress", proc(rtlGetCallersAddress)),
 	)
 }
 
@@ -120,4 +121,16 @@ func rtlCaptureStackBackTrace(t *Thread, a struct {
 	t.writeStruct(a.traceOut, sites)
 	t.writeOptional(a.hashOut, hash)
 	return uint32(len(sites))
+}
+
+// rtlGetCallersAddress gives where its caller returns to, and where that returns to, or null past the top.
+func rtlGetCallersAddress(t *Thread, a struct{ callerOut, callersCallerOut ptr }) {
+	sites := t.Backtrace()
+	for i, out := range [...]ptr{a.callerOut, a.callersCallerOut} {
+		if i+1 < len(sites) {
+			t.writeOptional(out, sites[i+1]+4)
+		} else {
+			t.writeOptional(out, 0)
+		}
+	}
 }

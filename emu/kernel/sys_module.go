@@ -13,6 +13,7 @@ func init() {
 	const anyVersion = "Accepts any version, takes no loader lock, and gives a DLL no static thread-local data."
 	implement(
 		partial("XexLoadImage", anyVersion, xexLoadImage),
+		partial("XexLoadExecutable", anyVersion, xexLoadImage),
 		partial("XexLoadImageFromMemory", anyVersion, xexLoadImageFromMemory),
 		full("XexUnloadImage", xexUnloadImage),
 		full("XexUnloadImageAndExitThread", proc(xexUnloadImageAndExitThread)),

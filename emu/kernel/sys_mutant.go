@@ -135,10 +135,12 @@ func ntCreateMutant(t *Thread, a struct {
 	})
 }
 
-func ntReleaseMutant(t *Thread, a struct {
+type releaseMutantArgs struct {
 	mutant    handle
 	formerOut ptr
-}) status {
+}
+
+func ntReleaseMutant(t *Thread, a releaseMutantArgs) status {
 	m, s := lookup[*mutant](t, a.mutant)
 	if s.failed() {
 		return s

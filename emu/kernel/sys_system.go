@@ -70,13 +70,6 @@ func rtlRip(t *Thread, a struct{ function, expression, message stringPtr }) {
 	t.fault("%q failed in %q: %q", t.optionalString(a.expression), t.optionalString(a.function), t.optionalString(a.message))
 }
 
-func (t *Thread) optionalString(p stringPtr) string {
-	if p == 0 {
-		return ""
-	}
-	return t.readString(p)
-}
-
 func keEnableFPUExceptions(t *Thread, a struct{ enable boolean }) {
 	t.k.poke8(t.body()+kthreadFPUExceptions, uint8(truth(a.enable != 0)))
 }

@@ -10,6 +10,7 @@ const (
 	ticksPerSecond      = ppc.ClockHz / ntTick
 	ticksPerMillisecond = ticksPerSecond / 1000
 	microsecond         = millisecond / 1000
+	timeBaseHz          = ppc.ClockHz / ppc.ClocksPerTimeBase
 
 	// unixEpoch is in seconds since 1601.
 	unixEpoch = 11_644_473_600
@@ -17,7 +18,7 @@ const (
 
 func init() {
 	implement(
-		full("KeQueryPerformanceFrequency", always(uint64(ppc.ClockHz/ppc.ClocksPerTimeBase))),
+		full("KeQueryPerformanceFrequency", always(uint64(timeBaseHz))),
 		full("KeQuerySystemTime", proc(keQuerySystemTime)),
 		full("KeQueryInterruptTime", keQueryInterruptTime),
 		full("KeStallExecutionProcessor", proc(keStallExecutionProcessor)),

@@ -235,7 +235,7 @@ func xamContentCreateEnumerator(t *Thread, a struct {
 			items = append(items, packed(c.contentData))
 		}
 	}
-	return t.createEnumerator(enumeration{a.perCall, a.sizeOut, a.handleOut}, uint32(binary.Size(contentData{})), items)
+	return t.createEnumerator(enumeration{perCall: a.perCall, sizeOut: a.sizeOut, handleOut: a.handleOut}, uint32(binary.Size(contentData{})), items)
 }
 
 func xamContentGetCreator(t *Thread, a struct {

@@ -1,5 +1,7 @@
 package kernel
 
+import "github.com/xeparity/xeparity/emu/mem"
+
 func init() {
 	const empty = "The list is always empty."
 	implement(
@@ -30,6 +32,7 @@ func (e *enumerator) Details() map[string]any {
 // enumeration is how the caller of a XamCreate...Enumerator wants its results.
 type enumeration struct {
 	perCall            uint32
+	privateSize        uint32 // room that the caller wants in the object
 	sizeOut, handleOut ptr
 }
 
@@ -38,7 +41,7 @@ func (t *Thread) createEnumerator(want enumeration, itemSize uint32, items [][]b
 		return errorInvalidParameter
 	}
 	const bodySize = 0x40 // the library in a title reads a private part
-	h, s := t.k.create(&enumerator{items: items, perCall: want.perCall}, EnumeratorType, "", bodySize)
+	h, s := t.k.create(&enumerator{items: items, perCall: want.perCall}, EnumeratorType, "", bodySize+min(want.privateSize, mem.PhysicalSize))
 	t.writeOptional(want.sizeOut, want.perCall*itemSize)
 	t.write32(want.handleOut, uint32(h))
 	return win32(dosError(s))
@@ -80,5 +83,5 @@ func xamUserCreateAchievementEnumerator(t *Thread, a struct {
 	sizeOut, handleOut ptr
 }) win32 {
 	const recordSize, stringsSize, anyString = 36, 464, 7
-	return t.createEnumerator(enumeration{a.perCall, a.sizeOut, a.handleOut}, recordSize+stringsSize*truth(a.details&anyString != 0), nil)
+	return t.createEnumerator(enumeration{perCall: a.perCall, sizeOut: a.sizeOut, handleOut: a.handleOut}, recordSize+stringsSize*truth(a.details&anyString != 0), nil)
 }

@@ -31,6 +31,9 @@ func init() {
 		answers("XamVoiceHeadsetPresent", noDevice, uint32(0)),
 		answers("XamVoiceIsActiveProcess", noDevice, uint32(0)),
 		answers("XamVoiceClose", noDevice, errorSuccess),
+		answers("XamVoiceSubmitPacket", noDevice, errorDeviceNotConnected.hresult()),
+		answers("MicDeviceRequest", noDevice, statusDeviceNotConnected),
+		answers("RmcDeviceRequest", noDevice, statusDeviceNotConnected),
 		partial("XamVoiceCreate", noDevice, func(t *Thread, a struct{ _, _, voiceOut ptr }) win32 {
 			t.write32(a.voiceOut, 0)
 			return errorAccessDenied

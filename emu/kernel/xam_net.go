@@ -27,28 +27,29 @@ const (
 )
 
 func init() {
+	const connectionLost = uint32(3)
+	implementAll(noLink, always(errorSuccess), "NetDll_XNetStartup", "NetDll_XNetStartupEx", "NetDll_XNetCleanup",
+		"NetDll_XNetSetSystemLinkPort", "NetDll_XNetRegisterKey", "NetDll_XNetUnregisterKey", "NetDll_XNetReplaceKey")
+	implementAll(noLink, always(wsaInvalid), "NetDll_XNetXnAddrToInAddr", "NetDll_XNetInAddrToXnAddr", "NetDll_XNetXnAddrToMachineId",
+		"NetDll_XNetInAddrToServer", "NetDll_XNetUnregisterInAddr", "NetDll_XNetQosRelease", "NetDll_XNetQosGetListenStats")
+	implementAll(noLink, always(wsaNetUnreachable), "NetDll_XNetServerToInAddr", "NetDll_XNetTsAddrToInAddr", "NetDll_XNetConnect",
+		"NetDll_XNetQosListen", "NetDll_XNetQosLookup", "NetDll_XNetQosServiceLookup")
+	implementAll("There are no options.", always(wsaInvalid), "NetDll_XNetGetOpt", "NetDll_XNetSetOpt")
 	implement(
-		answers("NetDll_XNetStartup", noLink, errorSuccess),
-		answers("NetDll_XNetStartupEx", noLink, errorSuccess),
-		answers("NetDll_XNetCleanup", noLink, errorSuccess),
+		answers("NetDll_XNetGetConnectStatus", noLink, connectionLost),
+		answers("NetDll_XNetGetBroadcastVersionStatus", noLink, uint32(0)),
+		answers("NetDll_XHttpStartup", noLink, uint32(1)),
+		ignored("NetDll_XHttpShutdown", noLink),
+		partial("NetDll_XHttpOpen", "Fails: there is no link.", func(t *Thread, _ none) handle {
+			t.setLastError(wsaNetUnreachable)
+			return 0
+		}),
 		answers("NetDll_XNetGetEthernetLinkStatus", noLink, uint32(0)),
-		answers("NetDll_XNetSetSystemLinkPort", noLink, errorSuccess),
-		answers("NetDll_XNetGetOpt", "There are no options.", wsaInvalid),
-		answers("NetDll_XNetXnAddrToInAddr", noLink, wsaInvalid),
-		answers("NetDll_XNetInAddrToXnAddr", noLink, wsaInvalid),
-		answers("NetDll_XNetXnAddrToMachineId", noLink, wsaInvalid),
-		answers("NetDll_XNetRegisterKey", noLink, errorSuccess),
-		answers("NetDll_XNetUnregisterKey", noLink, errorSuccess),
-		answers("NetDll_XNetQosRelease", noLink, wsaInvalid),
-		answers("NetDll_XNetServerToInAddr", noLink, wsaNetUnreachable),
-		answers("NetDll_XNetConnect", noLink, wsaNetUnreachable),
 		partial("NetDll_XNetCreateKey", sameBytes, func(t *Thread, a struct{ _, idOut, keyOut ptr }) win32 {
 			t.writeRandom(a.idOut, 8)
 			t.writeRandom(a.keyOut, 16)
 			return errorSuccess
 		}),
-		answers("NetDll_XNetQosListen", noLink, wsaNetUnreachable),
-		answers("NetDll_XNetQosServiceLookup", noLink, wsaNetUnreachable),
 		partial("NetDll_XNetGetTitleXnAddr", noLink, xNetGetAddress),
 		partial("NetDll_XNetGetDebugXnAddr", noLink, xNetGetAddress),
 		partial("NetDll_XNetDnsLookup", "No name is found.", xNetDNSLookup),
@@ -69,8 +70,8 @@ func init() {
 		full("NetDll_WSASetLastError", proc(setLastError)),
 		full("NetDll_WSACreateEvent", wsaCreateEvent),
 		full("NetDll_WSACloseEvent", closeWin32Handle),
-		full("NetDll_WSASetEvent", wsaChangeEvent((*event).set)),
-		full("NetDll_WSAResetEvent", wsaChangeEvent((*event).reset)),
+		full("NetDll_WSASetEvent", changeWin32Event((*event).set)),
+		full("NetDll_WSAResetEvent", changeWin32Event((*event).reset)),
 		full("NetDll_WSAWaitForMultipleEvents", waitForMultipleObjects),
 	)
 }
@@ -144,10 +145,4 @@ func wsaCreateEvent(t *Thread, _ none) handle {
 	h, s := t.k.create(&event{}, EventType, "", dispatcherSize) // a zeroed header is a manual event that is not set
 	t.succeeded(s)
 	return h
-}
-
-func wsaChangeEvent(change func(*event) int32) func(*Thread, struct{ event handle }) uint32 {
-	return func(t *Thread, a struct{ event handle }) uint32 {
-		return t.succeeded(byEventHandle(change)(t, eventHandleArgs{event: a.event}))
-	}
 }

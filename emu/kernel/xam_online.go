@@ -19,7 +19,7 @@ func init() {
 			sizeOut, handleOut ptr
 		}) win32 {
 			const emptyResults = 8
-			return t.createEnumerator(enumeration{1, a.sizeOut, a.handleOut}, emptyResults, nil)
+			return t.createEnumerator(enumeration{perCall: 1, sizeOut: a.sizeOut, handleOut: a.handleOut}, emptyResults, nil)
 		}),
 		answers("XamPartyGetUserList", offline, resultNotInParty),
 		answers("XamPartyGetBandwidth", offline, errorFunctionFailed),
@@ -28,6 +28,19 @@ func init() {
 		answers("XamShowPartyUI", offline, errorFunctionFailed),
 		answers("XamShowCommunitySessionsUI", offline, errorFunctionFailed),
 		answers("XamShowMarketplaceDownloadItemsUI", offline, errorFunctionFailed),
+		partial("XamCreateEnumeratorHandle", "The list is always empty.", func(t *Thread, a struct {
+			user                           uint32
+			app, openMessage, closeMessage flags
+			privateSize, perCall           uint32
+			flags                          flags
+			handleOut                      ptr
+		}) win32 {
+			return t.createEnumerator(enumeration{perCall: a.perCall, privateSize: a.privateSize, handleOut: a.handleOut}, 0, nil)
+		}),
+		answers("XNetLogonGetMachineID", offline, resultNotOnline),
+		answers("XampXAuthStartup", offline, resultNotOnline),
+		ignored("XampXAuthShutdown", offline),
+		answers("XamBackgroundDownloadSetMode", offline, errorSuccess),
 		answers("XamQueryLiveHiveW", offline, resultFail),
 		answers("XamGetStagingMode", offline, uint32(0)),
 

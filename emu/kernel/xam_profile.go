@@ -49,11 +49,12 @@ func init() {
 	const zeros = "A setting that the title has not written is zero or empty."
 	implement(
 		partial("XamUserReadProfileSettings", zeros, xamUserReadProfileSettings),
+		partial("XamUserReadProfileSettingsEx", zeros, xamUserReadProfileSettingsEx),
 		partial("XamUserWriteProfileSettings", "What is written lasts for the run.", xamUserWriteProfileSettings),
 	)
 }
 
-func xamUserReadProfileSettings(t *Thread, a struct {
+type readSettingsArgs struct {
 	title           flags
 	user, xuidCount uint32
 	xuids           ptr
@@ -62,7 +63,21 @@ func xamUserReadProfileSettings(t *Thread, a struct {
 	size            sizePtr
 	buffer          ptr
 	overlapped      ptr
+}
+
+func xamUserReadProfileSettingsEx(t *Thread, a struct {
+	title                 flags
+	user, xuidCount       uint32
+	xuids                 ptr
+	count                 uint32
+	ids                   ptr
+	size                  sizePtr
+	_, buffer, overlapped ptr
 }) win32 {
+	return xamUserReadProfileSettings(t, readSettingsArgs{a.title, a.user, a.xuidCount, a.xuids, a.count, a.ids, a.size, a.buffer, a.overlapped})
+}
+
+func xamUserReadProfileSettings(t *Thread, a readSettingsArgs) win32 {
 	const headerSize, recordSize = 8, 40
 	if a.count == 0 || a.count > maxSettingsPerCall || a.size == 0 {
 		return errorInvalidParameter

@@ -10,7 +10,14 @@ const (
 )
 
 func init() {
+	const flawless = "The disc is taken to be flawless."
+	implementAll(flawless, always(errorSuccess), "XamMediaVerificationCreate", "XamMediaVerificationClose")
 	implement(
+		partial("XamMediaVerificationVerify", flawless, func(t *Thread, a struct{ _, overlapped ptr }) win32 {
+			return t.finish(a.overlapped, errorSuccess, 0)
+		}),
+		partial("XamMediaVerificationFailedBlocks", flawless, xamMediaVerificationFailedBlocks),
+
 		full("XamContentCreateDeviceEnumerator", xamContentCreateDeviceEnumerator),
 		full("XamContentGetDeviceData", xamContentGetDeviceData),
 		full("XamContentGetDeviceName", xamContentGetDeviceName),
@@ -49,7 +56,7 @@ func xamContentCreateDeviceEnumerator(t *Thread, a struct {
 	sizeOut, handleOut ptr
 }) win32 {
 	data := t.k.hardDiskData()
-	return t.createEnumerator(enumeration{a.perCall, a.sizeOut, a.handleOut}, uint32(len(data)), [][]byte{data})
+	return t.createEnumerator(enumeration{perCall: a.perCall, sizeOut: a.sizeOut, handleOut: a.handleOut}, uint32(len(data)), [][]byte{data})
 }
 
 func xamContentGetDeviceData(t *Thread, a struct {
@@ -75,5 +82,11 @@ func xamContentGetDeviceName(t *Thread, a struct {
 		return errorInsufficientBuffer
 	}
 	t.writeTerminated(a.nameOut, wideChars, a.capacity, toWide(hardDiskName))
+	return errorSuccess
+}
+
+// xamMediaVerificationFailedBlocks fills in an XSECURITY_FAILURE_INFORMATION, after its size.
+func xamMediaVerificationFailedBlocks(t *Thread, a struct{ information ptr }) win32 {
+	t.writeStruct(a.information+4, struct{ FailedReads, FailedHashes, Checked, Total, Complete uint32 }{Complete: 1})
 	return errorSuccess
 }

@@ -1,24 +1,22 @@
 package kernel
 
-import (
-	"fmt"
-	"slices"
-	"time"
-)
+import "time"
 
 const maxLaunchData = 1020
 
 func init() {
 	const (
-		american      = "Always English, in the United States."
-		english       = 1
-		localeUS      = 36
-		northAmerica  = 0xFF
-		neverIdle     = "The console never dims or switches off."
-		endsTheRun    = "Ends the run: no other title starts."
-		trayIsClosed  = 2
-		noCustomMenus = "There is no guide to add actions to."
+		american        = "Always English, in the United States."
+		english         = 1
+		localeUS        = 36
+		northAmerica    = 0xFF
+		neverIdle       = "The console never dims or switches off."
+		endsTheRun      = "Ends the run: no other title starts."
+		trayIsClosed    = 2
+		notTheDashboard = "No title is the dashboard."
+		noCustomMenus   = "There is no guide to add actions to."
 	)
+	titleID := func(t *Thread, _ none) uint32 { return t.k.title.Image.TitleID }
 	launch := proc(func(t *Thread, _ struct{ path stringPtr }) { t.endTitle(0) })
 	implement(
 		answers("XGetLanguage", american, uint32(english)),
@@ -31,11 +29,14 @@ func init() {
 
 		answers("XamGetSystemVersion", "Zero, as in Xenia, so that titles ask for no newer exports.", uint32(0)),
 		answers("XamFeatureEnabled", "No optional feature is.", uint32(0)),
-		answers("XamIsCurrentTitleDash", "No title is the dashboard.", uint32(0)),
-		full("XamGetCurrentTitleId", func(t *Thread, _ none) uint32 { return t.k.title.Image.TitleID }),
+		answers("XamIsCurrentTitleDash", notTheDashboard, uint32(0)),
+		answers("XamGetDashContext", notTheDashboard, uint32(0)),
+		full("XamGetCurrentTitleId", titleID),
+		full("XNetLogonGetTitleID", titleID),
 		full("XamGetExecutionId", xamGetExecutionID),
 		ignored("XamResetInactivity", neverIdle),
 		answers("XamEnableInactivityProcessing", neverIdle, errorSuccess),
+		ignored("XCustomSetAction", noCustomMenus),
 		ignored("XCustomRegisterDynamicActions", noCustomMenus),
 		ignored("XCustomUnregisterDynamicActions", noCustomMenus),
 
@@ -54,8 +55,6 @@ func init() {
 			objectAt[*event](t, a.done).set()
 			return errorSuccess
 		}),
-		full("XamBuildResourceLocator", xamBuildResourceLocator),
-
 		partial("XamAlloc", "There is one heap, and its memory is always zeroed.", xamAlloc),
 		full("XamFree", xamFree),
 	)
@@ -86,24 +85,6 @@ func xamGetExecutionID(t *Thread, a struct{ identityOut ptr }) status {
 	}
 	t.write32(a.identityOut, uint32(field))
 	return statusSuccess
-}
-
-// xamBuildResourceLocator names a resource as the user interface library does.
-func xamBuildResourceLocator(t *Thread, a struct {
-	module              opaque
-	container, resource widePtr
-	locatorOut          ptr
-	capacity            uint32
-}) hresult {
-	prefix, separator := fmt.Sprintf("section://%X,", a.module), "#"
-	if a.module == 0 {
-		prefix, separator = "file://media:/", ".xzp#"
-	}
-	locator := slices.Concat(toWide(prefix), t.readWide(a.container), toWide(separator), t.readWide(a.resource))
-	if t.writeTerminated(a.locatorOut, wideChars, a.capacity, locator); len(locator) >= int(a.capacity) {
-		return errorInsufficientBuffer.hresult()
-	}
-	return resultOK
 }
 
 type launchDataArgs struct {

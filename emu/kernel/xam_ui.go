@@ -13,10 +13,11 @@ func init() {
 		full("XamShowDirtyDiscErrorUI", proc(func(t *Thread, _ none) { t.fault("the title gave up on reading its disc") })),
 		answers("XamIsUIActive", "Every screen closes at once.", uint32(0)),
 	)
-	implementAll(closes, showSignIn, "XamShowSigninUI")
+	implementAll(closes, showSignIn, "XamShowSigninUI", "XamShowSigninUIp")
 	implementAll(closes, showScreen,
 		"XamShowAchievementsUI", "XamShowFriendsUI", "XamShowFriendRequestUI", "XamShowGameInviteUI", "XamShowGamerCardUI",
-		"XamShowGamerCardUIForXUID", "XamShowMarketplaceUI", "XamShowMessagesUI", "XamShowPlayerReviewUI", "XamShowPlayersUI")
+		"XamShowGamerCardUIForXUID", "XamShowMarketplaceUI", "XamShowMessagesUI", "XamShowPlayerReviewUI", "XamShowPlayersUI",
+		"XamShowMessageComposeUI", "XamShowNuiTroubleshooterUI")
 }
 
 func showScreen(t *Thread, _ none) win32 { return t.dismiss(0, 0, 0) }

@@ -39,6 +39,8 @@ func init() {
 		answers("XamUserGetMembershipTier", noAccount, uint32(0)),
 		answers("XamUserGetMembershipTierFromXUID", noAccount, uint32(0)),
 		answers("XamUserGetOnlineCountryFromXUID", noAccount, uint32(0)),
+		answers("XamUserGetOnlineLanguageFromXUID", noAccount, uint32(0)),
+		answers("XamUserIsParentalControlled", unrestricted, uint32(0)),
 
 		partial("XamUserContentRestrictionGetFlags", unrestricted, func(t *Thread, a struct {
 			user     uint32

@@ -1,20 +1,16 @@
 package kernel
 
-import "unicode/utf16"
+import (
+	"unicode/utf16"
+
+	"github.com/xeparity/xeparity/emu/ppc"
+)
 
 // XAM exports its own copy of some Win32 calls. Titles link theirs in, but
 // plug-ins and programs built without Microsoft's kit use these.
 
-const (
-	infinite          = 0xFFFFFFFF
-	waitFailed status = 0xFFFFFFFF
-)
-
 func init() {
 	printText := proc(func(t *Thread, a struct{ text stringPtr }) { t.k.print([]byte(t.readString(a.text))) })
-	sleep := func(t *Thread, a struct{ milliseconds, alertable uint32 }) status {
-		return t.sleep(win32Wait(a.milliseconds, a.alertable))
-	}
 	implement(
 		full("OutputDebugStringA", printText),
 		full("RtlOutputDebugString", printText),
@@ -26,23 +22,27 @@ func init() {
 		full("RtlGetLastError", getLastError),
 		full("SetLastError", proc(setLastError)),
 		full("RtlSetLastError", proc(setLastError)),
-		full("GetCurrentThreadId", func(t *Thread, _ none) uint32 { return t.ID }),
+		full("RtlSetLastNTError", func(t *Thread, a struct{ status flags }) win32 {
+			e := win32(dosError(status(a.status)))
+			t.setLastError(e)
+			return e
+		}),
+
+		full("GetSystemTimeAsFileTime", proc(keQuerySystemTime)),
+		full("QueryPerformanceCounter", func(t *Thread, a struct{ countOut ptr }) uint32 {
+			t.write64(a.countOut, t.k.clock/ppc.ClocksPerTimeBase)
+			return 1
+		}),
+		full("QueryPerformanceFrequency", func(t *Thread, a struct{ frequencyOut ptr }) uint32 {
+			t.write64(a.frequencyOut, timeBaseHz)
+			return 1
+		}),
 		full("GetTickCount", func(t *Thread, _ none) uint32 { return uint32(t.k.clock / millisecond) }),
+
+		full("lstrlenA", narrowChars.length),
+		full("lstrlenW", wideChars.length),
 		full("GetModuleHandleA", getModuleHandle),
 		full("CloseHandle", closeWin32Handle),
-		full("CreateThread", createWin32Thread),
-		full("ExitThread", proc(exTerminateThread)),
-
-		full("SleepEx", sleep),
-		full("RtlSleep", sleep),
-		full("Sleep", proc(func(t *Thread, a struct{ milliseconds uint32 }) { t.sleep(win32Wait(a.milliseconds, 0)) })),
-		full("WaitForSingleObjectEx", waitForSingleObject),
-		full("WaitForSingleObject", func(t *Thread, a struct {
-			object       handle
-			milliseconds uint32
-		}) status {
-			return waitForSingleObject(t, win32WaitArgs{object: a.object, milliseconds: a.milliseconds})
-		}),
 	)
 }
 
@@ -52,25 +52,6 @@ func setLastError(t *Thread, a struct{ code uint32 }) { t.setLastError(win32(a.c
 
 func closeWin32Handle(t *Thread, a struct{ handle handle }) uint32 {
 	return t.succeeded(t.closeHandle(a.handle))
-}
-
-func createWin32Thread(t *Thread, a struct {
-	_         ptr // security
-	stackSize uint32
-	start     ptr
-	context   opaque
-	flags     flags
-	idOut     ptr
-}) uint32 {
-	const suspended = 4
-	child, s := t.startThread(createThreadArgs{
-		stackSize: a.stackSize, idOut: a.idOut, start: a.start, context: a.context,
-		flags: flags(createSuspended * truth(a.flags&suspended != 0)),
-	})
-	if t.succeeded(s) == 0 {
-		return 0
-	}
-	return child.Handle
 }
 
 func getModuleHandle(t *Thread, a struct{ name stringPtr }) uint32 {
@@ -83,35 +64,10 @@ func getModuleHandle(t *Thread, a struct{ name stringPtr }) uint32 {
 	return m.Pointer
 }
 
-func win32Wait(milliseconds, alertable uint32) *Wait {
-	return &Wait{Alertable: alertable != 0, Timeout: Timeout{Set: milliseconds != infinite, Ticks: -int64(milliseconds) * ticksPerMillisecond}}
-}
-
-type win32WaitArgs struct {
-	object                  handle
-	milliseconds, alertable uint32
-}
-
-func waitForSingleObject(t *Thread, a win32WaitArgs) status {
-	return t.waitResult(t.waitOnHandle(a.object, win32Wait(a.milliseconds, a.alertable)))
-}
-
-func waitForMultipleObjects(t *Thread, a struct {
-	count                        uint32
-	handles                      ptr
-	all, milliseconds, alertable uint32
-}) status {
-	waitType := uint32(waitAny)
-	if a.all != 0 {
-		waitType = waitAll
+// length takes null for an empty string.
+func (c charset) length(t *Thread, a struct{ text ptr }) uint32 {
+	if a.text == 0 {
+		return 0
 	}
-	return t.waitResult(t.waitOnHandles(a.count, a.handles, waitType, win32Wait(a.milliseconds, a.alertable)))
-}
-
-// waitResult passes on a wait's status, which Win32 numbers as NT does, unless it is a failure.
-func (t *Thread) waitResult(s status) status {
-	if t.succeeded(s) == 0 {
-		return waitFailed
-	}
-	return s
+	return uint32(len(t.readText(a.text, c)))
 }
