@@ -14,7 +14,7 @@ const (
 	maxCode = 128 << 20
 
 	// maxRegion is about how many guest instructions one translation takes in.
-	maxRegion = 1500
+	maxRegion = 3000
 )
 
 // cache is the translations that are in use. Native code changes no guest code

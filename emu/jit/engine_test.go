@@ -56,6 +56,7 @@ func TestWhatAlwaysFaultsStopsRaisingSignals(t *testing.T) {
 	for name, body := range map[string]ppc.Word{
 		"a device":               encode(ppc.Lwz, 5, 0, 4),
 		"data beside code":       encode(ppc.Stw, 3, -4, 6),
+		"a misaligned vector":    encode(ppc.Lvx, 1, 1, 7),
 		"division by zero":       encode(ppc.Divw, 5, 3, 0),
 		"a denormal":             encode(ppc.Fadd, 2, 2, 1),
 		"a denormal in a vector": encode(ppc.Vaddfp, 2, 2, 1),
@@ -65,7 +66,7 @@ func TestWhatAlwaysFaultsStopsRaisingSignals(t *testing.T) {
 			for _, space := range p.spaces {
 				space.MapDevice(deviceAddr, mem.PageSize, new(counterDevice))
 			}
-			p.start(func(s *ppc.State) { s.GPR[4], s.GPR[6], s.FPR[1], s.VR[1][2] = deviceAddr, codeAddr, 1, 1 })
+			p.start(func(s *ppc.State) { s.GPR[4], s.GPR[6], s.GPR[7], s.FPR[1], s.VR[1][2] = deviceAddr, codeAddr, 4, 1, 1 })
 			p.mustRun(t, 30_000, ppc.Budget)
 			if stats := p.jit.Stats(); stats.Signals < maxStrikes || stats.Signals > 2*maxStrikes {
 				t.Errorf("want a few signals: %+v", stats)

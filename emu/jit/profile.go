@@ -23,9 +23,9 @@ const (
 	caseReach  = 16 << 10
 	maxRetries = 10
 
-	// An instruction gets a slower treatment after maxStrikes signals. One in
-	// arithmetic counts only if it comes within strikeWindow native instructions of
-	// the last, which is about what the signal itself costs. An eager engine is there
+	// An instruction gets a slower treatment after maxStrikes signals. Unless it
+	// is a page fault, one counts only within strikeWindow native instructions of the
+	// last, which is about what the signal itself costs. An eager engine is there
 	// to test native code, and gives it more chances.
 	maxStrikes   = 4
 	eagerStrikes = 16
@@ -149,9 +149,9 @@ func (e *Engine) noteMissingCase(pc uint32, region *translate.Region) {
 }
 
 // noteFault deals with a signal, and reports whether a second try would get further.
-// The first touch of any memory raises one, and
-// opens it. Device registers, watched pages and code never open, and some
-// arithmetic meets a denormal every time: those must stop raising signals.
+// The first touch of any memory raises one, and opens it. Device registers, watched
+// pages and code never open, and some arithmetic meets a denormal every time: those
+// must stop raising signals.
 func (e *Engine) noteFault(pc uint32, region *translate.Region) (opened bool) {
 	e.stats.Signals++
 	opened, inMemory := e.arena.Admit()

@@ -8,6 +8,7 @@ const (
 	Vmovups      Vector = map0F | 0x10
 	VmovupsStore Vector = map0F | 0x11
 	Vmovaps      Vector = map0F | 0x28
+	VmovapsStore Vector = map0F | 0x29
 	Vmovd        Vector = prefix66 | map0F | 0x6E
 	VmovdStore   Vector = prefix66 | map0F | 0x7E
 	Vmovq        Vector = prefix66 | map0F | 0x6E | wide
@@ -121,7 +122,7 @@ const (
 
 // Shuffles.
 const (
-	Vpshufb    Vector = prefix66 | map0F38 | 0x00
+	Vpshufb    Vector = prefix66 | map0F38 // opcode 0
 	Vpinsrd    Vector = prefix66 | map0F3A | 0x22
 	Vpshufd    Vector = prefix66 | map0F | 0x70
 	Vpalignr   Vector = prefix66 | map0F3A | 0x0F

@@ -32,7 +32,7 @@ type Frame struct {
 	FaultPC   uintptr
 	FaultAddr uintptr
 	FaultCode uint64
-	Signal    uint64
+	Trap      uint64 // the processor's number for the exception
 
 	State  unsafe.Pointer // the thread's registers
 	Guest  uintptr        // the host address of guest address 0

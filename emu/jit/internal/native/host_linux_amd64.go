@@ -89,11 +89,11 @@ func unmap(p unsafe.Pointer, size uintptr) {
 func (a *Arena) Call(offset int32) { jump(a.Address(offset)) }
 
 // Admit opens the guest page at which the last fault happened. It reports whether
-// the same access would now succeed, and whether the fault was in memory at all.
+// the same access would now succeed, and whether it was a page fault at all.
 func (a *Arena) Admit() (opened, inMemory bool) {
-	const wasWrite = 2 // in a page fault's error code
+	const pageFault, wasWrite = 14, 2 // an exception's number, and a bit of its error code
 	f, wanted := &a.Frame, mem.Read
-	if f.Signal == uint64(unix.SIGFPE) {
+	if f.Trap != pageFault {
 		return false, false
 	}
 	if f.FaultCode&wasWrite != 0 {

@@ -6,6 +6,7 @@
 #define SIGINFO_ADDR 16
 #define UCONTEXT_RIP 168
 #define UCONTEXT_ERR 192
+#define UCONTEXT_TRAPNO 200
 
 // func features(leaf uint32) uint32
 TEXT ·features(SB), NOSPLIT, $0-12
@@ -45,7 +46,8 @@ TEXT handler<>(SB), NOSPLIT|NOFRAME, $0
 
 	SHLQ $const_sizeShift, AX
 	MOVQ R8, Frame_FaultPC(AX)
-	MOVQ DI, Frame_Signal(AX)
+	MOVQ UCONTEXT_TRAPNO(DX), CX
+	MOVQ CX, Frame_Trap(AX)
 	MOVQ SIGINFO_ADDR(SI), CX
 	MOVQ CX, Frame_FaultAddr(AX)
 	MOVQ UCONTEXT_ERR(DX), CX

@@ -187,7 +187,7 @@ func (c *compiler) comeBack(n *node) *node {
 func (c *compiler) fork(n *node) *node {
 	c.prepare(n, n.taken)
 	side := edge{c.path, n, n.taken, c.fragments.get()}
-	cond, next := amd64.Equal, n.next
+	cond := amd64.Equal
 	f, mask := crBit(n.test.value)
 	switch {
 	case n.test.onCTR:
@@ -214,13 +214,8 @@ func (c *compiler) fork(n *node) *node {
 	if !n.test.want {
 		cond = cond.Not()
 	}
-	// A back edge checks the budget, and that check's jump can be the one that closes the loop.
-	if goesBack(n, n.taken) {
-		c.path, side.path = side.path, c.path
-		cond, next, side.to = cond.Not(), n.taken, n.next
-	}
 	c.current.cond, c.current.taken = cond, side.code
 	c.queue = append(c.queue, side)
-	c.split()
-	return next
+	c.split().weight *= n.share(n.next)
+	return n.next
 }

@@ -40,7 +40,7 @@ func (c *compiler) planBudget() {
 			n.credit = credit{n.need, n.need}
 		}
 		n.safe = min(n.safe, n.need)
-		left := n.credit.after(len(n.instrs))
+		left := n.after(len(n.instrs))
 		if !n.staysInRegion() {
 			left = entryCredit
 		}
@@ -48,7 +48,7 @@ func (c *compiler) planBudget() {
 			if goesBack(n, to) {
 				continue
 			}
-			weight := n.frequency * c.share(n, to)
+			weight := n.frequency * n.share(to)
 			if to == n.taken {
 				weight *= 2 // code for it would come before the fork, and so cost both sides
 			}

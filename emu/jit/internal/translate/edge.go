@@ -69,6 +69,9 @@ func (c *compiler) emitEntry(n *node) {
 		c.queue = c.queue[:len(c.queue)-1]
 		c.resume(&e.path)
 		c.begin(e.code, e.from)
+		if e.from != nil {
+			e.code.weight *= e.from.share(e.to)
+		}
 		c.follow(e.from, e.to)
 	}
 }

@@ -140,7 +140,7 @@ func (t *Translator) slotsOf(f flag) *slots {
 func (t *Translator) recoverFlags(s *ppc.State, where *site) {
 	status, next := &t.arena.Frame.Status, where.recipes
 	for f := range where.pending.all {
-		r, slots := &t.sites.recipes[next], t.slotsOf(f)
+		r, slots := &t.recipes[next], t.slotsOf(f)
 		next++
 		for n, in := range r.in {
 			switch in {

@@ -58,6 +58,7 @@ type node struct {
 	target      uint32
 	taken, next *node
 	cases       []*node // by address
+	isCase      bool
 	tables      []*jumpTable
 	rare        bool // a fork is expected not to come here
 
@@ -124,7 +125,9 @@ func (c *compiler) discover(pc uint32, limit int) {
 	c.prune()
 }
 
-func (c *compiler) isWarm(n *node) bool { return n == c.entry || c.source.Runs(n.pc) >= minRuns }
+func (c *compiler) isWarm(n *node) bool {
+	return n == c.entry || n.isCase || c.source.Runs(n.pc) >= minRuns
+}
 
 // omit leaves a block to some other region.
 func (n *node) omit() { *n = node{place: n.place, ending: leaves, target: n.pc} }
@@ -205,7 +208,7 @@ func (g *graph) cutOverlaps() {
 			continue
 		}
 		if inner != nil && inner.returnTo == n.returnTo && inner.pc < n.end() {
-			*n = node{place: n.place, instrs: n.instrs[:(inner.pc-n.pc)/4], next: inner}
+			*n = node{place: n.place, isCase: n.isCase, instrs: n.instrs[:(inner.pc-n.pc)/4], next: inner}
 		}
 		inner = n
 	}
@@ -230,7 +233,7 @@ func (c *compiler) isSmallLeaf(start uint32) bool {
 			reached = append(reached, pc)
 		}
 	}
-	for n := 0; n < len(reached); n++ {
+	for n := 0; n != len(reached); n++ { // which grows
 		var i instr
 		pc := reached[n]
 		if len(reached) > maxInlined || !c.fetch(pc, &i) || i.op == ppc.Bcctr {

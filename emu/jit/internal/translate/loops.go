@@ -5,9 +5,6 @@ import (
 	"slices"
 )
 
-// trips is a guess at how often a loop goes round each time that it is entered.
-const trips = 8
-
 // loop is a strongly connected part of the graph. The outermost stands for the
 // whole region, and has no header.
 type loop struct {
@@ -37,6 +34,7 @@ type plan struct {
 	position  int   // in graph.order
 	arrivals  int   // edges into it
 	frequency float32
+	shares    [2]float32 // of a fork's traffic: next's and taken's
 
 	sets flagSet // by its instructions
 	dead flagSet // overwritten before anything can observe them
@@ -68,7 +66,10 @@ func (c *compiler) findLoops() {
 	c.entry.arrivals, c.entry.frequency = 1, 1
 	for _, n := range c.order {
 		n.findLiveFlags()
-		c.passOnFrequency(n)
+		if n.ending == forks {
+			c.orient(n)
+		}
+		n.passOnFrequency()
 	}
 	for _, n := range c.order {
 		n.findThreading()
@@ -179,49 +180,4 @@ func (n *node) findLiveFlags() {
 	for l := n.loop; l != nil; l = l.parent {
 		l.sets |= n.sets
 	}
-}
-
-func (c *compiler) passOnFrequency(n *node) {
-	if n.isHeader() {
-		n.frequency = max(n.frequency, 1.0/trips) * trips
-	}
-	for to := range n.successors {
-		if to.arrivals++; !goesBack(n, to) {
-			to.frequency += n.frequency * c.share(n, to)
-		}
-	}
-}
-
-// share guesses how much of a block's traffic takes one of its edges.
-func (c *compiler) share(n, to *node) float32 {
-	switch {
-	case to.rare:
-		return 1.0 / (trips * trips)
-	case !n.loop.contains(to):
-		return 1.0 / trips
-	case n.ending == switches:
-		return 1 / float32(len(n.cases))
-	case n.taken == nil || n.taken.rare || !n.loop.contains(n.taken) || !n.loop.contains(n.next):
-		return 1
-	case len(n.instrs) == 0:
-		return 0.5
-	}
-	// The profile is of a few runs, so it only shifts an even guess. Either side
-	// may also be reached in other ways, so a count is believed only if it is below the fork's.
-	const doubt = 4
-	runs := c.source.Runs(n.end() - 4)
-	next, taken := min(c.source.Runs(n.next.pc), runs), runs
-	if len(n.taken.instrs) > 0 {
-		taken = min(c.source.Runs(n.taken.pc), runs)
-	}
-	switch {
-	case next < runs:
-		taken = runs - next
-	case taken < runs:
-		next = runs - taken
-	}
-	if to == n.taken {
-		next, taken = taken, next
-	}
-	return float32(next+doubt) / float32(next+taken+2*doubt)
 }

@@ -37,7 +37,8 @@ func (f flag) set() flagSet       { return 1 << f }
 func (s flagSet) has(f flag) bool { return s&f.set() != 0 }
 
 func (s flagSet) all(yield func(flag) bool) {
-	for ; s != 0 && yield(flag(bits.TrailingZeros16(uint16(s)))); s &= s - 1 {
+	for s != 0 && yield(flag(bits.TrailingZeros16(uint16(s)))) {
+		s &= s - 1
 	}
 }
 

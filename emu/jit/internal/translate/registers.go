@@ -22,7 +22,8 @@ func (s *hostSet) put(host operand, present bool) {
 }
 
 func (s hostSet) all(yield func(operand) bool) {
-	for ; s != 0 && yield(operand(bits.TrailingZeros32(uint32(s)))); s &= s - 1 {
+	for s != 0 && yield(operand(bits.TrailingZeros32(uint32(s)))) {
+		s &= s - 1
 	}
 }
 

@@ -28,7 +28,8 @@ func (c *compiler) endWithSwitch(n *node, i *instr) {
 		return
 	}
 	for _, pc := range c.source.Cases(n.end() - 4) {
-		n.ending, n.cases = switches, append(n.cases, c.blockAt(place{pc: pc}))
+		to := c.blockAt(place{pc: pc})
+		n.ending, n.cases, to.isCase = switches, append(n.cases, to), true
 	}
 }
 

@@ -35,7 +35,7 @@ type Treatment uint8
 // Each is slower than the one before, and raises fewer signals.
 const (
 	Trusting    Treatment = iota
-	Wary                  // it has met NaNs, denormals or overflows, and looks out for them
+	Wary                  // it has met NaNs, denormals or misalignment, and looks out for them
 	Interpreted           // it gets no native code
 )
 

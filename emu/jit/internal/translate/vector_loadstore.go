@@ -9,9 +9,9 @@ import (
 // guest's own bytes would not have, the interpreter sorts it out.
 func vectorLoadStoreRules() ruleSet {
 	const loads, stores = indexed | stops, indexed | stops | noResult
-	whole := vector(loads, lvx)
+	element := vector(loads, lvx)
 	return ruleSet{
-		ppc.Lvx: whole, ppc.Lvebx: whole, ppc.Lvehx: whole, ppc.Lvewx: whole, ppc.Stvx: vector(stores, stvx),
+		ppc.Lvx: vector(loads, lvx), ppc.Stvx: vector(stores, stvx), ppc.Lvebx: element, ppc.Lvehx: element, ppc.Lvewx: element,
 		ppc.Lvlx: vector(loads, loadPart), ppc.Lvrx: vector(loads, loadPart),
 		ppc.Stvlx: vector(stores, storePart), ppc.Stvrx: vector(stores, storePart),
 		ppc.Stvebx: storeElement(b8), ppc.Stvehx: storeElement(b16), ppc.Stvewx: storeElement(b32),
@@ -25,18 +25,27 @@ func (c *compiler) alignAddress(size int) {
 	c.mayFault()
 }
 
+// wholeBlock returns the address for a whole vector. That of an lvx or stvx is nearly
+// always aligned already, and the host's aligned move traps if it is not.
+func (c *compiler) wholeBlock(i *instr) operand {
+	if i.wary || i.op != ppc.Lvx && i.op != ppc.Stvx {
+		c.loadAddress(i)
+		c.alignAddress(vectorSize)
+		return guestAtRDX
+	}
+	at := c.address(i).InGS()
+	c.mayFault()
+	return at
+}
+
 func lvx(c *compiler, v lanes) {
-	c.loadAddress(v.instr)
-	c.alignAddress(vectorSize)
-	c.V2(amd64.Vmovups, x0, guestAtRDX)
+	c.V2(amd64.Vmovaps, x0, c.wholeBlock(v.instr))
 	c.V(amd64.Vpshufb, v.d, x0, c.constant(swapWords))
 }
 
 func stvx(c *compiler, v lanes) {
 	c.V(amd64.Vpshufb, x0, v.c, c.constant(swapWords))
-	c.loadAddress(v.instr)
-	c.alignAddress(vectorSize)
-	c.V2(amd64.VmovupsStore, x0, guestAtRDX)
+	c.V2(amd64.VmovapsStore, x0, c.wholeBlock(v.instr))
 }
 
 // spreadOffset puts the address in rdx, and its offset within its block in every byte of x0.
