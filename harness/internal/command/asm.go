@@ -10,16 +10,6 @@ type asmCmd struct {
 	Out     string   `short:"o" required:"" type:"output" placeholder:"FILE" help:"The XEX2 file to write."`
 }
 
-func init() {
-	register(row{
-		name:    "asm",
-		help:    "Assemble and link sources into a XEX2 executable.",
-		detail:  "The entry is _start. An undefined symbol that names a system export becomes an import.",
-		example: "xeparity asm main.s util.s -o default.xex",
-		new:     func() runner { return new(asmCmd) },
-	})
-}
-
 func (c *asmCmd) Run(env *Env) error {
 	im, err := asm.AssembleFiles(c.Sources, asm.Options{Origin: func(path string) (string, int) {
 		env.Protect(path)

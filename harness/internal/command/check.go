@@ -10,15 +10,6 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/snapshot"
 )
 
-func init() {
-	register(row{
-		name: "check", help: "Run a guest and print its digest.",
-		detail:  "Only the digest goes to standard output. The guest's output and why it stopped go to standard error.",
-		example: "xeparity check default.xex -n 50M --stable-digest --expect boot.json",
-		new:     func() runner { return new(checkCmd) },
-	})
-}
-
 type checkCmd struct {
 	StableDigest bool   `help:"Leave out all that varies between runs. Every digest does, so this changes nothing."`
 	Out          string `short:"o" type:"output" placeholder:"FILE" help:"Write the digest to FILE too."`

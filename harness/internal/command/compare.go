@@ -16,16 +16,6 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/rules"
 )
 
-func init() {
-	register(row{
-		name: "compare", help: "Run a guest twice, and diff the state at entry, the events and the digests.",
-		detail: "It exits by the comparison alone: two runs that stop at the same fault are equal. " +
-			"A title that never ends needs -n; Ctrl-C compares what has run so far.",
-		example: "xeparity compare default.xex -n 50M --out result",
-		new:     func() runner { return new(compareCmd) },
-	})
-}
-
 type compareCmd struct {
 	runFlags
 	Out      string  `short:"o" type:"output" placeholder:"DIR" help:"Keep both snapshots, logs and digests in DIR, with report.md, report.json and report.html."`

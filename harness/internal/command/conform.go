@@ -22,15 +22,6 @@ type conformCmd struct {
 	Verbose bool `short:"v" help:"Also give each file's counts, and name the skipped cases."`
 }
 
-func init() {
-	register(row{
-		name:    "conform",
-		help:    "Run instruction tests in Xenia's annotated-assembly format.",
-		example: "xeparity conform xenia/src/xenia/cpu/ppc/testing --engine interp",
-		new:     func() runner { return new(conformCmd) },
-	})
-}
-
 func (c *conformCmd) Run(env *Env) error {
 	// Each case runs once, so only an eager JIT would be tested at all.
 	newEngine, err := c.engineNamed(cmp.Or(env.Engine(c.Engine), defaultEngine()), true)

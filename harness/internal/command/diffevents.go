@@ -18,15 +18,6 @@ type diffEventsCmd struct {
 	ValidateIdentical bool             `xor:"strict" help:"Absorb and skip nothing; for two runs of one engine."`
 }
 
-func init() {
-	register(row{
-		name:    "diff-events",
-		help:    "Find the first divergence of each thread in two event logs.",
-		example: "xeparity diff-events --canary canary.jsonl --ours ours.jsonl --out report.md",
-		new:     func() runner { return new(diffEventsCmd) },
-	})
-}
-
 func (c *diffEventsCmd) Run(env *Env) error {
 	accepted, err := rules.Load(c.Rules)
 	if err != nil {

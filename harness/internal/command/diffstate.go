@@ -23,16 +23,6 @@ type diffStateCmd struct {
 	ValidateIdentical bool   `xor:"strict" help:"Compare skipped and optional keys too; for two runs of one engine."`
 }
 
-func init() {
-	register(row{
-		name:    "diff-state",
-		help:    "Catalogue the differences between two snapshots.",
-		detail:  "It exits with 2, STOP, if the two sides did not load the same image or do not stand at its entry point.",
-		example: "xeparity diff-state --canary snap/canary --ours snap/ours --out report.md",
-		new:     func() runner { return new(diffStateCmd) },
-	})
-}
-
 func (c *diffStateCmd) Run(env *Env) (err error) {
 	options := statediff.Options{Identical: c.ValidateIdentical, Disassemble: disassembleWord}
 	if options.Rules, err = rules.Load(c.Rules); err != nil {

@@ -14,16 +14,6 @@ type disasmCmd struct {
 	mapFlags
 }
 
-func init() {
-	register(row{
-		name:    "disasm",
-		help:    "Disassemble a guest's code.",
-		detail:  "A function that no symbol names is called sub_ and its address, if the executable's unwind table lists it.",
-		example: "xeparity disasm default.xex --at _start -n 20",
-		new:     func() runner { return new(disasmCmd) },
-	})
-}
-
 func (c *disasmCmd) Run(env *Env) error {
 	guest, err := openGuest(env, c.Guest)
 	if err != nil {

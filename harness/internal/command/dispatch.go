@@ -47,7 +47,7 @@ func dispatch(args []string, env *Env) (err error) {
 	case name == "help" || isHelpFlag(name):
 		name, args = args[0], []string{"--help"}
 	}
-	r, ok := table[name]
+	r, ok := lookup(name)
 	if !ok {
 		return fmt.Errorf("unknown command %q\nSee '%s --help'", name, program)
 	}

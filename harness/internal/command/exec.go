@@ -8,14 +8,6 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/record"
 )
 
-func init() {
-	register(row{
-		name: "exec", help: "Run a guest, and print its debug output and why it stopped.",
-		example: "xeparity exec default.xex -n 50M --snapshot-dir snap --event-log ours.jsonl",
-		new:     func() runner { return new(execCmd) },
-	})
-}
-
 type execCmd struct {
 	sessionFlags
 	GDB string `name:"gdb" placeholder:"ADDRESS" help:"Wait for GDB at a port on loopback, HOST:PORT or unix:PATH. With --stop-at-event, it starts there."`

@@ -16,15 +16,6 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/report"
 )
 
-func init() {
-	register(row{
-		name: "explore", help: "Search thread schedules for one that changes the outcome.",
-		detail:  "Each is held against the run that exec gives with the same flags. --seed also chooses the schedules, and -n bounds each run.",
-		example: "xeparity explore race.s --schedules 10K --shard 1/4 --out noise.rules",
-		new:     func() runner { return new(exploreCmd) },
-	})
-}
-
 type exploreCmd struct {
 	Schedules Count  `default:"1000" placeholder:"N" help:"How many schedules to try, in all shards together."`
 	Shard     shard  `default:"1/1" placeholder:"I/N" help:"Try only the I-th of N equal parts."`

@@ -29,7 +29,7 @@ func printVersion(w io.Writer) {
 func printOverview(w io.Writer) {
 	fmt.Fprint(w, "xeparity finds the first place where two Xbox 360 emulators part ways.\n\n",
 		"Usage: xeparity COMMAND [flags]\n\n")
-	for _, r := range sortedRows() {
+	for _, r := range table() {
 		fmt.Fprintf(w, "  %s\n%s      $ %s\n", r.name, wrap(r.help, "      "), r.example)
 	}
 	fmt.Fprint(w, "\nExit codes: 0 no divergence; 1 a divergence, a failed test or a guest's fault;\n",

@@ -9,15 +9,6 @@ type infoCmd struct {
 	JSON  bool   `name:"json" help:"Print one JSON object."`
 }
 
-func init() {
-	register(row{
-		name:    "info",
-		help:    "Describe a guest: its headers, hashes and sections, and how far each import is supported.",
-		example: "xeparity info default.xex --json",
-		new:     func() runner { return new(infoCmd) },
-	})
-}
-
 func (c *infoCmd) Run(env *Env) error {
 	guest, err := openGuest(env, c.Guest)
 	if err != nil {

@@ -13,15 +13,6 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/report"
 )
 
-func init() {
-	register(row{
-		name: "locate", help: "Find the first instruction after which two engines differ.",
-		detail:  "An engine is interp, jit, or gdb:ADDRESS for a GDB stub that has loaded GUEST: a port, HOST:PORT or unix:PATH.",
-		example: "xeparity locate guest.elf --canary gdb:1234 --ours interp --emit case.s",
-		new:     func() runner { return new(locateCmd) },
-	})
-}
-
 const stubPrefix = "gdb:"
 
 type locateCmd struct {
@@ -135,7 +126,7 @@ func (c *locateCmd) conclude(env *Env, result locate.Result) error {
 		return errEndless
 	case d == nil:
 		if !c.Quiet {
-			fmt.Fprintf(env.Stdout, "%s: %s\n", env.Style.Good("no divergence"), report.Plain(result.End))
+			fmt.Fprintf(env.Stdout, "%s: %s\n", env.Style.Good("No divergence"), report.Plain(result.End))
 		}
 		return nil
 	}

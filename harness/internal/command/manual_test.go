@@ -38,7 +38,7 @@ terminal only; 'NO_COLOR=1' turns colour off there too.
 
 func manual() string {
 	var index, pages strings.Builder
-	for _, r := range sortedRows() {
+	for _, r := range table() {
 		fmt.Fprintf(&index, "| [%s](#%[1]s) | %s |\n", r.name, report.Prose(r.help))
 		usage, options := describe(r)
 		fmt.Fprintf(&pages, "\n## %s\n\n`%s`\n\n%s\n\n", r.name, usage, report.Prose(strings.TrimSpace(r.help+" "+r.detail)))
@@ -66,7 +66,7 @@ func TestManualIsCurrent(t *testing.T) {
 }
 
 func TestEveryCommandIsDescribedAndItsExampleParses(t *testing.T) {
-	for _, r := range sortedRows() {
+	for _, r := range table() {
 		line, _, _ := strings.Cut(r.example, " > ")
 		args, ok := strings.CutPrefix(line, program+" "+r.name)
 		env := &Env{Stdout: io.Discard, Getenv: func(string) string { return "" }}

@@ -18,15 +18,6 @@ type newCmd struct {
 	Name string `arg:"" help:"The scenario's name, by custom area_behaviour, or its path. A bare name goes into testdata/scripts if that folder exists."`
 }
 
-func init() {
-	register(row{
-		name:    "new",
-		help:    "Write a small scenario that passes, to start from.",
-		example: "xeparity new event_wakes_waiter",
-		new:     func() runner { return new(newCmd) },
-	})
-}
-
 func (c *newCmd) Run(env *Env) error {
 	dir, name := filepath.Split(strings.TrimSuffix(c.Name, scenario.Extension))
 	if strings.Trim(name, ".") == "" {

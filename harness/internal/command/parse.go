@@ -3,13 +3,14 @@ package command
 import (
 	"fmt"
 	"reflect"
+	"sync"
 
 	"github.com/alecthomas/kong"
 )
 
 // parser reads the arguments of one command. Building it costs as much as
-// running a small guest, so only the called command's is built, and each row
-// keeps its idle ones.
+// running a small guest, so only the called command's is built, and idle
+// ones are kept.
 type parser struct {
 	*kong.Kong
 	flags runner // what kong fills in
@@ -18,6 +19,9 @@ type parser struct {
 	env             *Env
 	inputs, outputs []string
 }
+
+// idleParsers holds a *sync.Pool for each command's name.
+var idleParsers sync.Map
 
 func newParser(r row) *parser {
 	p := &parser{flags: r.new()}
@@ -33,11 +37,13 @@ func newParser(r row) *parser {
 
 // parse fills in a new struct of the row's command from args and env.
 func parse(r row, args []string, env *Env) (runner, error) {
-	p, ok := r.parsers.Get().(*parser)
+	entry, _ := idleParsers.LoadOrStore(r.name, new(sync.Pool))
+	idle, _ := entry.(*sync.Pool)
+	p, ok := idle.Get().(*parser)
 	if !ok {
 		p = newParser(r)
 	}
-	defer r.parsers.Put(p)
+	defer idle.Put(p)
 	p.env, p.inputs, p.outputs = env, nil, nil
 	for _, flag := range p.Model.Flags {
 		flag.Set = false // kong resets the values, but not this

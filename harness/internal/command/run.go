@@ -22,16 +22,6 @@ type runCmd struct {
 	Verbose bool     `short:"v" help:"Show every line and its output, also of scenarios that pass."`
 }
 
-func init() {
-	register(row{
-		name:    "run",
-		help:    "Run scenarios, each on both engines, with no Go toolchain.",
-		detail:  "A scenario can start programs, so run only those that you trust.",
-		example: "xeparity run testdata/scripts",
-		new:     func() runner { return new(runCmd) },
-	})
-}
-
 // NewRunner returns a scenario runner that knows this table and this host's engines.
 func NewRunner(goldenDir string, updateCommand func(path string) string) *scenario.Runner {
 	engines := slices.Compact([]string{interpEngine, defaultEngine()})

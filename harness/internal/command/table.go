@@ -1,17 +1,12 @@
 // Package command is the one table of xeparity's commands, which serves both
-// the binary and scenarios. Each command is a kong struct in a file of its own,
-// and adds its row to the table from there.
+// the binary and scenarios. Each command is a kong struct in a file of its own.
 //
 // A string or []string field tagged type:"input" or type:"output" is a path. It
 // is resolved against the working folder, and an output that names an input is
 // refused before the command runs. An env:"NAME" tag reads the Env's variables.
 package command
 
-import (
-	"maps"
-	"slices"
-	"sync"
-)
+import "slices"
 
 // runner is a command's struct, with its flags filled in.
 type runner interface {
@@ -27,21 +22,102 @@ type row struct {
 	detail  string // more for the command's own help, if needed
 	example string // a whole command line, which a test parses
 	new     func() runner
-
-	parsers *sync.Pool
 }
 
-var table = map[string]row{}
-
-func register(r row) {
-	r.parsers = new(sync.Pool)
-	table[r.name] = r
+// table lists the commands, the main job first. It is a function because "run" leads back to it.
+func table() []row {
+	return []row{{
+		name: "compare",
+		help: "Run a guest twice, and diff the state at entry, the events and the digests.",
+		detail: "It exits by the comparison alone: two runs that stop at the same fault are equal. " +
+			"A title that never ends needs -n; Ctrl-C compares what has run so far.",
+		example: "xeparity compare default.xex -n 50M --out result",
+		new:     func() runner { return new(compareCmd) },
+	}, {
+		name:    "diff-state",
+		help:    "Catalogue the differences between two snapshots.",
+		detail:  "It exits with 2, STOP, if the two sides did not load the same image or do not stand at its entry point.",
+		example: "xeparity diff-state --canary snap/canary --ours snap/ours --out report.md",
+		new:     func() runner { return new(diffStateCmd) },
+	}, {
+		name:    "diff-events",
+		help:    "Find the first divergence of each thread in two event logs.",
+		example: "xeparity diff-events --canary canary.jsonl --ours ours.jsonl --out report.md",
+		new:     func() runner { return new(diffEventsCmd) },
+	}, {
+		name:    "locate",
+		help:    "Find the first instruction after which two engines differ.",
+		detail:  "An engine is interp, jit, or gdb:ADDRESS for a GDB stub that has loaded GUEST: a port, HOST:PORT or unix:PATH.",
+		example: "xeparity locate share.elf --canary interp --ours gdb:./qemu.sock --emit divw.s",
+		new:     func() runner { return new(locateCmd) },
+	}, {
+		name:    "explore",
+		help:    "Search thread schedules for one that changes the outcome.",
+		detail:  "Each is held against the run that exec gives with the same flags. --seed also chooses the schedules, and -n bounds each run.",
+		example: "xeparity explore race.s --schedules 100 --shard 1/4 --out noise.rules",
+		new:     func() runner { return new(exploreCmd) },
+	}, {
+		name:    "exec",
+		help:    "Run a guest, and print its debug output and why it stopped.",
+		example: "xeparity exec default.xex -n 50M --snapshot-dir snap --event-log ours.jsonl",
+		new:     func() runner { return new(execCmd) },
+	}, {
+		name:    "check",
+		help:    "Run a guest and print its digest.",
+		detail:  "Only the digest goes to standard output. The guest's output and why it stopped go to standard error.",
+		example: "xeparity check default.xex -n 50M --stable-digest --expect boot.json",
+		new:     func() runner { return new(checkCmd) },
+	}, {
+		name:    "run",
+		help:    "Run scenarios, each on both engines, with no Go toolchain.",
+		detail:  "A scenario can start programs, so run only those that you trust.",
+		example: "xeparity run testdata/scripts",
+		new:     func() runner { return new(runCmd) },
+	}, {
+		name:    "new",
+		help:    "Write a small scenario that passes, to start from.",
+		example: "xeparity new event_wakes_waiter",
+		new:     func() runner { return new(newCmd) },
+	}, {
+		name:    "conform",
+		help:    "Run instruction tests in Xenia's annotated-assembly format.",
+		example: "xeparity conform xenia/src/xenia/cpu/ppc/testing --engine interp",
+		new:     func() runner { return new(conformCmd) },
+	}, {
+		name:    "asm",
+		help:    "Assemble and link sources into a XEX2 executable.",
+		detail:  "The entry is _start. An undefined symbol that names a system export becomes an import.",
+		example: "xeparity asm main.s util.s -o default.xex",
+		new:     func() runner { return new(asmCmd) },
+	}, {
+		name:    "disasm",
+		help:    "Disassemble a guest's code.",
+		detail:  "A function that no symbol names is called sub_ and its address, if the executable's unwind table lists it.",
+		example: "xeparity disasm default.xex --at _start -n 20",
+		new:     func() runner { return new(disasmCmd) },
+	}, {
+		name:    "info",
+		help:    "Describe a guest: its headers, hashes and sections, and how far each import is supported.",
+		example: "xeparity info default.xex --json",
+		new:     func() runner { return new(infoCmd) },
+	}, {
+		name:    "trace",
+		help:    "Turn an event log into Chrome trace JSON, which Perfetto opens.",
+		example: "xeparity trace ours.jsonl -o trace.json",
+		new:     func() runner { return new(traceCmd) },
+	}, {
+		name:    "emitter",
+		help:    "Print the C99 header with which your own engine writes snapshots and event logs.",
+		example: "xeparity emitter -o xeparity.h",
+		new:     func() runner { return new(emitterCmd) },
+	}}
 }
 
-func sortedRows() []row {
-	var rows []row
-	for _, name := range slices.Sorted(maps.Keys(table)) {
-		rows = append(rows, table[name])
+func lookup(name string) (row, bool) {
+	rows := table()
+	i := slices.IndexFunc(rows, func(r row) bool { return r.name == name })
+	if i < 0 {
+		return row{}, false
 	}
-	return rows
+	return rows[i], true
 }

@@ -15,15 +15,6 @@ type traceCmd struct {
 	Out string `short:"o" required:"" type:"output" placeholder:"FILE" help:"Where to write the trace."`
 }
 
-func init() {
-	register(row{
-		name:    "trace",
-		help:    "Turn an event log into Chrome trace JSON, which Perfetto opens.",
-		example: "xeparity trace ours.jsonl -o trace.json",
-		new:     func() runner { return new(traceCmd) },
-	})
-}
-
 func (c *traceCmd) Run(env *Env) error {
 	size, err := event.Size(c.Log)
 	if err != nil {

@@ -27,7 +27,7 @@ func (r Report) Verdict() string {
 	case r.ExitCode == statediff.Stopped:
 		verdict = "STOP: " + pair + " did not start equal."
 	case r.ExitCode != 0:
-		verdict = "Divergence between " + pair + "."
+		verdict = "DIVERGENCE between " + pair + "."
 	case r.Sides[0].Stopped != r.Sides[1].Stopped:
 		verdict = "No divergence between " + pair + "."
 	case r.Interrupted:
