@@ -36,15 +36,10 @@ func (t *Thread) queueAPC(mode uint8, a apc) {
 
 func (t *Thread) queuedAPCs() int { return len(t.userAPCs) + len(t.kernelAPCs) }
 
-func (t *Thread) hasAPC(object ptr) bool {
-	return slices.ContainsFunc(t.userAPCs, object.names) || slices.ContainsFunc(t.kernelAPCs, object.names)
-}
-
 func (t *Thread) removeAPC(object ptr) {
-	t.userAPCs, t.kernelAPCs = slices.DeleteFunc(t.userAPCs, object.names), slices.DeleteFunc(t.kernelAPCs, object.names)
+	named := func(a apc) bool { return a.object == object }
+	t.userAPCs, t.kernelAPCs = slices.DeleteFunc(t.userAPCs, named), slices.DeleteFunc(t.kernelAPCs, named)
 }
-
-func (p ptr) names(a apc) bool { return a.object == p }
 
 func (t *Thread) discardAPCs() {
 	left := slices.Concat(t.kernelAPCs, t.userAPCs)

@@ -21,10 +21,20 @@ func rtlCompareMemory(t *Thread, a struct {
 	size          uint32
 }) uint32 {
 	n := uint32(0)
+	for a.size-n >= 8 && t.k.sameDoubleword(a.first+ptr(n), a.second+ptr(n)) {
+		n += 8
+	}
 	for n < a.size && t.read8(a.first+ptr(n)) == t.read8(a.second+ptr(n)) {
 		n++
 	}
 	return n
+}
+
+// sameDoubleword reports false, and does not fault, if either cannot be read.
+func (k *Kernel) sameDoubleword(first, second ptr) bool {
+	a, okA := k.space.Load(uint32(first), 8)
+	b, okB := k.space.Load(uint32(second), 8)
+	return okA && okB && a == b
 }
 
 type patternArgs struct {

@@ -27,7 +27,8 @@ type timer struct {
 	Header
 	alarm *alarm // nil unless it is set
 	// setter is the thread that gets its APC, or nil if it has none.
-	setter *Thread
+	setter    *Thread
+	apcQueued bool
 }
 
 func (m *timer) manual() bool { return m.k.peek8(m.body()+dispatcherType) == notificationTimer }
@@ -74,11 +75,13 @@ func (m *timer) set(timeout int64, milliseconds int32, expired func()) bool {
 func (m *timer) cancel() bool {
 	wasSet := m.alarm != nil
 	m.k.cancel(m.alarm)
-	if m.setter != nil {
+	if m.apcQueued {
 		m.setter.removeAPC(m.body())
+	}
+	if m.setter != nil {
 		m.setter.timers = without(m.setter.timers, m)
 	}
-	m.alarm, m.setter = nil, nil
+	m.alarm, m.setter, m.apcQueued = nil, nil, false
 	return wasSet
 }
 
@@ -162,11 +165,13 @@ func ntSetTimerEx(t *Thread, a struct {
 	due := int64(t.read64(ptr(a.due)))
 	m.returnState(t, a.formerOut)
 	m.set(due, a.period, func() {
-		if a.routine == 0 || t.hasAPC(m.body()) {
+		if a.routine == 0 || m.apcQueued {
 			return
 		}
+		m.apcQueued = true
 		now := t.k.systemTime()
 		t.queueAPC(a.mode, apc{object: m.body(), run: func(t *Thread) {
+			m.apcQueued = false
 			t.call(uint32(a.routine), uint32(a.context), uint32(now), uint32(now>>32))
 		}})
 	})

@@ -69,11 +69,36 @@ func (s *Space) findFree(low, high, count, align int, topDown bool) (int, bool) 
 		case obstacle == first+count:
 			return first, true
 		case topDown:
-			high = obstacle
+			last := obstacle - count
+			for last >= low && s.starts(last/64, count, align)<<(63-last%64) == 0 {
+				last = last&^63 - 1
+			}
+			high = last + count
 		default:
 			low = obstacle + 1
+			for low < high && s.starts(low/64, count, align)>>(low%64) == 0 {
+				low = low&^63 + 64
+			}
 		}
 	}
+}
+
+// starts returns a bit for each of a word's pages, clear if the run cannot start
+// there. It lets a search pass many small holes at once.
+func (s *Space) starts(word, count, align int) uint64 {
+	free, next := ^s.reserved[word], ^s.reserved[min(word+1, len(s.reserved)-1)]
+	for run, want := 1, min(count, 64); run < want && free != 0; {
+		step := min(run, want-run)
+		free &= free>>step | next<<(64-step)
+		next &= next >> step
+		run += step
+	}
+	return free & alignedBits[min(bits.TrailingZeros(uint(align)), 6)]
+}
+
+// alignedBits has every bit set, then every second, every fourth, and so on.
+var alignedBits = [...]uint64{
+	0xFFFFFFFFFFFFFFFF, 0x5555555555555555, 0x1111111111111111, 0x0101010101010101, 0x0001000100010001, 0x0000000100000001, 1,
 }
 
 // scan returns the first page in [low, high) that is reserved, or free, as asked; else high.
