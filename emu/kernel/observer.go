@@ -16,7 +16,8 @@ type Observer interface {
 	Close(t *Thread, o Object, handle uint32)
 	// Destroy comes when the kernel forgets an object, which the guest cannot tell.
 	Destroy(o Object)
-	// Wait comes before every wait on objects, even one that will not block.
+	// Wait comes before every wait on objects, even one that will not block,
+	// except for a read-write lock.
 	Wait(t *Thread, w *Wait)
 	ThreadCreate(parent, child *Thread)
 	ThreadExit(t *Thread, code uint32)

@@ -11,6 +11,8 @@ const (
 	// maxIdleDispatches ends a run in which system threads keep waking on
 	// timers but no guest instruction will ever run again.
 	maxIdleDispatches = 1 << 18
+	// maxStuck is how long callbacks may run without waking any of the title's own threads: a minute.
+	maxStuck = 60_000 * millisecond
 )
 
 // scheduler decides who runs. Nothing in it depends on where Run stops, so a
@@ -31,6 +33,7 @@ type scheduler struct {
 	ringing     bool // an alarm's function is running
 
 	idleDispatches int
+	stuckSince     uint64    // when only callbacks were left that could wake the title, or never
 	eligible       []*Thread // scratch
 }
 
@@ -113,6 +116,10 @@ func (k *Kernel) dispatch(yielding *Thread) {
 	previous := k.current
 	k.current = nil
 	k.idleDispatches++
+	if len(k.ready) == 0 && k.stuck() {
+		k.stop = &Stop{Kind: Deadlock, Reason: "only callbacks have run for a minute"}
+		return
+	}
 	if k.idleDispatches > maxIdleDispatches || len(k.ready) == 0 && !k.idle() {
 		k.stop = &Stop{Kind: Deadlock}
 		return
@@ -127,6 +134,23 @@ func (k *Kernel) dispatch(yielding *Thread) {
 	}
 	k.current, k.lastOn[t.CPU] = t, t
 	k.sliceEnd = k.after(slice)
+	if t.Role == "" {
+		k.stuckSince = never
+	}
+}
+
+// stuck, asked while no thread is ready, reports whether the title has long had
+// nothing to hope for but ticks such as the vertical blank, which never end.
+func (k *Kernel) stuck() bool {
+	isTick := func(a *alarm) bool { return a.period != 0 && a.period <= blankPeriod && a.due <= k.clock+blankPeriod }
+	for _, a := range k.timers.alarms {
+		if !isTick(a) {
+			k.stuckSince = never
+			return false
+		}
+	}
+	k.stuckSince = min(k.stuckSince, k.clock)
+	return k.clock-k.stuckSince >= maxStuck
 }
 
 // eligibleThreads leaves out the ready threads whose processor is held at

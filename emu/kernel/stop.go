@@ -31,7 +31,7 @@ type Stop struct {
 	Thread   *Thread // nil in a deadlock
 	PC       uint32  // the instruction concerned; for a kernel call, the branch to it
 	ExitCode uint32
-	// Reason says what the fault was, or names the missing export.
+	// Reason says what the fault was, names the missing export, or qualifies a deadlock.
 	Reason string
 	Watch  mem.Watch
 	// Err is set, in a Fault, when the host failed rather than the guest.

@@ -73,7 +73,9 @@ func (x *Explainer) Stop(stop kernel.Stop) string {
 	case kernel.Unimplemented:
 		what = fmt.Sprintf("missing export %s, called by thread %d from %s", reason, stop.Thread.ID, x.Place(stop.PC))
 	case kernel.Deadlock:
-		what = "deadlock"
+		if what = "deadlock"; reason != "" {
+			what += ": " + reason
+		}
 	case kernel.Budget:
 		what = fmt.Sprintf("budget used up with thread %d at %s", stop.Thread.ID, x.Place(stop.PC))
 	default:
