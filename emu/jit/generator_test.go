@@ -45,7 +45,7 @@ var (
 		ppc.Lwz, ppc.Stw, ppc.Lbzu, ppc.Lwzx,
 	}
 	commonSingle = []ppc.Op{ppc.Lfs, ppc.Lfs, ppc.Stfs, ppc.Fadds, ppc.Fmuls, ppc.Fmadds, ppc.Fnmsubs, ppc.Fmr, ppc.Fcmpu, ppc.Fctiwz, ppc.Frsp, ppc.Cror}
-	commonDouble = []ppc.Op{ppc.Lfd, ppc.Stfd, ppc.Fsub, ppc.Fmul, ppc.Fmadd, ppc.Fneg, ppc.Fsel, ppc.Fcmpu, ppc.Fctid, ppc.Fcfid, ppc.Mffs}
+	commonDouble = []ppc.Op{ppc.Lfd, ppc.Stfd, ppc.Fsub, ppc.Fmul, ppc.Fmadd, ppc.Fneg, ppc.Fsel, ppc.Fcmpu, ppc.Fctid, ppc.Fcfid, ppc.Frsqrte}
 	commonVector = []ppc.Op{ppc.Lvx128, ppc.Stvx128, ppc.Vaddfp, ppc.Vmaddfp, ppc.Vmulfp128, ppc.Vcmpgtfp, ppc.Vspltw, ppc.Vor, ppc.Vmsum3fp128}
 )
 
@@ -65,14 +65,12 @@ func drawProgram(t *rapid.T) *program {
 	g.Tame = true
 	g.registers, g.fields = 2+g.IntN(len(freeGPRs)-1), 1+g.IntN(3)*g.IntN(4)
 	g.awkward = g.IntN(2) * g.IntN(20)
-	g.ops = [][]ppc.Op{commonInteger}
-	for _, ops := range [][]ppc.Op{commonSingle, commonDouble, commonVector} {
-		if g.IntN(3) == 0 {
-			g.ops = append(g.ops, ops)
-		}
+	common := [][]ppc.Op{commonInteger, commonSingle, commonDouble, commonVector}
+	for range 1 + g.IntN(3) {
+		g.ops = append(g.ops, choose(g.Rand, common...))
 	}
 	for family := range ppc.FamilySystem + 1 {
-		if family != ppc.FamilyBranch && g.IntN(3) == 0 {
+		if family != ppc.FamilyBranch && g.IntN(6) == 0 {
 			g.ops = append(g.ops, slices.DeleteFunc(slices.Collect(ppc.Ops()), func(op ppc.Op) bool { return op.Family() != family }))
 		}
 	}
@@ -117,6 +115,8 @@ func (g *program) write(blocks int) {
 		n := len(ends) - 2
 		g.words[ends[n]] = g.conditional(ppc.Bc, choose(g.Rand, starts[n], ends[n+1])-ends[n])
 		g.words[ends[n+1]] = encode(ppc.Bclr, always)
+		// Reading LR keeps a function from being inlined, and writing it makes it return elsewhere.
+		g.words[ends[n+1]-1] = choose(g.Rand, encode(ppc.Ori), encode(ppc.Ori), encode(ppc.Mfspr, 0, ppc.SprLR), encode(ppc.Mtspr, ppc.SprLR, firstTarget+1))
 	}
 	for n, at := range ends[:blocks] {
 		to := starts[min(max(n+g.IntN(8)-3, 0), blocks)]
@@ -182,6 +182,9 @@ func (g *program) instruction() ppc.Word {
 				w = o.Set(w, g.Int64N(4*int64(g.fields)))
 			default:
 			}
+		}
+		if op == ppc.Cmpl && g.IntN(2) == 0 { // an operand that an update will change
+			w = encode(op, int64(w.BF()), 0, dataBase, edgeBase)
 		}
 		if op.Family() == ppc.FamilyLoadStore && g.IntN(100) >= g.awkward {
 			w = g.aim(op, w)

@@ -217,11 +217,10 @@ func (c *compiler) evaluate(f flag, shift uint8) {
 	}
 }
 
-// settle writes flags to their homes.
+// settle writes flags to their homes. Settling lastArithmetic clears the two after
+// it, so neither may be settled while it stays pending. Whatever sets it sets them too,
+// so a set of flags that comes from instructions never asks for that.
 func (c *compiler) settle(flags flagSet) {
-	if flags&c.pending&statusFlags != 0 {
-		flags |= lastArithmetic.set() // it comes first, and clears the other two
-	}
 	for f := range (c.pending & flags).all {
 		c.settleOne(f)
 		c.drop(f.set())

@@ -25,9 +25,10 @@ var (
 	}
 )
 
-// The record forms, the estimates and the moves of FPSCR are left to the interpreter.
+// The record forms and the moves of FPSCR are left to the interpreter.
 func floatRules() ruleSet {
 	rules := ruleSet{
+		ppc.Fres: {fres, setsStatus}, ppc.Frsqrte: {frsqrte, setsStatus},
 		ppc.Frsp: {frsp, setsStatus}, ppc.Fcfid: {fcfid, setsStatus},
 		ppc.Fctiw: toInteger(amd64.Vcvtsd2siL), ppc.Fctiwz: toInteger(amd64.Vcvttsd2siL),
 		ppc.Fctid: toInteger(amd64.Vcvtsd2siQ), ppc.Fctidz: toInteger(amd64.Vcvttsd2siQ),

@@ -28,12 +28,12 @@ func (c *compiler) screenOperands(i *instr) {
 // screen exits unless a number is zero, or its exponent is within reach of 0. It keeps rdx.
 func (c *compiler) screen(value operand, f *format, reach uint32) {
 	// Doubling the high word drops the sign, and leaves the exponent at the top.
-	bias, shift := uint32(exponentBias), 24
+	bias, shift := uint32(exponentBias), exponentShift+1
 	if f == singles {
 		reach = min(reach, exponentBias-1)
 		c.V2(amd64.VmovdStore, value, rax)
 	} else {
-		bias, shift = 1023, 21
+		bias, shift = doubleBias, highExponentShift+1
 		c.V2(amd64.VmovqStore, value, rax)
 		c.Shift(amd64.Shr, b64, rax, 32)
 	}

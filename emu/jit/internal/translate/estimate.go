@@ -9,7 +9,7 @@ import (
 )
 
 // The host's own estimates differ from the guest's, so these follow the same
-// table of straight lines as the interpreter.
+// tables as the interpreter.
 
 // The fields of a single.
 const (
@@ -18,6 +18,68 @@ const (
 	exponentShift  = 23
 	exponentBias   = 127
 )
+
+// The fields of a double's high word, which holds all of a scalar estimate.
+const (
+	highExponentShift = 20
+	doubleBias        = 1023
+)
+
+func fres(c *compiler, i *instr) {
+	const reach, indexBits, fractionBits = 120, 7, 12 // within reach, the result is a normal single
+	var table [len(fpu.Reciprocals) / 4]ppc.Vector
+	for n, fraction := range fpu.Reciprocals {
+		table[n/4][n%4] = (2*doubleBias-1)<<highExponentShift + uint32(fraction)<<(highExponentShift-fractionBits)
+	}
+	c.lookUpEstimate(i, table[:], indexBits, singleSign-1, reach)
+	// Subtracting the operand's top twelve bits negates its exponent, and brings its sign.
+	c.Do(amd64.And, b32, rdx, imm(-1<<highExponentShift))
+	c.putEstimate(i)
+}
+
+func frsqrte(c *compiler, i *instr) {
+	const indexBits, fractionBits, evenExponent = 3, 8, 8
+	var table [len(fpu.ReciprocalRoots) / 4]ppc.Vector
+	for n := range fpu.ReciprocalRoots {
+		fraction := uint32(fpu.ReciprocalRoots[n^evenExponent])
+		table[n/4][n%4] = (doubleBias-1+(doubleBias+1)/2)<<highExponentShift + fraction<<(highExponentShift-fractionBits)
+	}
+	c.lookUpEstimate(i, table[:], indexBits, math.MaxUint32, doubleBias-1)
+	c.Do(amd64.Add, b32, rdx, imm(1<<highExponentShift))
+	c.Shift(amd64.Shr, b32, rdx, highExponentShift+1)
+	c.Shift(amd64.Shl, b32, rdx, highExponentShift)
+	c.putEstimate(i)
+}
+
+// lookUpEstimate puts in eax the entry for an operand's top bits, and in edx its high
+// word. It exits unless that word, masked, is positive and has its exponent within reach of 0.
+func (c *compiler) lookUpEstimate(i *instr, table []ppc.Vector, indexBits uint8, mask, reach uint32) {
+	c.require(scalarReady)
+	highWord := func(dst operand) {
+		c.V2(amd64.VmovqStore, c.double(i.a), dst)
+		c.Shift(amd64.Shr, b64, dst, 32)
+	}
+	highWord(rax)
+	c.mask(rdx, rax, uint64(mask))
+	c.Do(amd64.Sub, b32, rdx, imm((doubleBias-reach)<<highExponentShift))
+	c.Do(amd64.Cmp, b32, rdx, imm((2*reach+1)<<highExponentShift))
+	c.exitIf(amd64.AboveOrEqual, Unusual)
+
+	c.Shift(amd64.Shr, b32, rax, highExponentShift-indexBits)
+	c.Do(amd64.And, b32, rax, imm(4*len(table)-1))
+	c.To(amd64.Lea, b64, rdx, c.constant(table[0], table[1:]...))
+	c.Mov(b32, rax, amd64.At(rdx, 0).Indexed(rax, 2))
+	highWord(rdx)
+}
+
+// putEstimate takes the result's high word as eax - edx.
+func (c *compiler) putEstimate(i *instr) {
+	c.postponeStatus(i)
+	c.Do(amd64.Sub, b32, rax, rdx)
+	c.Shift(amd64.Shl, b64, rax, 32)
+	c.V2(amd64.Vmovq, c.get(i.d), rax)
+	c.putFloat(i.d, c.get(i.d), doubles)
+}
 
 func vrefp(c *compiler, v lanes) {
 	const largest = 252 // above this exponent, the reciprocal is a denormal
