@@ -3,7 +3,6 @@ package command
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -37,10 +36,11 @@ func (c *compareCmd) Run(env *Env) error {
 		return err
 	}
 	if c.Out == "" {
-		if options.LogDir, err = os.MkdirTemp("", "xeparity-compare"); err != nil {
+		var remove func()
+		if options.LogDir, remove, err = outfile.Scratch(); err != nil {
 			return err
 		}
-		defer os.RemoveAll(options.LogDir)
+		defer remove()
 	} else if err := env.CheckOutputs(slices.Concat(options.Recording(0).Outputs(), options.Recording(1).Outputs())...); err != nil {
 		return err
 	}

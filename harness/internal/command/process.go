@@ -17,8 +17,14 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/report"
 )
 
-// gracePeriod is how long an interrupted command has to close its files.
-const gracePeriod = 3 * time.Second
+const (
+	// gracePeriod is how long an interrupted command has to finish its files,
+	// unless it is interrupted again.
+	gracePeriod = 10 * time.Second
+	// echoPeriod is how soon a second signal is taken for the same one:
+	// timeout(1) signals both its child and the child's group.
+	echoPeriod = 200 * time.Millisecond
+)
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
@@ -58,6 +64,10 @@ func watchSignals(cancel context.CancelCauseFunc) {
 	go func() {
 		<-interrupts
 		cancel(errInterrupted)
+		time.Sleep(echoPeriod)
+		for len(interrupts) > 0 {
+			<-interrupts
+		}
 		select {
 		case <-interrupts:
 		case <-time.After(gracePeriod):

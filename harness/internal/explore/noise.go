@@ -16,6 +16,7 @@ import (
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/event"
 	"github.com/xeparity/xeparity/harness/internal/eventdiff"
+	"github.com/xeparity/xeparity/harness/internal/outfile"
 	"github.com/xeparity/xeparity/harness/internal/record"
 	"github.com/xeparity/xeparity/harness/internal/rules"
 )
@@ -60,11 +61,11 @@ func (c counter) Call(t *kernel.Thread, e *kernel.Export, args kernel.Args) {
 // one that was searched, and one that --seed gives, as a user's logs have.
 func (e *Explorer) Noise(ctx context.Context, schedules uint64) (*Noise, error) {
 	n := &Noise{}
-	dir, err := os.MkdirTemp("", "xeparity-explore")
+	dir, remove, err := outfile.Scratch()
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
+	defer remove()
 	reference := &logged{path: filepath.Join(dir, "reference")}
 	err = e.log(reference, func(c emu.Config) (Outcome, error) { return e.run(ctx, c, false) })
 	batch := make([]logged, runtime.GOMAXPROCS(0))

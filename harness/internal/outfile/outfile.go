@@ -105,8 +105,25 @@ type draft struct {
 
 var unfinished = struct {
 	sync.Mutex
-	drafts map[*draft]bool
-}{drafts: map[*draft]bool{}}
+	drafts  map[*draft]bool
+	scratch map[string]bool
+}{drafts: map[*draft]bool{}, scratch: map[string]bool{}}
+
+// Scratch makes a temporary folder, which remove or Abandon deletes.
+func Scratch() (dir string, remove func(), err error) {
+	unfinished.Lock()
+	defer unfinished.Unlock()
+	if dir, err = os.MkdirTemp("", "xeparity"); err != nil {
+		return "", nil, err
+	}
+	unfinished.scratch[dir] = true
+	return dir, func() {
+		_ = os.RemoveAll(dir) // it holds nothing of the user's
+		unfinished.Lock()
+		defer unfinished.Unlock()
+		delete(unfinished.scratch, dir)
+	}, nil
+}
 
 // Abandon removes all unfinished output and blocks every later write. It is for
 // a process that is about to exit without unwinding.
@@ -114,6 +131,9 @@ func Abandon() {
 	unfinished.Lock()
 	for d := range unfinished.drafts {
 		d.remove()
+	}
+	for dir := range unfinished.scratch {
+		_ = os.RemoveAll(dir)
 	}
 }
 

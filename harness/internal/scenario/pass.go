@@ -45,11 +45,11 @@ func (p *pass) run() error {
 		p.updatedText = p.script.text
 		return nil
 	}
-	dir, err := os.MkdirTemp("", "xeparity-scenario")
+	dir, remove, err := outfile.Scratch()
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer remove()
 	private := filepath.Join(dir, p.script.name+Extension)
 	if err := os.WriteFile(private, p.script.text, 0o666); err != nil {
 		return err
