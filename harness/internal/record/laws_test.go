@@ -13,6 +13,7 @@ import (
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/jit"
 	"github.com/xeparity/xeparity/emu/kernel"
+	"github.com/xeparity/xeparity/emu/mem"
 	_ "github.com/xeparity/xeparity/emu/testflags"
 	"github.com/xeparity/xeparity/harness/internal/digest"
 	"github.com/xeparity/xeparity/harness/internal/record"
@@ -157,6 +158,7 @@ func TestDigestSeesEveryPart(t *testing.T) {
 			{"cpu_sha256", func() { thread.CTR ^= bit }},
 			{"cpu_sha256", func() { thread.FPSCR ^= 1 << i }},
 			{"memory_sha256", func() { flip(thread.StackLimit + uint32(i)) }},
+			{"memory_sha256", func() { flip(thread.StackLimit + mem.PageSize - 1 - uint32(i)) }}, // in a page that is in use
 			{"memory_sha256", func() { flip(0xA0FFFF00 + uint32(i)) }},
 			{"kernel_sha256", func() { thread.Priority++ }},
 		}
