@@ -55,17 +55,18 @@ type Kernel struct {
 	objects objectTable
 	pool    pool
 
-	main     *Thread
-	lastID   uint32
-	lastCPU  uint8
-	exited   hash.Hash // over the last registers of threads that are gone
-	process  uint32
-	title    *Module
-	modules  []*Module
-	thunks   map[uint32]*Export // by the address of their sc
-	exported map[*Export]uint32 // the addresses of variables
-	skipped  []Skipped
-	args     argBuffers
+	main      *Thread
+	lastID    uint32
+	lastCPU   uint8
+	exited    hash.Hash // over the last registers of threads that are gone
+	lingering []*Thread // gone, but with their addresses
+	process   uint32
+	title     *Module
+	modules   []*Module
+	thunks    map[uint32]*Export // by the address of their sc
+	exported  map[*Export]uint32 // the addresses of variables
+	skipped   []Skipped
+	args      argBuffers
 
 	executive executiveState
 	io        ioState

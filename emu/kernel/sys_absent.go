@@ -6,10 +6,11 @@ package kernel
 func init() {
 	implement(full("DmIsDebuggerPresent", always(uint32(0))))
 	const (
+		noCache     = "The machine has no cache."
 		xbdmSuccess = uint32(0x02DA0000)
 		xbdmFailure = uint32(0x82DA0000)
 	)
-	implementAll("The machine has no cache.", always(uint32(0)), "KeLockL2", "KeUnlockL2")
+	implement(answers("KeLockL2", noCache, uint32(0)), ignored("KeUnlockL2", noCache))
 	implementAll("The routine is never called: the run ends with the title.", ignore,
 		"ExRegisterTitleTerminateNotification", "HalRegisterPowerDownNotification")
 	implementAll("The routine is never called: nothing happens that it would be told of.", ignore,

@@ -177,7 +177,7 @@ func mmQueryStatistics(t *Thread, a struct{ statistics ptr }) status {
 // mmCreateKernelStack returns the top of a stack, as fibers use. The caller
 // finds the limit by subtracting the size.
 func mmCreateKernelStack(t *Thread, a struct{ size uint32 }) ptr {
-	limit, err := t.k.allocateStack(a.size, mem.ReadWrite)
+	limit, err := t.k.allocateStack(a.size, mem.ReadWrite, false)
 	if err != nil {
 		return 0
 	}

@@ -36,12 +36,12 @@ type Thread struct {
 	// Frames holds the guest code under the callbacks that it is in, outermost first.
 	Frames []Frame
 
-	start     func(t *Thread) (exitCode uint32)
-	co        coroutine
-	inside    *Export
-	hasMemory bool // the addresses of its stack, TLS and PCR are still its own
+	start  func(t *Thread) (exitCode uint32)
+	co     coroutine
+	inside *Export
 
 	blocked, exiting, exited bool
+	joined                   bool // a wait for it has been satisfied
 	// suspendCount is what the guest has asked for, and suspensions what has taken effect.
 	suspendCount, suspensions uint32
 	exitCode                  uint32
@@ -160,7 +160,7 @@ func (t *Thread) exit(code uint32) {
 	k.exited.Write(t.AppendRegisters(nil))
 	k.threads = without(k.threads, t)
 	k.updateReady(t)
-	t.discardStack()
+	t.linger()
 	release(t)
 	k.current = nil
 	panic(unwind{})
@@ -179,8 +179,15 @@ func (t *Thread) runDown() {
 	t.discardAPCs()
 }
 
+func (t *Thread) acquire(*Thread) bool {
+	t.joined = true
+	return false
+}
+
 func (t *Thread) destroy() {
-	t.freeMemory()
+	if t.joined {
+		t.stopLingering()
+	}
 	delete(t.k.objects.threads, t.ID)
 }
 

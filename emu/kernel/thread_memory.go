@@ -1,9 +1,6 @@
 package kernel
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/ppc"
 )
@@ -65,13 +62,13 @@ func (t *Thread) allocateMemory(stackSize uint32) bool {
 	if size > mem.PhysicalSize || tlsSize > mem.PhysicalSize {
 		return false
 	}
-	block, err := k.allocateStack(uint32(size)+2*stackGuard, mem.NoAccess)
+	block, err := k.allocateStack(uint32(size)+2*stackGuard, mem.NoAccess, t.Role != "")
 	if err != nil {
 		return false
 	}
 	t.StackLimit = block + stackGuard
 	t.StackBase = t.StackLimit + uint32(size)
-	t.TLSSize, t.hasMemory = uint32(tlsSize), true
+	t.TLSSize = uint32(tlsSize)
 	t.TLS, t.PCR = uint32(k.allocate(max(t.TLSSize, mem.PageSize))), uint32(k.allocate(mem.PageSize))
 	if _, err := k.space.Protect(t.StackLimit, uint32(size), mem.ReadWrite); err != nil || t.TLS == 0 || t.PCR == 0 {
 		t.freeMemory()
@@ -80,35 +77,10 @@ func (t *Thread) allocateMemory(stackSize uint32) bool {
 	return true
 }
 
-// discardStack is all that a thread gives up as it exits. It keeps its
-// addresses while anything refers to it, as in Xenia. Otherwise the next
-// thread's stack, and so the id of an event on it, would depend on whether the
-// schedule had let this one finish.
-func (t *Thread) discardStack() {
-	_ = t.k.space.Decommit(t.StackLimit, t.StackBase-t.StackLimit) // the guest may have freed it itself
-}
-
 func (t *Thread) freeMemory() {
-	if t.hasMemory {
-		t.hasMemory = false
-		_, _ = t.k.space.Release(t.StackLimit - stackGuard) // the guest may have freed it itself
-		t.k.deallocate(ptr(t.TLS))
-		t.k.deallocate(ptr(t.PCR))
-	}
-}
-
-// allocateStack takes back what exited threads keep if it must, since NT lets a title leak their handles.
-func (k *Kernel) allocateStack(size uint32, p mem.Protection) (uint32, error) {
-	request := mem.Request{Heap: mem.Virtual64K, Low: stackRegion, Size: size, Protection: p}
-	if addr, err := k.space.Alloc(request); err == nil {
-		return addr, nil
-	}
-	for _, id := range slices.Sorted(maps.Keys(k.objects.threads)) {
-		if t := k.objects.threads[id]; t.exited {
-			t.freeMemory()
-		}
-	}
-	return k.space.Alloc(request)
+	_, _ = t.k.space.Release(t.StackLimit - stackGuard) // the guest may have freed it itself
+	t.k.deallocate(ptr(t.TLS))
+	t.k.deallocate(ptr(t.PCR))
 }
 
 func (k *Kernel) tlsSlots() uint32 {

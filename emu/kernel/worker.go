@@ -20,7 +20,7 @@ const (
 
 // hire makes the thread, and reports whether the guest has left the memory for
 // it. Doing so in the call that asks for callbacks, and not at the first, keeps
-// the ids and stacks of the title's later threads from depending on the time.
+// the ids of the title's later threads from depending on the time.
 func (w *worker) hire(k *Kernel) bool {
 	if w.thread != nil && !w.thread.exited {
 		return true
