@@ -125,7 +125,9 @@ func (e *Engine) runNative(s *ppc.State, code int32, slice, budget uint64) ppc.S
 	e.resuming = resumeJumps
 	switch why {
 	case translate.Untranslated:
-		e.resuming = 0
+		if slice <= budget { // and so it was a region that wanted to go here
+			e.resuming = 0
+		}
 		return ppc.Stop{}
 	case translate.OutOfBudget:
 		if budget < translate.MaxStretch {

@@ -34,8 +34,8 @@ type Frame struct {
 	FaultCode uint64
 	Trap      uint64 // the processor's number for the exception
 
-	State  unsafe.Pointer // the thread's registers
-	Guest  uintptr        // the host address of guest address 0
+	State  uintptr // the thread's registers
+	Guest  uintptr // the host address of guest address 0
 	Table  uintptr
 	Target uintptr // the code to enter
 	GoSP   uintptr
@@ -76,7 +76,8 @@ type Slot struct {
 // Count is how often the interpreter has jumped to an instruction, and run it.
 type Count struct{ Arrivals, Runs uint8 }
 
-// Data is the start of an arena. Code follows it.
+// Data is the start of an arena. Code follows it. It holds no pointers: the garbage
+// collector would not see them, and its write barrier would follow stale ones.
 type Data struct {
 	Frame     Frame
 	_         [4096 - unsafe.Sizeof(Frame{})]byte

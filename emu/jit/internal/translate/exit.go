@@ -88,7 +88,8 @@ func (c *compiler) exit(why Reason) {
 // was within a region, which.
 func (t *Translator) Run(s *ppc.State, offset int32, instructions uint64) (Reason, *Region) {
 	f := &t.arena.Frame
-	f.State, f.Target = unsafe.Pointer(s), t.arena.Address(offset)
+	t.running = s
+	f.State, f.Target = uintptr(unsafe.Pointer(s)), t.arena.Address(offset)
 	f.Budget, f.Deadline = int64(instructions)-MinBudget, s.Clock+instructions
 	f.Ready = 0
 	setModes(&f.Modes, s)

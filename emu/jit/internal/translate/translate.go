@@ -73,8 +73,9 @@ type Translator struct {
 	// overflowed makes comparisons copy XER.SO. Until a guest sets it, they assume 0.
 	overflowed bool
 
-	compiler compiler  // kept for its buffers
-	scratch  ppc.State // for replaying an operation
+	running  *ppc.State // being here keeps it on the heap, where it does not move
+	compiler compiler   // kept for its buffers
+	scratch  ppc.State  // for replaying an operation
 }
 
 // New returns a translator that owns the arena's code.
