@@ -102,6 +102,27 @@ func TestRoundingUpToTheSmallestNormalUnderflows(t *testing.T) {
 	}
 }
 
+// Squares and quotients have no such check. These come as close from below as any can.
+func TestNearMissesOfTheSmallestNormalAgree(t *testing.T) {
+	needJIT(t)
+	for word, operands := range map[ppc.Word][2]float64{
+		encode(ppc.Fmul, 0, 1, 1):  {0x1p-511 - 0x1p-564},
+		encode(ppc.Fmuls, 0, 1, 1): {0x1p-63 - 0x1p-87},
+		encode(ppc.Fdiv, 0, 1, 2):  {0x1p-511 - 0x1p-563, 0x1p511 - 0x1p458},
+		encode(ppc.Fdivs, 0, 1, 2): {0x1p-63 - 0x1p-86, 0x1p63 - 0x1p39},
+	} {
+		p := newPair(t, assemble(word), nil, Options{Eager: true})
+		for rounding := range uint32(fpu.RN + 1) {
+			p.start(func(s *ppc.State) {
+				s.FPSCR, s.FPR[1], s.FPR[2] = fpu.XX|rounding, math.Float64bits(operands[0]), math.Float64bits(operands[1])
+			})
+			if p.mustRun(t, 100, ppc.Illegal); p.got.FPSCR&fpu.UX == 0 {
+				t.Errorf("%s did not underflow", ppc.Disassemble(word, 0))
+			}
+		}
+	}
+}
+
 func TestChangesToLinkedCodeTakeEffect(t *testing.T) {
 	needJIT(t)
 	const callee = codePages + mem.PageSize

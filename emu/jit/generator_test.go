@@ -44,9 +44,10 @@ var (
 		ppc.Cmpi, ppc.Cmpl, ppc.Cmp, ppc.Addi, ppc.Add, ppc.Or, ppc.Rlwinm, ppc.Srawi, ppc.AddicRc, ppc.Subfc, ppc.Adde, ppc.Subfe,
 		ppc.Lwz, ppc.Stw, ppc.Lbzu, ppc.Lwzx,
 	}
-	commonSingle = []ppc.Op{ppc.Lfs, ppc.Lfs, ppc.Stfs, ppc.Fadds, ppc.Fmuls, ppc.Fmadds, ppc.Fnmsubs, ppc.Fmr, ppc.Fcmpu, ppc.Fctiwz, ppc.Frsp, ppc.Cror}
-	commonDouble = []ppc.Op{ppc.Lfd, ppc.Stfd, ppc.Fsub, ppc.Fmul, ppc.Fmadd, ppc.Fneg, ppc.Fsel, ppc.Fcmpu, ppc.Fctid, ppc.Fcfid, ppc.Frsqrte}
-	commonVector = []ppc.Op{ppc.Lvx128, ppc.Stvx128, ppc.Vaddfp, ppc.Vmaddfp, ppc.Vmulfp128, ppc.Vcmpgtfp, ppc.Vspltw, ppc.Vor, ppc.Vmsum3fp128}
+	simpleInteger = []ppc.Op{ppc.Addi, ppc.Addis, ppc.Add, ppc.Subf, ppc.Neg, ppc.Or, ppc.Xori, ppc.Extsh, ppc.Rlwinm}
+	commonSingle  = []ppc.Op{ppc.Lfs, ppc.Lfs, ppc.Stfs, ppc.Fadds, ppc.Fmuls, ppc.Fmadds, ppc.Fnmsubs, ppc.Fmr, ppc.Fcmpu, ppc.Fctiwz, ppc.Frsp, ppc.Cror}
+	commonDouble  = []ppc.Op{ppc.Lfd, ppc.Stfd, ppc.Fsub, ppc.Fmul, ppc.Fmadd, ppc.Fneg, ppc.Fsel, ppc.Fcmpu, ppc.Fctid, ppc.Fcfid, ppc.Frsqrte}
+	commonVector  = []ppc.Op{ppc.Lvx128, ppc.Stvx128, ppc.Vaddfp, ppc.Vmaddfp, ppc.Vmulfp128, ppc.Vcmpgtfp, ppc.Vspltw, ppc.Vor, ppc.Vmsum3fp128}
 )
 
 // program is code with any control flow at all. It need not end, since the budget does.
@@ -99,6 +100,9 @@ func (g *program) write(blocks int) {
 	var ends, starts []int
 	block := func() {
 		starts = append(starts, len(g.words))
+		for range g.IntN(3) {
+			g.words = append(g.words, g.instructionOf(simpleInteger))
+		}
 		for range g.IntN(longest) {
 			g.words = append(g.words, g.instruction())
 		}
@@ -157,6 +161,8 @@ func (g *program) endBlock(at, to int) {
 		w[0], w[1] = encode(ppc.Mtspr, ppc.SprCTR, target), choose(g.Rand, encode(ppc.Bcctr, always), g.conditional(ppc.Bcctr, 0))|ppc.Word(g.IntN(2))
 	case 8:
 		w[0], w[1] = encode(ppc.Mtspr, ppc.SprLR, target), encode(ppc.Bclr, always)|ppc.Word(g.IntN(2))
+	case 10, 11, 12, 13: // over the start of the next block
+		w[0], w[1] = g.instruction(), g.conditional(ppc.Bc, 2+g.IntN(2))
 	case 9:
 		if g.IntN(100) < g.awkward {
 			w[1] = encode(ppc.Stw, sparePatch, 4*int64(to), codeBase)
@@ -166,9 +172,11 @@ func (g *program) endBlock(at, to int) {
 	}
 }
 
-func (g *program) instruction() ppc.Word {
+func (g *program) instruction() ppc.Word { return g.instructionOf(choose(g.Rand, g.ops...)) }
+
+func (g *program) instructionOf(ops []ppc.Op) ppc.Word {
 	for {
-		op := choose(g.Rand, choose(g.Rand, g.ops...)...)
+		op := choose(g.Rand, ops...)
 		w := g.Instruction(op)
 		for _, o := range op.Operands() {
 			switch o.Kind {

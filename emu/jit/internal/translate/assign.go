@@ -108,7 +108,7 @@ func (l *loop) assign() {
 		}
 	}
 	for host, r := range l.holds {
-		inherited := l.parent.holds[host] == r && l.parent.dirty.has(operand(host))
+		inherited := r.isGeneral() && l.parent.holds[host] == r && l.parent.dirty.has(operand(host))
 		if r != noReg && (l.writes[r] || inherited) {
 			l.dirty.add(operand(host))
 		}

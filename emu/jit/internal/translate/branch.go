@@ -184,37 +184,48 @@ func (c *compiler) comeBack(n *node) *node {
 	return n.next
 }
 
+// outcomesFor returns the outcomes of a pending field under which a test holds.
+func (r *recipe) outcomesFor(t test) outcomes {
+	_, mask := crBit(t.value)
+	return r.where(func(value uint8) bool { return value&mask != 0 == t.want })
+}
+
+// evaluateTest returns the host's condition for a test. It keeps rdx.
+func (c *compiler) evaluateTest(t test) amd64.Cond {
+	cond := amd64.NotEqual
+	f, mask := crBit(t.value)
+	switch r := &c.of[f]; {
+	case t.onCTR:
+		c.compare(b32, c.get(ctr), imm(t.value))
+		cond = amd64.Equal
+	case r.outcomesFor(t) != 0 && r.outcomesFor(t) != r.possible:
+		return c.compute(f)[r.outcomesFor(t)]
+	default:
+		c.settle(f.set())
+		c.Test(b8, f.home(), imm(mask))
+	}
+	if !t.want {
+		cond = cond.Not()
+	}
+	return cond
+}
+
 func (c *compiler) fork(n *node) *node {
 	c.prepare(n, n.taken)
 	side := edge{c.path, n, n.taken, c.fragments.get()}
-	cond := amd64.Equal
-	f, mask := crBit(n.test.value)
+	f, _ := crBit(n.test.value)
+	r, known := &c.of[f], !n.test.onCTR && c.pending.has(f)
+	taken := r.outcomesFor(n.test)
 	switch {
-	case n.test.onCTR:
-		c.compare(b32, c.get(ctr), imm(n.test.value))
-	case !c.pending.has(f):
-		c.Test(b8, f.home(), imm(mask))
-		cond = amd64.NotEqual
-	default:
-		r := &c.of[f]
-		set := r.where(func(value uint8) bool { return value&mask != 0 })
-		taken := set
-		if !n.test.want {
-			taken ^= r.possible
-		}
-		switch taken {
-		case r.possible:
-			return n.taken
-		case 0:
-			return n.next
-		}
-		cond = c.compute(f)[set]
+	case known && taken == r.possible:
+		return n.taken
+	case known && taken == 0:
+		return n.next
+	}
+	c.current.cond, c.current.taken = c.evaluateTest(n.test), side.code
+	if known {
 		side.of[f].possible, r.possible = taken, r.possible&^taken
 	}
-	if !n.test.want {
-		cond = cond.Not()
-	}
-	c.current.cond, c.current.taken = cond, side.code
 	c.queue = append(c.queue, side)
 	c.split().weight *= n.share(n.next)
 	return n.next

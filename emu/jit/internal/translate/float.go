@@ -41,7 +41,7 @@ func floatRules() ruleSet {
 		singles: {ppc.Fadds, ppc.Fsubs, ppc.Fmuls, ppc.Fdivs, ppc.Fsqrts, ppc.Fmadds, ppc.Fmsubs, ppc.Fnmadds, ppc.Fnmsubs},
 	} {
 		for n, op := range [...]operation{
-			sum(f.add), sum(f.sub), product(f.mul), product(f.div), sum(f.sqrt),
+			direct(f.add), direct(f.sub), product(f.mul), direct(f.div), direct(f.sqrt),
 			fused(f.multiplyAdd), fused(f.multiplySub), negatedFused(f.multiplyAdd), negatedFused(f.multiplySub),
 		} {
 			rules[ops[n]] = scalar(f, op)
@@ -184,9 +184,10 @@ func (c *compiler) keepAside(d operand, isOperand bool) {
 	c.hold(d, c.holds[d])
 }
 
-// Of two quiet NaNs, host and guest both pass on the first.
-
-func sum(op amd64.Vector) operation {
+// direct is an operation that needs no check. Of two quiet NaNs, host and guest both
+// pass on the first. A tiny sum is exact, and no quotient, root or square comes close
+// enough below the smallest normal number to round up to it.
+func direct(op amd64.Vector) operation {
 	return func(c *compiler, _ *format, d, a, b, _ operand) bool {
 		c.mayFault()
 		c.V(op, d, a, b)
@@ -195,7 +196,11 @@ func sum(op amd64.Vector) operation {
 }
 
 func product(op amd64.Vector) operation {
+	square := direct(op)
 	return func(c *compiler, f *format, d, a, b, _ operand) bool {
+		if a == b {
+			return square(c, f, d, a, a, a)
+		}
 		c.keepAside(d, d == a || d == b)
 		c.V(op, d, a, b)
 		c.trapIfTiny(f, d)

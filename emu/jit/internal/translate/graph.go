@@ -50,7 +50,8 @@ type place struct {
 // such as the return of a conditional return, and is emitted wherever it is reached.
 type node struct {
 	place
-	instrs []instr
+	instrs  []instr
+	guarded int // how many of them, at the end, run only if the test fails
 
 	ending      ending
 	test        test
@@ -122,6 +123,9 @@ func (c *compiler) discover(pc uint32, limit int) {
 		}
 	}
 	c.cutOverlaps()
+	for _, n := range c.blocks {
+		c.absorbSkipped(n)
+	}
 	c.prune()
 }
 

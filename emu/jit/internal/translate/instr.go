@@ -175,7 +175,9 @@ func (i *instr) liveBefore() flagSet {
 // translate emits the nth instruction of the current block.
 func (c *compiler) translate(i *instr, n int) {
 	needed := i.live&^i.sets | i.reads
-	c.preserve(i.d, needed)
+	if n < len(c.block.instrs)-c.block.guarded { // a guarded one first reads the flag
+		c.preserve(i.d, needed)
+	}
 	c.preserve(i.updated(), needed)
 	c.allocate(i, n)
 	if i.wary && i.op.Family() == ppc.FamilyFloat {

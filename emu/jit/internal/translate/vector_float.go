@@ -20,7 +20,7 @@ var packed = &format{
 func vectorFloatRules() ruleSet {
 	const nearest, down, up, toZero = 0, 1, 2, 3
 	return ruleSet{
-		ppc.Vaddfp: packedRule(0, sum, amd64.Vaddps), ppc.Vsubfp: packedRule(0, sum, amd64.Vsubps),
+		ppc.Vaddfp: packedRule(0, direct, amd64.Vaddps), ppc.Vsubfp: packedRule(0, direct, amd64.Vsubps),
 		ppc.Vmulfp128: packedRule(0, product, amd64.Vmulps),
 		ppc.Vmaddfp:   packedRule(usesC, fused, amd64.Vfmadd231ps), ppc.Vnmsubfp: packedRule(usesC, negatedFused, amd64.Vfmsub231ps),
 		ppc.Vmsum3fp128: vectorFloat(usesA|usesB, dot), ppc.Vmsum4fp128: vectorFloat(usesA|usesB, dot),
