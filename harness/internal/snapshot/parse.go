@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -23,16 +24,20 @@ const (
 
 // parser builds the Values of one file.
 type parser struct {
+	text   string
 	dec    *jsontext.Decoder
 	values int
 }
 
-// Parse reads one JSON object as tolerantly as a snapshot's files. Its errors start with the line.
-func Parse(data []byte) (*Value, error) { return parseClean(textfile.Clean(data)) }
-
-// parseClean is Parse for text that is already clean.
-func parseClean(text []byte) (*Value, error) {
-	p := parser{dec: jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true))}
+// Parse reads one JSON object as tolerantly as a snapshot's files. Its errors
+// start with the line. The result shares data, which must not change afterwards.
+func Parse(data []byte) (*Value, error) {
+	text := data
+	// JSON takes CRLF as it is, and cleaning would copy a dump twice.
+	if !bytes.HasPrefix(data, []byte("{")) {
+		text = textfile.Clean(data)
+	}
+	p := parser{text: unsafe.String(unsafe.SliceData(text), len(text)), dec: jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true))}
 	v, err := p.value()
 	if err == nil {
 		err = p.end(v)
@@ -70,12 +75,13 @@ func (p *parser) value() (*Value, error) {
 	case '[':
 		return p.container(Array, ']')
 	}
-	raw, err := p.dec.ReadValue()
+	kind := p.dec.PeekKind()
+	literal, err := p.literal()
 	if err != nil {
 		return nil, err
 	}
-	v := &Value{kind: Number, text: string(raw)}
-	switch raw.Kind() {
+	v := &Value{kind: Number, text: literal}
+	switch kind {
 	case '"':
 		v.kind, v.text = String, unquote(v.text)
 	case 'n':
@@ -84,6 +90,13 @@ func (p *parser) value() (*Value, error) {
 		v.kind = Bool
 	}
 	return v, nil
+}
+
+// literal returns the next scalar or key as the file spells it.
+func (p *parser) literal() (string, error) {
+	raw, err := p.dec.ReadValue()
+	end := int(p.dec.InputOffset())
+	return p.text[end-len(raw) : end], err
 }
 
 // unquote leaves a string that is not Unicode as it is spelled: decoding would
@@ -108,11 +121,11 @@ func (p *parser) container(kind Kind, closer jsontext.Kind) (*Value, error) {
 	for p.dec.PeekKind() != closer {
 		var key string
 		if kind == Map {
-			raw, err := p.dec.ReadValue()
+			quoted, err := p.literal()
 			if err != nil {
 				return nil, err
 			}
-			key = unquote(string(raw))
+			key = unquote(quoted)
 		}
 		item, err := p.value()
 		if err != nil {

@@ -39,7 +39,7 @@ func Read(dir string) (*Tree, error) {
 	} else if !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file, but a snapshot is a folder", dir)
 	}
-	t, err := read(dir, func(name string) ([]byte, error) { return readWithinLimit(filepath.Join(dir, name)) })
+	t, err := read(dir, func(name string) ([]byte, error) { return textfile.Read(filepath.Join(dir, name), MaxFileSize) })
 	if err != nil || len(t.Files) > 0 {
 		return t, err
 	}
@@ -64,7 +64,7 @@ func (e Encoded) Tree() (*Tree, error) {
 
 // ReadFile is Parse for a file that is no part of a snapshot.
 func ReadFile(path string) (*Value, error) {
-	data, err := readWithinLimit(path)
+	data, err := textfile.Read(path, MaxFileSize)
 	if err != nil {
 		return nil, err
 	}
@@ -73,19 +73,6 @@ func ReadFile(path string) (*Value, error) {
 		return nil, fmt.Errorf("%s:%w", path, err)
 	}
 	return v, nil
-}
-
-func readWithinLimit(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a file", path)
-	case info.Size() > MaxFileSize:
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, MaxFileSize>>20)
-	}
-	return os.ReadFile(path)
 }
 
 func read(dir string, load func(name string) ([]byte, error)) (*Tree, error) {
@@ -129,17 +116,16 @@ func (t *Tree) add(dir, name string, listing *Value, load func(string) ([]byte, 
 	} else if err != nil {
 		return err
 	}
-	text := textfile.Clean(saved)
 	// Git and Windows change line ends without anyone's editing the file.
-	if listing != nil && !hashIs(listed, saved) && !hashIs(listed, text) {
-		t.Faults = append(t.Faults, Fault{name, listed, hashOf(saved)})
+	if listing != nil && !hashIs(listed, saved) && !hashIs(listed, textfile.Clean(saved)) {
+		t.Faults = append(t.Faults, Fault{name, listed, HashOf(saved)})
 	}
 	if filepath.Ext(name) != ".json" {
-		t.Files[name] = &Value{kind: Map, items: []*Value{{kind: String, key: "sha256", text: hashOf(saved).text}}}
+		t.Files[name] = &Value{kind: Map, items: []*Value{{kind: String, key: "sha256", text: HashOf(saved).text}}}
 		return nil
 	}
 	path := filepath.Join(dir, name)
-	v, err := parseClean(text)
+	v, err := Parse(saved)
 	if err != nil {
 		return fmt.Errorf("%s:%w", path, err)
 	}
@@ -152,8 +138,9 @@ func (t *Tree) add(dir, name string, listing *Value, load func(string) ([]byte, 
 	return nil
 }
 
-func hashOf(data []byte) *Value { return Text(Hash(sha256.Sum256(data)).String()) }
+// HashOf returns the SHA-256 of data as a snapshot writes it.
+func HashOf(data []byte) *Value { return Text(Hash(sha256.Sum256(data)).String()) }
 
 func hashIs(hash *Value, data []byte) bool {
-	return strings.TrimPrefix(strings.ToLower(hash.Text()), "0x") == hashOf(data).text
+	return strings.TrimPrefix(strings.ToLower(hash.Text()), "0x") == HashOf(data).text
 }

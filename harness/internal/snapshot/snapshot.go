@@ -6,8 +6,6 @@ import (
 	"encoding/hex"
 	"fmt"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/xeparity/xeparity/harness/internal/sid"
 )
 
@@ -120,11 +118,6 @@ type Content struct {
 
 // Contents is written as null when it is nil.
 type Contents []Content
-
-// MarshalJSON tells no dump from an empty one.
-func (c Contents) MarshalJSON() ([]byte, error) {
-	return json.Marshal([]Content(c), json.FormatNilSliceAsNull(true))
-}
 
 // Kernel lists the kernel's objects and exports.
 type Kernel struct {

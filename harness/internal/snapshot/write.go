@@ -1,11 +1,14 @@
 package snapshot
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -86,10 +89,23 @@ func (s *Snapshot) Encode(now time.Time) (Encoded, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
+		if name == MemoryFile {
+			data = s.Memory.Contents.fillIn(data)
+		}
 		files[name], hashes[name] = data, sha256.Sum256(data)
 	}
 	return files, nil
 }
+
+// Blank returns a snapshot of zeros, for the sake of its keys.
+var Blank = sync.OnceValue(func() *Tree {
+	files, encodeErr := new(Snapshot).Encode(time.Time{})
+	tree, readErr := files.Tree()
+	if err := cmp.Or(encodeErr, readErr); err != nil {
+		panic("BUG: " + err.Error())
+	}
+	return tree
+})
 
 func (s *Snapshot) sort() {
 	slices.SortStableFunc(s.Memory.Regions, func(a, b Region) int { return cmp.Compare(a.Start, b.Start) })
@@ -98,6 +114,33 @@ func (s *Snapshot) sort() {
 	slices.SortStableFunc(s.Kernel.Objects, func(a, b Object) int { return cmp.Compare(a.ID, b.ID) })
 	slices.SortStableFunc(s.Kernel.Names, func(a, b NamedObject) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortStableFunc(s.VFS.Cache, func(a, b CacheEntry) int { return cmp.Compare(a.Path, b.Path) })
+}
+
+// dumpMark is how marshal leaves the start of each piece's bytes. No string can
+// hold it, since its quotes would be escaped there.
+const dumpMark = `"content_b64": "`
+
+// MarshalJSON tells no dump from an empty one. It leaves the bytes to fillIn,
+// because sorting and indenting would copy them several times over.
+func (c Contents) MarshalJSON() ([]byte, error) {
+	hollow := slices.Clone([]Content(c))
+	for i := range hollow {
+		hollow[i].Data = nil
+	}
+	return json.Marshal(hollow, json.FormatNilSliceAsNull(c == nil))
+}
+
+func (c Contents) fillIn(text []byte) []byte {
+	size := len(text)
+	for _, piece := range c {
+		size += base64.StdEncoding.EncodedLen(len(piece.Data))
+	}
+	filled := make([]byte, 0, size)
+	for _, piece := range c {
+		end := bytes.Index(text, []byte(dumpMark)) + len(dumpMark)
+		filled, text = base64.StdEncoding.AppendEncode(append(filled, text[:end]...), piece.Data), text[end:]
+	}
+	return append(filled, text...)
 }
 
 // MarshalJSONTo adds the type's name to its code.
