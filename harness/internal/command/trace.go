@@ -7,6 +7,7 @@ import (
 
 	"github.com/xeparity/xeparity/harness/internal/event"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
+	"github.com/xeparity/xeparity/harness/internal/report"
 	"github.com/xeparity/xeparity/harness/internal/trace"
 )
 
@@ -39,8 +40,8 @@ func (c *traceCmd) Run(env *Env) error {
 	}
 	bar.Close()
 	if line := log.CutLine(); line != 0 {
-		fmt.Fprintf(env.Stdout, "The last line, %d, was cut short and has been dropped.\n", line)
+		fmt.Fprintf(env.Stderr, "The last line, %d, was cut short and has been dropped.\n", line)
 	}
-	fmt.Fprintf(env.Stdout, "Wrote %d events to %s.\n", events, c.Out)
+	fmt.Fprintf(env.Stderr, "Wrote %s to %s.\n", report.Counted(events, "event"), c.Out)
 	return nil
 }

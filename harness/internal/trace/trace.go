@@ -21,6 +21,14 @@ const (
 	maxNesting = 32
 )
 
+// What follows "ph" in each sort of entry. A viewer ends a slice only at an entry
+// with the same name and the same category as its beginning.
+const (
+	phaseBegin   = `"B","cat":"call"`
+	phaseEnd     = `"E","cat":"call"`
+	phaseInstant = `"i","s":"t","cat":"event"`
+)
+
 type converter struct {
 	buf     []byte
 	threads []thread
@@ -78,7 +86,7 @@ func (c *converter) add(e *event.Event) {
 	t := &c.threads[e.Thread]
 	c.advance(t, e)
 
-	name, phase := e.Shape.Kind, `"i","s":"t"`
+	name, phase := e.Shape.Kind, phaseInstant
 	if call, ok := e.Call(); ok && e.Shape.Role != event.RoleImport {
 		name = string(call)
 	}
@@ -87,18 +95,17 @@ func (c *converter) add(e *event.Event) {
 		if len(t.open) == maxNesting {
 			c.abandon(t, 0)
 		}
-		t.open, phase = append(t.open, name), `"B"`
+		t.open, phase = append(t.open, name), phaseBegin
 	case event.RoleReturn:
 		for depth, open := range slices.Backward(t.open) {
 			if open == name {
 				c.abandon(t, depth+1)
-				t.open, phase = t.open[:depth], `"E"`
+				t.open, phase = t.open[:depth], phaseEnd
 				break
 			}
 		}
 	}
 	c.begin(t, phase, name)
-	c.buf = event.AppendText(append(c.buf, `,"cat":`...), e.Shape.Kind)
 	// A slice shows the arguments of both its ends, so each end has a key of its own.
 	c.buf = event.AppendText(append(c.buf, `,"args":{`...), e.Shape.Kind)
 	c.buf = strconv.AppendUint(append(c.buf, `:{"tid_event_idx":`...), e.Index, 10)
@@ -130,7 +137,7 @@ func (c *converter) advance(t *thread, e *event.Event) {
 // abandon ends the slices of calls that never returned, down to a depth.
 func (c *converter) abandon(t *thread, depth int) {
 	for _, name := range slices.Backward(t.open[depth:]) {
-		c.begin(t, `"E"`, name)
+		c.begin(t, phaseEnd, name)
 		c.buf = append(c.buf, `,"args":{"returned":false}}`...)
 	}
 	t.open = t.open[:depth]
