@@ -27,6 +27,10 @@ func (c *diffEventsCmd) Run(env *Env) error {
 	if err != nil {
 		return err
 	}
+	if err := env.ExpectToWrite(c.Out); err != nil {
+		return err
+	}
+	env.warnIfSame(c.Canary, c.Ours)
 	bar := env.Progress("Reading the logs", size)
 	result, err := eventdiff.Files(env.Context, c.Canary, c.Ours, eventdiff.Options{
 		TIDMap: c.TIDMap, Prefix: c.Prefix, Strict: c.ValidateIdentical, Rules: accepted, Progress: bar.Add,

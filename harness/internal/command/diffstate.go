@@ -3,6 +3,7 @@ package command
 import (
 	"crypto/sha256"
 	"fmt"
+	"path/filepath"
 
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/ppc"
@@ -43,6 +44,7 @@ func (c *diffStateCmd) Run(env *Env) (err error) {
 		}
 		env.Protect(snapshot.Paths(dir)...)
 	}
+	env.warnIfSame(filepath.Join(c.Canary, snapshot.CPUFile), filepath.Join(c.Ours, snapshot.CPUFile))
 	result, err := statediff.Compare(sides[0], sides[1], options)
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.XEX, err)

@@ -69,6 +69,25 @@ func (e *Env) CheckOutputs(paths ...string) error {
 	return nil
 }
 
+// ExpectToWrite lets a long command refuse, before it starts, an output that
+// Write would refuse at its end. An empty path is no output.
+func (e *Env) ExpectToWrite(path string) error {
+	if path == "" {
+		return nil
+	}
+	if err := e.CheckOutputs(path); err != nil {
+		return err
+	}
+	return outfile.Probe(path)
+}
+
+// warnIfSame points out a diff of something with itself, which cannot fail.
+func (e *Env) warnIfSame(canary, ours string) {
+	if outfile.Same(canary, ours) {
+		fmt.Fprintf(e.Stderr, "%s: --canary and --ours are the same, so nothing can differ\n", program)
+	}
+}
+
 // Write replaces all the files or none, and never an input.
 func (e *Env) Write(files ...outfile.File) error {
 	paths := make([]string, len(files))

@@ -38,7 +38,7 @@ func (c *execCmd) Run(env *Env) error {
 		}
 		if s.AtEvent {
 			showEvent(env.Stdout, "stopped", s.Machine, stop)
-			return nil
+			return c.checkReached(s, stop)
 		}
 		return t.conclude(env.Stdout, s.Machine, stop)
 	})

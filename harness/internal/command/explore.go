@@ -57,10 +57,8 @@ func (c *exploreCmd) Run(env *Env) error {
 	if options.Size() == 0 {
 		return errors.New("that leaves no schedule to try")
 	}
-	if c.Out != "" {
-		if err := env.CheckOutputs(c.Out); err != nil {
-			return err
-		}
+	if err := env.ExpectToWrite(c.Out); err != nil {
+		return err
 	}
 	bar := env.Progress("Trying schedules", int64(options.Size()))
 	defer bar.Close()
@@ -94,24 +92,17 @@ func (c *exploreCmd) conclude(env *Env, e *explore.Explorer, f *explore.Finding,
 	switch {
 	case f == nil && !c.Quiet:
 		accesses, calls := e.Sites()
-		fmt.Fprintf(env.Stdout, "%s in %s, with preemptions drawn from %d shared accesses and %d kernel calls\n", env.Style.Good("no change"), plural(int(tried), "schedule"), accesses, calls)
+		fmt.Fprintf(env.Stdout, "%s in %s, with preemptions drawn from %d shared accesses and %d kernel calls\n", env.Style.Good("no change"), report.Counted(tried, "schedule"), accesses, calls)
 	case f == nil:
 	case f.Seed != 0:
 		c.printFinding(env, fmt.Sprint("under seed ", f.Seed), f, fmt.Sprint(" --seed ", f.Seed))
 	default:
-		c.printFinding(env, fmt.Sprintf("in schedule %d, shrunk to %s", f.Number, plural(len(f.Places), "preemption")), f, " --schedule "+f.Schedule.String())
+		c.printFinding(env, fmt.Sprintf("in schedule %d, shrunk to %s", f.Number, report.Counted(len(f.Places), "preemption")), f, " --schedule "+f.Schedule.String())
 	}
 	if err := c.reportNoise(env, noise); err != nil || f == nil {
 		return err
 	}
 	return exit(exitFinding)
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 func (c *exploreCmd) printFinding(env *Env, how string, f *explore.Finding, scheduleFlag string) {
@@ -120,7 +111,7 @@ func (c *exploreCmd) printFinding(env *Env, how string, f *explore.Finding, sche
 		fmt.Fprintf(env.Stdout, "  %s\n", place)
 	}
 	if f.Reliefs > 0 {
-		fmt.Fprintf(env.Stdout, "  and %s, for a thread that had waited too long\n", plural(f.Reliefs, "forced turn"))
+		fmt.Fprintf(env.Stdout, "  and %s, for a thread that had waited too long\n", report.Counted(f.Reliefs, "forced turn"))
 	}
 	summary := f.Summary
 	if f.Kind == kernel.Budget {
@@ -170,7 +161,7 @@ func shellWord(word string) string {
 
 func (c *exploreCmd) reportNoise(env *Env, noise *explore.Noise) error {
 	var text bytes.Buffer
-	fmt.Fprintf(&text, "# What varies in the event log with scheduling alone, over %s: %s.\n", plural(noise.Compared, "schedule"), plural(len(noise.Rules), "rule"))
+	fmt.Fprintf(&text, "# What varies in the event log with scheduling alone, over %s: %s.\n", report.Counted(noise.Compared, "schedule"), report.Counted(len(noise.Rules), "rule"))
 	for _, note := range noise.Notes {
 		fmt.Fprintf(&text, "# %s\n", note)
 	}

@@ -32,10 +32,8 @@ func (c *locateCmd) Run(env *Env) error {
 		return err
 	}
 	defer t.Close()
-	if c.Emit != "" {
-		if err := env.CheckOutputs(c.Emit); err != nil {
-			return err
-		}
+	if err := env.ExpectToWrite(c.Emit); err != nil {
+		return err
 	}
 	search := c.betweenEngines
 	if strings.HasPrefix(c.Canary, stubPrefix) || strings.HasPrefix(c.Ours, stubPrefix) {

@@ -16,7 +16,7 @@ import (
 )
 
 type runCmd struct {
-	Scripts []string `arg:"" name:"script" type:"input" help:"A .txtar scenario, or a folder of them. For a folder, a golden that no scenario uses fails too."`
+	Scripts []string `arg:"" optional:"" name:"script" type:"input" help:"A .txtar scenario, or a folder of them; by default testdata/scripts. For a folder, a golden that no scenario uses fails too."`
 	Update  bool     `help:"Rewrite goldens, and embedded files that cmp compares with, wherever both engines agree."`
 	Golden  string   `type:"output" placeholder:"DIR" help:"Where the goldens are. By default golden/ beside testdata/ for a scenario in testdata/scripts, and otherwise beside the scenario."`
 	Verbose bool     `short:"v" help:"Show every line and its output, also of scenarios that pass."`
@@ -29,6 +29,9 @@ func NewRunner(goldenDir string, updateCommand func(path string) string) *scenar
 }
 
 func (c *runCmd) Run(env *Env) error {
+	if len(c.Scripts) == 0 {
+		c.Scripts = []string{env.Path(scenario.UsualDir)}
+	}
 	paths, unused, err := c.find()
 	if err != nil {
 		return err

@@ -97,6 +97,8 @@ func (r *Reader) matchUnseen() (isEvent bool, err error) {
 	case r.unterminated && errors.Is(err, io.ErrUnexpectedEOF):
 		r.pos, r.cutLine = r.whole, r.line
 		return false, nil
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return false, errors.New("malformed JSON: the line ends too soon; a log has one whole event on each line")
 	case err != nil:
 		return false, err
 	}

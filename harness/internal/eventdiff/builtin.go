@@ -32,7 +32,7 @@ var meanings = map[Builtin]string{
 	FloatingWait:   "waits for a contended critical section, stepped over",
 	EngineChosen:   "values that the engine chooses, skipped",
 	Clock:          "clock readings that differ",
-	Allocator:      "allocated addresses that differ",
+	Allocator:      "allocated addresses and handles that differ",
 	SignExtension:  "32-bit results that differ only in sign extension",
 	OneSidedField:  "optional fields on one side only, not compared",
 	UnknownObject:  "objects with no paired creator on either side, not compared",
@@ -47,9 +47,14 @@ var namedCalls = map[Builtin][]string{
 		"KeQueryInterruptTime", "KeQueryPerformanceCounter", "KeQuerySystemTime", "QueryPerformanceCounter",
 	},
 	Allocator: {
-		"ExAllocatePool", "ExAllocatePoolTypeWithTag", "ExAllocatePoolWithTag", "IoAllocateIrp", "LocalAlloc",
-		"MmAllocatePhysicalMemory", "MmAllocatePhysicalMemoryEx", "MmCreateKernelStack",
+		// These return an address.
+		"DmAllocatePool", "DmAllocatePoolWithTag", "ExAllocatePool", "ExAllocatePoolTypeWithTag", "ExAllocatePoolWithTag",
+		"IoAllocateIrp", "LocalAlloc", "MmAllocatePhysicalMemory", "MmAllocatePhysicalMemoryEx", "MmCreateKernelStack",
 		"RtlAllocateHeap", "RtlReAllocateHeap", "XMemAlloc", "XuiAlloc",
+		// These return a handle.
+		"CreateEventA", "CreateFileA", "CreateMutexA", "CreateThread", "CreateWaitableTimerA", "FindFirstFileA",
+		"NetDll_WSACreateEvent", "NetDll_accept", "NetDll_socket", "OpenMutexA",
+		"XamNotifyCreateListener", "XamNotifyCreateListenerInternal", "XamNotifyCreateListenerRangeInternal",
 	},
 }
 

@@ -2,6 +2,7 @@ package eventdiff
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/xeparity/xeparity/harness/internal/event"
 	"github.com/xeparity/xeparity/harness/internal/rules"
@@ -64,11 +65,11 @@ func (d *differ) agree(p *plan, t test, v both[event.Value], in both[record]) (b
 		return true, ""
 	case t == testClock:
 		return true, Clock
-	case t == testAddress:
-		return isAddress(a) && isAddress(b), Allocator
+	case t == testAddress && isAllocated(a) && isAllocated(b):
+		return true, Allocator
 	case t == testMirror && p.mirrors(Canary, a, in) && p.mirrors(Ours, b, in):
 		return true, ""
-	case t == testResult || t == testMirror:
+	case t == testResult || t == testAddress || t == testMirror:
 		return sameWord(a, b), SignExtension
 	}
 	return false, ""
@@ -82,9 +83,12 @@ func equal(v both[event.Value], in both[record]) bool {
 	return a.Bits == b.Bits && (a.Type == b.Type || a.IsInteger() && b.IsInteger())
 }
 
-// isAddress reports whether an allocator succeeded. Aligned calls have the same
-// ordinal, so nothing else is left to compare.
-func isAddress(v event.Value) bool { return v.IsInteger() && v.Bits != 0 }
+// isAllocated reports whether an allocator succeeded: each fails with null or -1.
+// Aligned calls have the same ordinal, so nothing else is left to compare.
+func isAllocated(v event.Value) bool {
+	word, isWord := asWord(v)
+	return v.IsInteger() && v.Bits != 0 && (!isWord || word != math.MaxUint32)
+}
 
 func sameWord(a, b event.Value) bool {
 	x, xIsWord := asWord(a)

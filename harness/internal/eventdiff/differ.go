@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/xeparity/xeparity/harness/internal/rules"
@@ -61,7 +62,7 @@ func newDiffer(logs both[*log], options *Options) *differ {
 // run stops short, with a result that means nothing, if the context ends.
 func (d *differ) run(ctx context.Context) *Result {
 	r := &Result{Strict: d.options.Strict, Logs: Sides[Log]{d.logs[Canary].summary(), d.logs[Ours].summary()}}
-	pairs, unpaired := pairThreads(d.logs, d.options.TIDMap, d.isActive)
+	pairs, unpaired := pairThreads(d.logs, d.givenPairs(r), d.isActive)
 	r.Threads = make([]Thread, 0, len(pairs))
 	for _, p := range pairs {
 		d.addPair(ctx, r, p)
@@ -78,12 +79,29 @@ func (d *differ) run(ctx context.Context) *Result {
 
 func (l *log) summary() Log { return Log{l.events, len(l.threads), l.cutLine} }
 
-func (d *differ) addPair(ctx context.Context, r *Result, p pair) {
-	for side, t := range p.threads {
-		if t.total == 0 && p.basis == ByMap {
-			r.Notes = append(r.Notes, fmt.Sprintf("--tid-map names thread %d of %s, which has no events", t.tid, Side(side)))
+// givenPairs returns the user's pairs, and notes those that name a thread with
+// no events. Under Prefix it leaves them out: a mistyped tid would pass for an
+// early end, and the other thread would be compared with nothing.
+func (d *differ) givenPairs(r *Result) TIDMap {
+	given := maps.Clone(d.options.TIDMap)
+	for side, l := range d.logs {
+		logged := map[uint32]bool{}
+		for _, t := range l.threads {
+			logged[t.tid] = true
+		}
+		for _, canary := range slices.Sorted(maps.Keys(d.options.TIDMap)) {
+			if tid := (both[uint32]{canary, d.options.TIDMap[canary]})[side]; !logged[tid] {
+				r.Notes = append(r.Notes, fmt.Sprintf("--tid-map names thread %d of %s, which has no events.", tid, Side(side)))
+				if d.options.Prefix {
+					delete(given, canary)
+				}
+			}
 		}
 	}
+	return given
+}
+
+func (d *differ) addPair(ctx context.Context, r *Result, p pair) {
 	if p.threads[Canary].total+p.threads[Ours].total == 0 {
 		return
 	}

@@ -249,7 +249,9 @@ func (m *model) pair() {
 		}
 	}
 	for _, a := range sortedKeys(m.options.TIDMap) {
-		join(a, m.options.TIDMap[a])
+		if b := m.options.TIDMap[a]; !m.options.Prefix || len(canary.log[a]) > 0 && len(ours.log[b]) > 0 {
+			join(a, b)
+		}
 	}
 	for round := range 3 {
 		var roots both[[]uint32]
@@ -372,10 +374,8 @@ func (m *model) agree(a, b modelEvent, path string, x, y any) bool {
 	switch {
 	case a.call == b.call && slices.Contains(namedCalls[Clock], a.call):
 		rule = Clock
-	case a.call == b.call && slices.Contains(namedCalls[Allocator], a.call):
-		if u == 0 || v == 0 {
-			return false
-		}
+	case a.call == b.call && slices.Contains(namedCalls[Allocator], a.call) &&
+		!slices.ContainsFunc([]uint64{0, 1<<32 - 1, 1<<64 - 1}, func(failure uint64) bool { return u == failure || v == failure }):
 		rule = Allocator
 	case min(u, v)>>31 == 1 && max(u, v) == min(u, v)|0xffffffff<<32:
 		rule = SignExtension

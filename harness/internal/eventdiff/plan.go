@@ -44,7 +44,7 @@ const (
 	testSID            // any number is a SID
 	testResult         // sign extension does not count
 	testClock          // anything agrees
-	testAddress        // only null matters
+	testAddress        // only failure matters
 	testMirror         // a status that may repeat an address
 	testDifferent      // the forms already differ here
 )

@@ -81,7 +81,7 @@ func (x *Explainer) Stop(stop kernel.Stop) string {
 	default:
 		what = reason + " at " + x.Place(stop.PC)
 	}
-	return fmt.Sprintf("%s, after %d instructions", what, x.m.Counts().Instructions)
+	return fmt.Sprintf("%s, after %s", what, report.Counted(x.m.Counts().Instructions, "instruction"))
 }
 
 // Failure gives the lines that follow Stop when a guest went wrong: the call

@@ -41,6 +41,19 @@ func Bytes(path string, data []byte) File {
 // A device, a pipe or the standard output is written in place.
 func Write(files ...File) error { return write(files, false) }
 
+// Probe returns the error with which Write would fail to open path, and changes nothing.
+func Probe(path string) error {
+	// To open a pipe and close it again would end its reader.
+	if info, err := os.Stat(path); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+		return nil
+	}
+	d, err := open(path)
+	if err == nil {
+		d.discard()
+	}
+	return failure(path, err)
+}
+
 // WriteFolder is Write for files whose paths are relative to dir. It creates
 // dir, leaves any other file in it alone, and syncs each file to disk.
 func WriteFolder(dir string, files ...File) error {

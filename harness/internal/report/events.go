@@ -25,7 +25,7 @@ func Events(r *eventdiff.Result) Part {
 // EventsVerdict is the outcome of an event diff in one line.
 func EventsVerdict(r *eventdiff.Result) string {
 	if r.ExitCode == 0 {
-		verdict := fmt.Sprintf("No divergence: %s matched in %s", counted(r.Matched, "event"), counted(len(r.Threads), "thread pair"))
+		verdict := fmt.Sprintf("No divergence: %s matched in %s", Counted(r.Matched, "event"), Counted(len(r.Threads), "thread pair"))
 		if slices.ContainsFunc(r.Absorbed, func(t eventdiff.Tally) bool { return t.Rule == eventdiff.Prefix }) {
 			verdict += ", as far as both logs go"
 		}
@@ -34,7 +34,7 @@ func EventsVerdict(r *eventdiff.Result) string {
 	var parts []string
 	add := func(n int, noun, what string) {
 		if n > 0 {
-			parts = append(parts, counted(n, noun)+" "+what)
+			parts = append(parts, Counted(n, noun)+" "+what)
 		}
 	}
 	add(r.Findings.Diverged, "thread pair", "diverged")
@@ -74,6 +74,8 @@ type quoter func(string) string
 // threadOutcome says in a few words how a pair ended.
 func threadOutcome(t *eventdiff.Thread, quote quoter) string {
 	switch {
+	case t.EndedEarly != nil && min(t.CanaryTotal, t.OursTotal) == 0 && t.FirstDivergence != nil:
+		return fmt.Sprintf("%s ends early, with no event logged", t.EndedEarly.Side)
 	case t.EndedEarly != nil && t.FirstDivergence == nil:
 		return fmt.Sprintf("%s ends %s (accepted)", t.EndedEarly.Side, lastCall(t.EndedEarly.LastCall, quote))
 	case t.EndedEarly != nil:
@@ -130,7 +132,7 @@ func otherFindings(r *eventdiff.Result, quote quoter) (lines []string) {
 		lines = append(lines, fmt.Sprintf("Only %s wrapped the %s at 0x%08x (%s).", o.Side, o.Type, o.Pointer, o.ID))
 	}
 	if more := r.Findings.Wrapped - len(r.Wrapped); more > 0 {
-		lines = append(lines, fmt.Sprintf("Not listed: %s.", counted(more, "more such object")))
+		lines = append(lines, fmt.Sprintf("Not listed: %s.", Counted(more, "more such object")))
 	}
 	return lines
 }
@@ -141,7 +143,7 @@ func unpairedThread(t eventdiff.Unpaired, quote quoter) string {
 		first = " begins with " + quote(t.FirstCall) + " and"
 	}
 	return fmt.Sprintf("Thread %d of %s has no partner. It has %s,%s ends %s.",
-		t.TID, t.Side, counted(t.Total, "event"), first, lastCall(t.LastCall, quote))
+		t.TID, t.Side, Counted(t.Total, "event"), first, lastCall(t.LastCall, quote))
 }
 
 // eventNotes lists what a reader should know, though it is no finding.
@@ -212,7 +214,7 @@ func fieldValue(path string, v any) string {
 
 func logsSentence(r *eventdiff.Result) string {
 	size := func(l eventdiff.Log) string {
-		return counted(l.Events, "event") + " on " + counted(l.Threads, "thread")
+		return Counted(l.Events, "event") + " on " + Counted(l.Threads, "thread")
 	}
 	sentence := fmt.Sprintf("Canary logged %s, and ours %s.", size(r.Logs.Canary), size(r.Logs.Ours))
 	if r.Strict {

@@ -10,12 +10,8 @@ import (
 //go:embed events.html
 var eventsSource string
 
-// A page with more rows or open sections than these would be slow to lay out
-// and hard to read. The Markdown and JSON have them all.
-const (
-	pageRows     = 2000
-	openSections = 5
-)
+// openSections is how many divergences are unfolded at first.
+const openSections = 5
 
 var eventsTemplate = lazyTemplate(eventsSource, template.FuncMap{
 	"logs": logsSentence, "pairName": pairName, "place": divergencePlace, "perSide": perSide, "tallyPlace": tallyPlace,
@@ -32,11 +28,9 @@ var eventsTemplate = lazyTemplate(eventsSource, template.FuncMap{
 	"isOpen":   func(i int) bool { return i < openSections },
 })
 
-func firstRows[T any](rows []T) []T { return rows[:min(len(rows), pageRows)] }
-
 func capped(lines []string) []string {
 	if more := len(lines) - pageRows; more > 0 {
-		return append(firstRows(lines), "And "+counted(more, "more line")+", which a Markdown report lists.")
+		return append(firstRows(lines), "And "+Counted(more, "more line")+", which a Markdown report lists.")
 	}
 	return lines
 }

@@ -43,6 +43,9 @@ func printDivergence(w io.Writer, style Style, t *eventdiff.Thread) {
 	if d.Context == nil || d.CanaryNote+d.OursNote != "" {
 		canary, ours := divergenceValues(d, brief)
 		fmt.Fprintf(w, "  canary has %s\n  ours has   %s\n", canary, ours)
+	} else if canary, ours := divergenceValues(d, Plain); max(len(canary), len(ours)) > briefWidth-len(d.Field) {
+		fmt.Fprintln(w, "  where they part:")
+		printSides(w, style, canary, ours)
 	}
 }
 

@@ -79,6 +79,12 @@ func writeJSON(w io.Writer, parts []Part) error {
 	return err
 }
 
+// pageRows bounds a table of the page, which would otherwise be slow to lay out
+// and hard to read. The Markdown and JSON have all the rows.
+const pageRows = 2000
+
+func firstRows[T any](rows []T) []T { return rows[:min(len(rows), pageRows)] }
+
 //go:embed page.html
 var pageSource string
 

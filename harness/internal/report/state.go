@@ -17,7 +17,7 @@ var stateSource string
 
 var stateTemplate = lazyTemplate(stateSource, template.FuncMap{
 	"classes": presentClasses, "class": describeClass, "image": imageSummary, "where": rangePlace,
-	"mark": markDifference, "tallies": stateTallies, "words": hexWords,
+	"mark": markDifference, "tallies": stateTallies, "words": hexWords, "listed": listedFindings,
 })
 
 // State is the part of a report that catalogues two snapshots.
@@ -45,10 +45,10 @@ func StateVerdict(r *statediff.Result) string {
 			}
 		}
 		return fmt.Sprintf("DIVERGENCE: the gate passed, but the snapshots have %s (%s).",
-			counted(len(r.Findings)-r.Count(statediff.Timing), "difference"), strings.Join(parts, ", "))
+			Counted(len(r.Findings)-r.Count(statediff.Timing), "difference"), strings.Join(parts, ", "))
 	}
 	if len(r.Accepted) > 0 {
-		return fmt.Sprintf("No divergence: the gate passed, and your rules accept %s.", counted(len(r.Accepted), "difference"))
+		return fmt.Sprintf("No divergence: the gate passed, and your rules accept %s.", Counted(len(r.Accepted), "difference"))
 	}
 	return "No divergence: the gate passed, and the snapshots are equal."
 }
@@ -84,10 +84,22 @@ func presentClasses(r *statediff.Result) (classes []classInfo) {
 	return classes
 }
 
+// listedFindings returns the page's share of each class, so that a flood of one
+// cannot push out another.
+func listedFindings(all []statediff.Finding) (listed []statediff.Finding) {
+	counts := map[statediff.Class]int{}
+	for _, f := range all {
+		if counts[f.Class]++; counts[f.Class] <= pageRows {
+			listed = append(listed, f)
+		}
+	}
+	return listed
+}
+
 // imageSummary says in a few sentences how two images differ.
 func imageSummary(im *statediff.Image) (lines []string) {
 	if im.Compared > 0 {
-		line := fmt.Sprintf("%d of the image's %d dumped bytes differ, in %s", im.Differing, im.Compared, counted(im.RangeCount, "range"))
+		line := fmt.Sprintf("%d of the image's %d dumped bytes differ, in %s", im.Differing, im.Compared, Counted(im.RangeCount, "range"))
 		switch {
 		case im.Differing == 0:
 			line = fmt.Sprintf("The %d bytes that both sides dumped are equal.", im.Compared)

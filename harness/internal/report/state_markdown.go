@@ -9,7 +9,7 @@ import (
 )
 
 func stateMarkdown(w io.Writer, r *statediff.Result) {
-	fmt.Fprintf(w, "\nThe gate used %s. %s compared.\n", Code(r.GateKey), counted(r.Compared, "value"))
+	fmt.Fprintf(w, "\nThe gate used %s. %s compared.\n", Code(r.GateKey), Counted(r.Compared, "value"))
 	markdownList(w, r.Notes)
 	if r.Image != nil {
 		markdownImage(w, r.Image)
@@ -73,6 +73,6 @@ func markdownImage(w io.Writer, im *statediff.Image) {
 		}
 	}
 	if more := im.RangeCount - len(im.Ranges); more > 0 {
-		fmt.Fprintf(w, "\nNot listed: %s.\n", counted(more, "more range"))
+		fmt.Fprintf(w, "\nNot listed: %s.\n", Counted(more, "more range"))
 	}
 }

@@ -50,26 +50,6 @@ func printFinding(w io.Writer, style Style, f statediff.Finding) {
 	printSides(w, style, f.Canary.String(), f.Ours.String())
 }
 
-// printSides puts two values one above the other, with their difference marked.
-func printSides(w io.Writer, style Style, canary, ours string) {
-	const width = 90
-	side := func(name, text, other string) {
-		if text != "" {
-			m := markDifference(clip(text, width), clip(other, width))
-			fmt.Fprintf(w, "  %-7s %s%s%s\n", name, m.Before, style.Bad(m.Differing), m.After)
-		}
-	}
-	side("canary:", canary, ours)
-	side("ours:", ours, canary)
-}
-
-func clip(s string, width int) string {
-	if runes := []rune(s); len(runes) > width {
-		return string(runes[:width]) + "…"
-	}
-	return s
-}
-
 func printImage(w io.Writer, style Style, im *statediff.Image) {
 	fmt.Fprintln(w)
 	for _, line := range imageSummary(im) {

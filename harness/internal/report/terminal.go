@@ -3,15 +3,17 @@ package report
 import (
 	"fmt"
 	"io"
+	"unicode/utf8"
 )
 
 // How much the terminal shows.
 const (
 	briefFindings = 5   // of a list
-	briefWidth    = 300 // bytes of a value
+	briefWidth    = 300 // characters of a value
 )
 
-func counted[N int | int64 | uint64](n N, noun string) string {
+// Counted gives a number with its noun, which takes an s in the plural.
+func Counted[N int | int64 | uint64](n N, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
@@ -19,11 +21,36 @@ func counted[N int | int64 | uint64](n N, noun string) string {
 }
 
 // brief is Plain for text that may be long.
-func brief(s string) string {
-	if len(s) > briefWidth {
-		s = s[:briefWidth] + "…"
+func brief(s string) string { return Plain(clip(s, briefWidth)) }
+
+// clip cuts s after so many characters.
+func clip(s string, width int) string {
+	for i := range s {
+		if width--; width < 0 {
+			return s[:i] + "…"
+		}
 	}
-	return Plain(s)
+	return s
+}
+
+// printSides puts two values one above the other, with their difference marked.
+// Of long ones it shows the stretch where they part.
+func printSides(w io.Writer, style Style, canary, ours string) {
+	const width, lead = 90, 16
+	side := func(name, text, other string) {
+		if text == "" {
+			return
+		}
+		m := markDifference(text, other)
+		if before := []rune(m.Before); len(before) > width-lead {
+			m.Before = "…" + string(before[len(before)-lead:])
+		}
+		m.Differing = clip(m.Differing, width-utf8.RuneCountInString(m.Before))
+		m.After = clip(m.After, width-utf8.RuneCountInString(m.Before+m.Differing))
+		fmt.Fprintf(w, "  %-7s %s%s%s\n", name, m.Before, style.Bad(m.Differing), m.After)
+	}
+	side("canary:", canary, ours)
+	side("ours:", ours, canary)
 }
 
 func printMore(w io.Writer, n int) {

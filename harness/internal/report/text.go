@@ -43,10 +43,11 @@ func Lines(s string) string {
 // Code returns s as a Markdown code span, for running text.
 func Code(s string) string {
 	s = Plain(s)
-	fence := "`"
-	for strings.Contains(s, fence) {
-		fence += "`"
+	longest := 0
+	for run := range strings.FieldsFuncSeq(s, func(r rune) bool { return r != '`' }) {
+		longest = max(longest, len(run))
 	}
+	fence := strings.Repeat("`", longest+1)
 	if s == "" || strings.Trim(s, "` ") != s {
 		s = " " + s + " "
 	}

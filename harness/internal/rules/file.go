@@ -1,19 +1,19 @@
 package rules
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
-	textunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/xeparity/xeparity/emu/textfile"
 )
+
+// MaxFileSize bounds a rules file.
+const MaxFileSize = 16 << 20
 
 // reasonMark opens the reason, which runs to the end of the line.
 const reasonMark = "reason:"
@@ -41,36 +41,27 @@ func Load(path string) (Set, error) {
 	if path == "" {
 		return nil, nil
 	}
-	f, err := os.Open(path)
+	data, err := textfile.Read(path, MaxFileSize)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	return Read(path, f)
+	return parse(path, data)
 }
 
-// Read reads rules, one a line. name is for error messages.
-func Read(name string, in io.Reader) (Set, error) {
+// parse reads rules, one a line. name is for error messages.
+func parse(name string, data []byte) (Set, error) {
 	var set Set
-	lines := bufio.NewScanner(transform.NewReader(in, textunicode.BOMOverride(transform.Nop)))
-	n := 1
-	for ; lines.Scan(); n++ {
-		line := strings.TrimSpace(lines.Text())
-		if strings.Contains(line, "\r") {
-			return nil, fmt.Errorf("%s:%d: lines must end with LF or CRLF, not CR alone", name, n)
-		}
+	for i, line := range strings.Split(textfile.Decode(data), "\n") {
+		line = strings.TrimSpace(line)
 		if line == "" || line[0] == '#' {
 			continue
 		}
 		rule, err := parseRule(line)
 		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", name, n, err)
+			return nil, fmt.Errorf("%s:%d: %w", name, i+1, err)
 		}
-		rule.Line = n
+		rule.Line = i + 1
 		set = append(set, rule)
-	}
-	if err := lines.Err(); err != nil {
-		return nil, fmt.Errorf("%s:%d: %w", name, n, err)
 	}
 	return set, nil
 }
@@ -173,7 +164,7 @@ func (r Rule) String() string {
 	return text
 }
 
-// Write writes the set as a rules file. It refuses a rule that Read would.
+// Write writes the set as a rules file. It refuses a rule that Load would.
 func (s Set) Write(out io.Writer) error {
 	var text strings.Builder
 	for _, r := range s {

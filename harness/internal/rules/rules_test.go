@@ -19,7 +19,7 @@ state class = epsilon reason: y
 
 func read(t *testing.T, text string) Set {
 	t.Helper()
-	set, err := Read("r", strings.NewReader(text))
+	set, err := parse("r", []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +66,6 @@ func TestSavedOnWindows(t *testing.T) {
 func TestErrors(t *testing.T) {
 	for line, want := range map[string]string{
 		"ignore call=X reason: r":      "starts with",
-		"# c\rskip call=X reason: r":   "CR alone",
 		"skip call=X":                  "needs a reason",
 		"skip call=X reason:":          "needs a reason",
 		"skip reason: r":               "needs one of kind=, call=",
@@ -76,7 +75,7 @@ func TestErrors(t *testing.T) {
 		"skip call= reason: r":         "no value",
 		`state path="a reason: r`:      "unclosed quote",
 	} {
-		_, err := Read("r", strings.NewReader("\n"+line))
+		_, err := parse("r", []byte("\n"+line))
 		if err == nil || !strings.HasPrefix(err.Error(), "r:2: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", line, err, want)
 		}
@@ -87,7 +86,7 @@ func TestErrors(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add(sample)
 	f.Fuzz(func(t *testing.T, text string) {
-		set, err := Read("r", strings.NewReader(text))
+		set, err := parse("r", []byte(text))
 		if err != nil {
 			return
 		}

@@ -131,7 +131,7 @@ func (t *Tree) add(dir, name string, listing *Value, load func(string) ([]byte, 
 	}
 	if version := v.Get("schema_version"); version != nil {
 		if n, _ := version.Uint(); n != SchemaVersion {
-			return fmt.Errorf("%s: schema_version is %s, and only %d is known", path, version.AppendJSON(nil, 40), SchemaVersion)
+			return fmt.Errorf("%s: schema_version is %s, and only the number %d is known", path, version.AppendJSON(nil, 40), SchemaVersion)
 		}
 	}
 	t.Files[name] = v

@@ -81,6 +81,7 @@ func Compare(canary, ours *snapshot.Tree, options Options) (*Result, error) {
 			d.compareFile(name)
 		}
 	}
+	d.noteUnwritten()
 	d.conclude()
 	return &d.Result, nil
 }

@@ -1,7 +1,6 @@
 package statediff
 
 import (
-	"crypto/sha256"
 	"errors"
 	"slices"
 
@@ -78,7 +77,7 @@ func (d *differ) canonicalHash(s *side) *value {
 	image := d.loadImage(s)
 	// A dump may leave out gaps, if the loaded hash shows that they hold zeros.
 	if image == nil || !s.atEntry() ||
-		!image.has(image.span) && normalize(loadedKey, hashOf(image.data)) != normalize(loadedKey, s.config.Get(loadedKey)) {
+		!image.has(image.span) && normalize(loadedKey, snapshot.HashOf(image.data)) != normalize(loadedKey, s.config.Get(loadedKey)) {
 		return nil
 	}
 	masked := contents{span: image.span, data: slices.Clone(image.data)}
@@ -86,10 +85,8 @@ func (d *differ) canonicalHash(s *side) *value {
 		clear(masked.bytes(extent(record)))
 	}
 	d.note("The canonical hash of %s was computed from its section contents.", s.name)
-	return hashOf(masked.data)
+	return snapshot.HashOf(masked.data)
 }
-
-func hashOf(data []byte) *value { return snapshot.Text(snapshot.Hash(sha256.Sum256(data)).String()) }
 
 func isNumber(key string, v *value) bool { return normalize(key, v).kind == snapshot.Number }
 

@@ -62,8 +62,7 @@ func (d *differ) explainImage() {
 	}
 	_, loadedDiffers := differs(loadedKey)
 	canonicalKnown, canonicalDiffers := differs(canonicalKey)
-	dump := func(s *side) string { return fingerprint("", s.memory.Get(contentsKey), nil) }
-	if !loadedDiffers && !canonicalDiffers && dump(d.canary) == dump(d.ours) {
+	if !loadedDiffers && !canonicalDiffers && slices.EqualFunc(d.canary.pieces(), d.ours.pieces(), samePiece) {
 		return
 	}
 	e := explainer{
@@ -134,7 +133,7 @@ func (s *side) sections() []section {
 func (d *differ) differingSections(all []snapshot.Span) []snapshot.Span {
 	hash := func(s *side, which snapshot.Span) (h scalar, known bool) {
 		if image := d.loadImage(s); image.has(extent(which)) {
-			return normalize(loadedKey, hashOf(image.bytes(extent(which)))), true
+			return normalize(loadedKey, snapshot.HashOf(image.bytes(extent(which)))), true
 		}
 		listed := s.sections()
 		if i := slices.IndexFunc(listed, func(l section) bool { return l.Span == which }); i >= 0 {

@@ -20,6 +20,7 @@ const (
 	waiverKey      = "deterministic_skip"
 	manifestKey    = "files"
 	contentsKey    = "section_contents"
+	bytesKey       = "content_b64"
 	cacheKey       = "cache_root_listing"
 	idKey          = "handle_semantic_id"
 	handleKey      = "raw_handle_id"
@@ -121,7 +122,7 @@ func normalize(key string, v *value) scalar {
 }
 
 func isText(key string) bool {
-	return strings.HasSuffix(key, "name") || strings.HasSuffix(key, "path") || key == "content_b64"
+	return strings.HasSuffix(key, "name") || strings.HasSuffix(key, "path") || key == bytesKey
 }
 
 // isBareHex reports whether hex digits with no 0x are a number: by their key, or

@@ -46,6 +46,8 @@ func (d *differ) setAside(at place, a, b *value) bool {
 	case at.is(snapshot.MemoryFile, contentsKey) && !d.Identical && (listAgainstNull(a, b) || listAgainstNull(b, a)):
 		// Only one side was asked for a dump. The regions' hashes cover its bytes.
 		d.leaveOut(at, listAgainstNull(b, a))
+	case at.is(snapshot.MemoryFile, contentsKey):
+		return d.compareDumps(at)
 	case d.waived[at.key]:
 		if differs() {
 			d.report(at, Timing, a, b, "")
