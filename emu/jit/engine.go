@@ -119,8 +119,11 @@ func (e *Engine) runNative(s *ppc.State, code int32, slice, budget uint64) ppc.S
 	start := s.Clock
 	why, region := e.translator.Run(s, code, slice)
 	e.stats.Exits++
-	e.stats.Native += s.Clock - start
-	budget -= s.Clock - start
+	retired := s.Clock - start
+	e.stats.Native, budget = e.stats.Native+retired, budget-retired
+	if e.choppy += retired; retired >= shortRun || e.options.Eager {
+		e.choppy = 0
+	}
 
 	e.resuming = resumeJumps
 	switch why {
@@ -142,5 +145,21 @@ func (e *Engine) runNative(s *ppc.State, code int32, slice, budget uint64) ppc.S
 		}
 	case translate.Interpret, translate.Unusual:
 	}
-	return e.interp.Run(s, min(budget, 1))
+	return e.runPast(s, budget)
+}
+
+// runPast interprets the instruction at which native code stopped. Where that keeps
+// stopping within a few instructions, the interpreter alone is faster, and goes on for
+// a share of the time that this has lasted.
+func (e *Engine) runPast(s *ppc.State, budget uint64) ppc.Stop {
+	const share, least, most = 8, 256, 1 << 14
+	start, count := s.Clock, uint64(1)
+	if e.choppy >= least {
+		count = min(e.choppy/share, most)
+	}
+	stop := e.interp.Run(s, min(budget, count))
+	if e.choppy += s.Clock - start; stop.Kind != ppc.Budget {
+		e.choppy = 0 // this exit was needed anyway
+	}
+	return stop
 }

@@ -17,6 +17,9 @@ const (
 	// in search of an entry before it asks for a new region.
 	resumeJumps = 8
 
+	// shortRun is the fewest native instructions that repay an entry and an exit.
+	shortRun = 10
+
 	// An indirect jump is a switch while it has few cases, all nearby, and its
 	// translations do not keep missing new ones.
 	maxCases   = 256
@@ -35,6 +38,7 @@ const (
 // profile is what the engine has learnt by running the guest. It guides
 // translation, and nothing depends on its being true.
 type profile struct {
+	choppy   uint64            // instructions since native code last made more than a short run
 	resuming int               // what is left of resumeJumps
 	callees  map[uint32]uint32 // by indirect call; 0 once it has gone to two places
 	strikes  map[uint32]strikes
