@@ -71,7 +71,9 @@ xep_field xep_object(const char *name, xep_sid value);
 
 /* ---- Events. A call is xep_call, whatever it does, then xep_return ---- */
 
+/* For timeout_ns. A time of day depends on the engine's clock, so it is not logged. */
 #define XEP_FOREVER (-1)
+#define XEP_TIME_OF_DAY (-2)
 
 void xep_call(uint32_t tid, const char *module, uint32_t ordinal, const char *name,
               const xep_field *resolved, size_t count);
