@@ -3,6 +3,7 @@ package kernel
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 )
 
 // Policy chooses among the threads that may run. Its answers must depend only
@@ -36,10 +37,14 @@ func Seeded(seed uint64) Policy {
 type seeded struct {
 	random   rand.PCG
 	restless bool
+	// heir has just been handed a lock, and goes next. Left waiting, it would
+	// block every thread that wants the lock, and they would queue for ever after.
+	heir *Thread
 }
 
 func (p *seeded) Pick(threads []*Thread, now uint64) (*Thread, uint64) {
-	if len(threads) == 1 {
+	heir := p.heir
+	if p.heir = nil; len(threads) == 1 {
 		t, slice := threads[0], p.slice(4)
 		if t.alone() {
 			slice = math.MaxUint64
@@ -51,6 +56,9 @@ func (p *seeded) Pick(threads []*Thread, now uint64) (*Thread, uint64) {
 		if b := best[t.CPU]; b == nil || outranks(t, b, now) {
 			best[t.CPU] = t
 		}
+	}
+	if slices.Contains(threads, heir) && heir.Priority >= best[heir.CPU].Priority {
+		return heir, p.slice(4)
 	}
 	heads := best[:0]
 	for _, t := range best {
@@ -69,6 +77,10 @@ func outranks(a, b *Thread, now uint64) bool {
 }
 
 func (p *seeded) Woken(woken, running *Thread, _ uint64) uint64 {
+	if running.k.handingOver && (woken.CPU != running.CPU || woken.Priority >= running.Priority) {
+		p.heir = woken
+		return 0
+	}
 	if woken.CPU != running.CPU {
 		return p.slice(2)
 	}

@@ -31,6 +31,7 @@ type scheduler struct {
 	interrupted bool // Run is to return before the next instruction
 	stepping    bool // the kernel itself is running one of current's instructions
 	ringing     bool // an alarm's function is running
+	handingOver bool // the thread being woken is being given a lock
 
 	idleDispatches int
 	stuckSince     uint64    // when only callbacks were left that could wake the title, or never
@@ -188,6 +189,13 @@ func (k *Kernel) updateReady(t *Thread) {
 	case !runnable && listed:
 		k.ready = slices.Delete(k.ready, i, i+1)
 	}
+}
+
+// handOver signals a lock, and lets the policy know that whoever wakes now holds it.
+func (h *Header) handOver() {
+	h.k.handingOver = true
+	h.signal(1)
+	h.k.handingOver = false
 }
 
 func (t *Thread) runnable() bool { return !t.blocked && t.suspensions == 0 && !t.exited }

@@ -70,6 +70,6 @@ func rtlLeaveCriticalSection(t *Thread, a criticalArgs) {
 	}
 	t.write32(a.section+criticalOwner, 0)
 	if others {
-		objectAt[*event](t, objectPtr(a.section)).set()
+		objectAt[*event](t, objectPtr(a.section)).handOver()
 	}
 }

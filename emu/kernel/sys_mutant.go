@@ -68,7 +68,7 @@ func (m *mutant) free(abandoned bool) {
 	m.disown()
 	m.k.poke32(m.body()+mutantOwner, 0)
 	m.k.poke8(m.body()+mutantAbandoned, uint8(truth(abandoned)))
-	m.signal(1)
+	m.handOver()
 }
 
 // release returns the former state.
