@@ -124,6 +124,13 @@ func (r lineReader) read(line string) ([]plainEvent, error) {
 	return readAll(r.Reader)
 }
 
+// complaint leaves out which syntax error was found. Of several in one line,
+// the library may name another when it skips a value than when it reads it.
+func complaint(err error) string {
+	text, _, _ := strings.Cut(fmt.Sprint(err), " at column ")
+	return text
+}
+
 // check holds a taught reader to one that knows nothing and uses no vector
 // instructions, and both to the standard library.
 func check(t *testing.T, taught, fresh lineReader, line string) {
@@ -132,7 +139,7 @@ func check(t *testing.T, taught, fresh lineReader, line string) {
 	fresh.vectors = false
 	got, err := taught.read(line)
 	want, wantErr := fresh.read(line)
-	if fmt.Sprint(err) != fmt.Sprint(wantErr) || !reflect.DeepEqual(got, want) {
+	if complaint(err) != complaint(wantErr) || !reflect.DeepEqual(got, want) {
 		t.Fatalf("%q: taught, got %v, %v; untaught, got %v, %v", line, got, err, want, wantErr)
 	}
 	valid := json.Valid([]byte(line))
@@ -182,6 +189,7 @@ func FuzzReader(f *testing.F) {
 	for _, line := range samples {
 		f.Add(line + "\n" + line)
 	}
+	f.Add(`{"engine":[{[[f[`)
 	taught, fresh := newLineReader(), newLineReader()
 	f.Fuzz(func(t *testing.T, text string) {
 		taught.startGrammar(false)
