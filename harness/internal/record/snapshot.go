@@ -1,9 +1,11 @@
 package record
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 
@@ -32,11 +34,23 @@ func titleConfig(m *emu.Machine) snapshot.Config {
 	}
 }
 
-// peek returns zeros for memory that the guest has freed.
+// copyOut writes a range a page at a time, with zeros for any that the guest has freed.
+func copyOut(w io.Writer, space *mem.Space, addr, size uint32) {
+	buf := make([]byte, mem.PageSize)
+	for end := addr + size; addr != end; {
+		piece := buf[:min(mem.PageSize-addr%mem.PageSize, end-addr)]
+		if !space.Peek(addr, piece) {
+			clear(piece)
+		}
+		_, _ = w.Write(piece) // a hash or a buffer
+		addr += uint32(len(piece))
+	}
+}
+
 func peek(space *mem.Space, addr, size uint32) []byte {
-	data := make([]byte, size)
-	space.Peek(addr, data)
-	return data
+	data := bytes.NewBuffer(make([]byte, 0, size))
+	copyOut(data, space, addr, size)
+	return data.Bytes()
 }
 
 func cpuState(t *kernel.Thread) snapshot.CPU {
@@ -66,7 +80,9 @@ func span(name string, addr, size uint32) snapshot.Span {
 func memoryState(m *emu.Machine, t *kernel.Thread, dump bool) snapshot.Memory {
 	img := m.Guest.Image
 	region := func(name string, addr, size uint32) snapshot.Region {
-		return snapshot.Region{Span: span(name, addr, size), SHA256: sha256.Sum256(peek(m.Space, addr, size))}
+		sum := sha256.New()
+		copyOut(sum, m.Space, addr, size)
+		return snapshot.Region{Span: span(name, addr, size), SHA256: snapshot.Hash(sum.Sum(nil))}
 	}
 	whole := region(snapshot.ImageRegion, img.Base, uint32(len(img.Data)))
 	state := snapshot.Memory{Regions: []snapshot.Region{
