@@ -127,7 +127,7 @@ func (r lineReader) read(line string) ([]plainEvent, error) {
 // complaint leaves out which syntax error was found. Of several in one line,
 // the library may name another when it skips a value than when it reads it.
 func complaint(err error) string {
-	text, _, _ := strings.Cut(fmt.Sprint(err), " at column ")
+	text, _, _ := strings.Cut(fmt.Sprint(err), "malformed JSON")
 	return text
 }
 
@@ -189,7 +189,7 @@ func FuzzReader(f *testing.F) {
 	for _, line := range samples {
 		f.Add(line + "\n" + line)
 	}
-	f.Add(`{"engine":[{[[f[`)
+	f.Add(`{"engine":[{[[f[` + "\n" + `{"engine":[{[[[f`)
 	taught, fresh := newLineReader(), newLineReader()
 	f.Fuzz(func(t *testing.T, text string) {
 		taught.startGrammar(false)
