@@ -6,7 +6,14 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func mapBytes(size int) ([]byte, error) { return virtualAlloc(size, windows.MEM_RESERVE) }
+func mapBytes(size int) ([]byte, error) {
+	m, err := virtualAlloc(size, windows.MEM_RESERVE)
+	if err == nil {
+		back(m[:PageSize]) // Go checks a pointer for nil by reading through it
+	}
+	return m, err
+}
+
 func mapTables(size int) ([]byte, error) {
 	return virtualAlloc(size, windows.MEM_RESERVE|windows.MEM_COMMIT)
 }
