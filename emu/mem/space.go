@@ -7,17 +7,14 @@
 // host's MMU guards.
 package mem
 
-import (
-	"fmt"
-	"unsafe"
-)
+import "unsafe"
 
 // Space is one machine's memory. It is not safe for concurrent use.
 type Space struct {
 	*tables
 	bytes *[homeSize + PageSize]byte // the spare page keeps ForRead's array in bounds
 
-	mappings    [2][]byte
+	backing     *backing
 	allocations map[uint32]allocation // by home
 	devices     []device
 	view        *View
@@ -58,19 +55,14 @@ const (
 
 // New returns an empty space. Close frees it.
 func New() (*Space, error) {
-	bytes, err := mapBytes(homeSize + PageSize)
+	b, err := newBacking()
 	if err != nil {
-		return nil, fmt.Errorf("reserving 3 GiB of address space for guest memory: %w", err)
-	}
-	state, err := mapTables(int(unsafe.Sizeof(tables{})))
-	if err != nil {
-		unmap(bytes)
-		return nil, fmt.Errorf("mapping the guest's page tables: %w", err)
+		return nil, err
 	}
 	return &Space{
-		tables:      (*tables)(unsafe.Pointer(&state[0])),
-		bytes:       (*[homeSize + PageSize]byte)(bytes),
-		mappings:    [2][]byte{bytes, state},
+		tables:      (*tables)(unsafe.Pointer(&b.tables[0])),
+		bytes:       (*[homeSize + PageSize]byte)(b.bytes),
+		backing:     b,
 		allocations: map[uint32]allocation{},
 		fetched:     map[uint32]*wordSet{},
 		breakpoints: map[uint32]bool{},
@@ -83,9 +75,12 @@ func (s *Space) Close() {
 		return
 	}
 	s.view.close()
-	for _, m := range s.mappings {
-		unmap(m)
-	}
+	s.view, s.listeners, s.journal = nil, nil, nil
+	s.backing.retire(func() {
+		for home, a := range s.allocations {
+			s.release(home, a.size)
+		}
+	})
 	*s = Space{}
 }
 
@@ -97,6 +92,7 @@ func (s *Space) touch(home uint32) []byte {
 	start := home &^ pageMask
 	if p := s.page(home); p.flags&touched == 0 {
 		p.flags |= touched
+		s.backing.noteTouched(home)
 		back(s.bytes[start : start+PageSize])
 	}
 	return s.bytes[home : start+PageSize]

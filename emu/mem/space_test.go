@@ -210,3 +210,19 @@ func TestSpaceEqualsAPlainModel(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){"alloc": m.alloc, "release": m.release, "change": m.change, "access": m.access, "": m.check})
 	})
 }
+
+// A closed space's host memory may serve the next, which must see nothing of it.
+func TestANewSpaceIsEmpty(t *testing.T) {
+	for range 20 {
+		s := newSpace(t)
+		if _, ok := s.Load(0xE0004000, 8); ok || s.ForWrite(0xA0005000, 1) != nil {
+			t.Fatal("a page is mapped already")
+		}
+		mustMap(t, s, 0xA0005000, mem.PageSize)
+		if got, _ := s.Load(0xE0004000, 8); got != 0 {
+			t.Fatalf("a new page holds %#x", got)
+		}
+		s.Store(0xA0005000, 8, 1)
+		s.Close()
+	}
+}
