@@ -68,7 +68,7 @@ func TestWhatAlwaysFaultsStopsRaisingSignals(t *testing.T) {
 			}
 			p.start(func(s *ppc.State) { s.GPR[4], s.GPR[6], s.GPR[7], s.FPR[1], s.VR[1][2] = deviceAddr, codeAddr, 4, 1, 1 })
 			p.mustRun(t, 30_000, ppc.Budget)
-			if stats := p.jit.Stats(); stats.Signals < maxStrikes || stats.Signals > 2*maxStrikes {
+			if stats := p.jit.Stats(); stats.Signals < maxStrikes || stats.Signals > 3*maxStrikes {
 				t.Errorf("want a few signals: %+v", stats)
 			}
 		})
@@ -80,7 +80,7 @@ func TestRoundingUpToTheSmallestNormalUnderflows(t *testing.T) {
 	needJIT(t)
 	single := func(bits uint32) uint64 { return math.Float64bits(float64(math.Float32frombits(bits))) }
 	ops := []ppc.Op{ppc.Fmul, ppc.Fmuls, ppc.Fmadd, ppc.Fmadds, ppc.Frsp, ppc.Vmulfp128, ppc.Vmaddfp, ppc.Vmsum4fp128}
-	for n, op := range slices.Repeat(ops, 2) {
+	for n, op := range slices.Repeat(ops, int(translate.Interpreted)) {
 		// Each product is the smallest normal number times (1 + ulp)(1 - ulp).
 		const a, b = 0x01000001, 0x3EFFFFFE
 		p := newPair(t, assemble(encode(op, []int64{0, 1, 2, 3}[:len(op.Operands())]...)), nil, Options{Eager: true})
@@ -180,8 +180,8 @@ func mappings(t *testing.T) int {
 
 func TestManyMachinesRunAtOnceAndFreeTheirMemory(t *testing.T) {
 	needJIT(t)
-	before := mappings(t)
-	t.Run("machines", func(t *testing.T) {
+	machines := func(t *testing.T) {
+		before := mappings(t)
 		var running sync.WaitGroup
 		for n := range 24 {
 			body := []ppc.Word{encode(ppc.Lfd, 1, 0, 1), encode(ppc.Fadd, 1, 1, 2), encode(ppc.Stfd, 1, 0, 1), encode(ppc.Divw, 5, 3, 3)}
@@ -203,7 +203,10 @@ func TestManyMachinesRunAtOnceAndFreeTheirMemory(t *testing.T) {
 		if mappings(t) <= before {
 			t.Error("the machines' mappings were not counted")
 		}
-	})
+	}
+	t.Run("first", machines) // which fills the few backings that mem keeps for reuse
+	before := mappings(t)
+	t.Run("second", machines)
 	if after := mappings(t); after != before {
 		t.Errorf("%d mappings before, and %d after", before, after)
 	}

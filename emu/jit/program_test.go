@@ -115,6 +115,7 @@ func TestProgramsAgreeWithTheInterpreter(t *testing.T) {
 		{"eager", 40, func(*program, *Engine) {}, true},
 		{"when hot", 100, func(_ *program, e *Engine) { e.warmed = maxWarmUp }, false},
 		{"wary", 20, func(g *program, e *Engine) { e.leastTreatment, g.awkward = translate.Wary, 30 }, true},
+		{"careful", 20, func(_ *program, e *Engine) { e.leastTreatment = translate.Careful }, true},
 		{"with families off", 20, func(g *program, e *Engine) { e.options.Interpret = Families(g.Uint32() & g.Uint32()) }, true},
 		{"with little room for code", 20, func(_ *program, e *Engine) { e.maxCode = 4096 }, true},
 	} {

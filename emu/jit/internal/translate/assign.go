@@ -14,6 +14,10 @@ const (
 	// storeShare is what a store costs beside a load, for which an instruction must wait.
 	storeShare = 0.75
 
+	// stepCost is what a pointer or a count adds by living in memory, where each pass
+	// must wait for the store of the one before.
+	stepCost = 2
+
 	// crowdedVectors is how many host vector registers a loop fixes when it
 	// uses more than there are. The rest are for allocate.
 	crowdedVectors = 9
@@ -23,7 +27,8 @@ const (
 type usage struct {
 	accesses [numRegs]float32
 	writes   [numRegs]bool
-	calls    float32 // how often control goes back to the convention
+	inputs   [numRegs]bool // some block reads it before writing it
+	calls    float32       // how often control goes back to the convention
 }
 
 func (l *loop) entries() float32 { return l.header.frequency / trips }
@@ -55,8 +60,11 @@ func (u *usage) count(n *node) {
 			if r.isGeneral() || !present[r] && i.readsRegister(r) {
 				u.accesses[r] += n.frequency
 			}
+			u.inputs[r] = u.inputs[r] || !present[r] && i.readsRegister(r)
 			present[r] = true
 		}
+		u.accesses[i.traits.constant()] += n.frequency
+		u.accesses[i.stepped()] += stepCost * n.frequency
 		if !i.d.isGeneral() && !written[i.d] {
 			u.accesses[i.d] += n.frequency * storeShare
 			written[i.d] = true
@@ -72,7 +80,7 @@ func (u *usage) count(n *node) {
 func (u *usage) include(inner *loop) {
 	for r, count := range inner.accesses {
 		u.accesses[r] += min(count, swapCost*inner.entries())
-		u.writes[r] = u.writes[r] || inner.writes[r]
+		u.writes[r], u.inputs[r] = u.writes[r] || inner.writes[r], u.inputs[r] || inner.inputs[r]
 	}
 	u.calls += inner.calls
 }
@@ -95,12 +103,7 @@ func (l *loop) assign() {
 	l.holds = l.parent.holds
 	l.swapIn(l.used(gpr0, fpr0), generalHosts[:], swapCost*l.entries())
 
-	vectors, hosts := l.used(fpr0, numRegs), vectorHosts[:]
-	if len(vectors) > len(hosts) {
-		hosts = hosts[:crowdedVectors]
-		clear(l.holds[vectorHosts[crowdedVectors]:])
-	}
-	l.swapIn(vectors, hosts, 0)
+	l.assignVectors()
 
 	for r := fpr0; r < vr0; r++ {
 		if !l.writes[r] {
@@ -113,7 +116,25 @@ func (l *loop) assign() {
 			l.dirty.add(operand(host))
 		}
 		l.fixed.put(operand(host), !l.writes[r])
+		l.carried.put(operand(host), l.inputs[r])
 	}
+}
+
+// assignVectors gives constants only the hosts that FPRs and VRs leave over.
+func (l *loop) assignVectors() {
+	vectors, hosts := l.used(fpr0, wordSwap), vectorHosts[:]
+	constants := l.used(wordSwap, numRegs)
+	constants = constants[:min(len(constants), max(len(hosts)-len(vectors), 0))]
+	for host, r := range l.holds {
+		if r >= wordSwap && !slices.Contains(constants, r) {
+			l.holds[host] = noReg
+		}
+	}
+	if len(vectors) > len(hosts) {
+		hosts = hosts[:crowdedVectors]
+		clear(l.holds[vectorHosts[crowdedVectors]:])
+	}
+	l.swapIn(append(vectors, constants...), hosts, 0)
 }
 
 // used returns the registers in a range that the loop names, the most valuable first.

@@ -153,7 +153,8 @@ func (c *compiler) standardize(n *node) {
 		}
 	}
 	c.remap(&n.loop.registers)
-	c.dirty, c.numbers = n.loop.dirty, c.numbers&n.loop.fixed|c.single
+	c.dirty, c.facts = n.loop.dirty, c.facts.of(n.loop.fixed|n.loop.carried)
+	c.numbers |= c.single
 	c.narrow &= n.loop.fixedFPRs
 }
 
@@ -182,7 +183,7 @@ func (c *compiler) chooseVersion(n *node) *version {
 	for host := range (c.single &^ want.single).all {
 		c.double(c.holds[host])
 	}
-	c.dirty, c.numbers, c.ready, c.narrow = want.dirty, want.numbers, want.ready, want.narrow
+	c.dirty, c.facts, c.ready, c.narrow = want.dirty, want.facts, want.ready, want.narrow
 	return nearest
 }
 
@@ -196,13 +197,13 @@ func (x *context) canBecome(want *context) bool {
 	if want.pending&statusFlags != 0 && want.pending&statusFlags != x.pending&statusFlags {
 		return false
 	}
-	return want.ready&^x.ready == 0 && want.narrow&^x.narrow == 0 && want.single&^x.single == 0 && want.numbers&^x.numbers == 0 &&
-		(want.numbers == 0 || want.holds == x.holds)
+	return want.ready&^x.ready == 0 && want.narrow&^x.narrow == 0 && want.single&^x.single == 0 && x.imply(want.facts) &&
+		(want.facts == facts{} || want.holds == x.holds)
 }
 
 func (x *context) knowledge() int {
 	return bits.OnesCount16(uint16(x.pending)) + bits.OnesCount32(uint32(x.single)) +
-		bits.OnesCount32(uint32(x.numbers)) + bits.OnesCount32(uint32(x.narrow))
+		x.countFacts() + bits.OnesCount32(uint32(x.narrow))
 }
 
 // prepare does before a fork what the edge to a later join would otherwise do

@@ -12,16 +12,17 @@ type format struct {
 	add, sub, mul, div, sqrt, max, compare, multiplyAdd, multiplySub amd64.Vector
 
 	sign, half ppc.Vector
+	probes     traits
 }
 
 var (
 	doubles = &format{
 		amd64.Vaddsd, amd64.Vsubsd, amd64.Vmulsd, amd64.Vdivsd, amd64.Vsqrtsd, amd64.Vmaxsd, amd64.Vcmpsd,
-		amd64.Vfmadd231sd, amd64.Vfmsub231sd, ppc.Vector{1: 1 << 31}, ppc.Vector{1: 0x3FE00000},
+		amd64.Vfmadd231sd, amd64.Vfmsub231sd, ppc.Vector{1: 1 << 31}, ppc.Vector{1: 0x3FE00000}, probesDouble,
 	}
 	singles = &format{
 		amd64.Vaddss, amd64.Vsubss, amd64.Vmulss, amd64.Vdivss, amd64.Vsqrtss, amd64.Vmaxss, amd64.Vcmpss,
-		amd64.Vfmadd231ss, amd64.Vfmsub231ss, ppc.Vector{1 << 31}, ppc.Vector{0x3F000000},
+		amd64.Vfmadd231ss, amd64.Vfmsub231ss, ppc.Vector{1 << 31}, ppc.Vector{0x3F000000}, probesSingles,
 	}
 )
 
@@ -40,11 +41,13 @@ func floatRules() ruleSet {
 		doubles: {ppc.Fadd, ppc.Fsub, ppc.Fmul, ppc.Fdiv, ppc.Fsqrt, ppc.Fmadd, ppc.Fmsub, ppc.Fnmadd, ppc.Fnmsub},
 		singles: {ppc.Fadds, ppc.Fsubs, ppc.Fmuls, ppc.Fdivs, ppc.Fsqrts, ppc.Fmadds, ppc.Fmsubs, ppc.Fnmadds, ppc.Fnmsubs},
 	} {
-		for n, op := range [...]operation{
-			direct(f.add), direct(f.sub), product(f.mul), direct(f.div), direct(f.sqrt),
-			fused(f.multiplyAdd), fused(f.multiplySub), negatedFused(f.multiplyAdd), negatedFused(f.multiplySub),
+		for n, r := range [...]rule{
+			scalar(f, 0, direct(f.add)), scalar(f, 0, direct(f.sub)), scalar(f, f.probes, product(f.mul)),
+			scalar(f, 0, direct(f.div)), scalar(f, 0, direct(f.sqrt)),
+			scalar(f, f.probes, fused(f.multiplyAdd)), scalar(f, f.probes, fused(f.multiplySub)),
+			scalar(f, f.probes, negatedFused(f.multiplyAdd)), scalar(f, f.probes, negatedFused(f.multiplySub)),
 		} {
-			rules[ops[n]] = scalar(f, op)
+			rules[ops[n]] = r
 		}
 	}
 	return rules
@@ -120,6 +123,7 @@ func (c *compiler) singleOf(r reg) operand {
 	host := c.get(r)
 	switch {
 	case c.single.has(host):
+		return host
 	case c.narrow&r.asSet() != 0:
 		c.V(amd64.Vcvtsd2ss, host, host, host)
 	default:
@@ -131,6 +135,7 @@ func (c *compiler) singleOf(r reg) operand {
 		c.move(host, x0)
 		c.narrow |= r.asSet()
 	}
+	c.forget(host) // less is coarse in a single than in a double
 	c.single.add(host)
 	c.numbers.add(host)
 	return host
@@ -143,7 +148,7 @@ func (c *compiler) singleOf(r reg) operand {
 // then overwrites d.
 type operation func(c *compiler, f *format, d, a, b, addend operand) bool
 
-func scalar(f *format, op operation) rule {
+func scalar(f *format, uses traits, op operation) rule {
 	return rule{func(c *compiler, i *instr) {
 		c.require(scalarReady)
 		var in [3]operand
@@ -162,84 +167,84 @@ func scalar(f *format, op operation) rule {
 		isNumber := op(c, f, d, in[0], in[1], in[2])
 		c.putFloat(i.d, d, f)
 		c.numbers.put(d, isNumber)
-	}, setsStatus}
+	}, uses | setsStatus}
 }
 
-// unknown returns those of some registers that may hold a NaN.
-func (c *compiler) unknown(a, b, addend operand) hostSet {
-	return (1<<a | 1<<b | 1<<addend) &^ c.numbers
-}
-
-// keepAside is mayFault for code that will change d before it traps. If d is an
-// operand, its old value goes to x0, and the site looks for it there.
-func (c *compiler) keepAside(d operand, isOperand bool) {
-	if !isOperand {
-		c.mayFault()
-		return
+// passesOnNumber reports whether an operation that the host may do on NaNs has none. It checks
+// invariants, since that is free and may spare the check of what is made from them.
+func (c *compiler) passesOnNumber(f *format, a, b operand) bool {
+	operands := hostSet(1<<a | 1<<b)
+	if !c.careful {
+		c.checkNumbers(f, operands&c.invariants())
 	}
-	before := c.registers
-	c.rename(x0, d)
-	c.mayFault()
-	c.registers = before
-	c.hold(d, c.holds[d])
+	return operands&^c.numbers == 0
 }
 
 // direct is an operation that needs no check. Of two quiet NaNs, host and guest both
 // pass on the first. A tiny sum is exact, and no quotient, root or square comes close
 // enough below the smallest normal number to round up to it.
 func direct(op amd64.Vector) operation {
-	return func(c *compiler, _ *format, d, a, b, _ operand) bool {
+	return func(c *compiler, f *format, d, a, b, _ operand) bool {
+		isNumber := c.passesOnNumber(f, a, b)
 		c.mayFault()
 		c.V(op, d, a, b)
-		return c.unknown(a, b, b) == 0
+		return isNumber
 	}
 }
 
 func product(op amd64.Vector) operation {
-	square := direct(op)
+	unchecked := direct(op)
 	return func(c *compiler, f *format, d, a, b, _ operand) bool {
-		if a == b {
-			return square(c, f, d, a, a, a)
+		switch {
+		case a == b:
+		case c.careful:
+			isNumber := unchecked(c, f, x0, a, b, b)
+			c.trapIfTiny(f, x0)
+			c.move(d, x0)
+			return isNumber
+		default:
+			c.checkCoarse(f, 1<<a|1<<b)
 		}
-		c.keepAside(d, d == a || d == b)
-		c.V(op, d, a, b)
-		c.trapIfTiny(f, d)
-		return c.unknown(a, b, b) == 0
+		return unchecked(c, f, d, a, b, b)
 	}
 }
-
-// trapIfTiny catches a result that rounded up to the smallest normal number. The
-// guest counts that as an underflow, and the host does not. Halving it underflows.
-func (c *compiler) trapIfTiny(f *format, result operand) { c.V(f.mul, x1, result, c.constant(f.half)) }
 
 func fused(op amd64.Vector) operation        { return multiplyAdd(op, false) }
 func negatedFused(op amd64.Vector) operation { return multiplyAdd(op, true) }
 
-// multiplyAdd traps on a NaN wherever the host could treat it differently: in choosing
-// among several, in negating one, and in letting one hide that infinity was
-// multiplied by zero. Taking a maximum traps, and shows that no operand was one.
+// multiplyAdd traps on any NaN, which the host treats differently: in choosing among
+// several, in negating one, and in letting one hide that infinity was multiplied by zero.
 func multiplyAdd(op amd64.Vector, negated bool) operation {
 	return func(c *compiler, f *format, d, a, b, addend operand) bool {
-		unknown := c.unknown(a, b, addend)
-		c.keepAside(d, d == a || d == b || d == addend)
-		switch d {
-		case a:
-			c.V(op.OnFactor(), d, b, addend)
-		case b:
-			c.V(op.OnFactor(), d, a, addend)
+		c.checkNumbers(f, 1<<a|1<<b|1<<addend)
+		result := d
+		switch factors := hostSet(1<<a | 1<<b); {
+		case c.careful:
+			result = x0
+		case f != packed && c.invariants().has(addend) && factors&^c.coarse&^c.invariants() != 0:
+			// This is a polynomial's coefficient. In a vector it is more often the zero of a plain product.
+			c.checkLarge(f, addend)
 		default:
-			c.move(d, addend)
-			c.V(op, d, a, b)
+			c.checkCoarse(f, factors)
 		}
-		c.trapIfTiny(f, d)
-		if unknown&(unknown-1) != 0 || negated && unknown != 0 || f != packed && unknown.has(addend) {
-			c.V(f.max, x1, d, d)
-			c.numbers, unknown = c.numbers|unknown, 0
+		c.mayFault()
+		switch result {
+		case a:
+			c.V(op.OnFactor(), result, b, addend)
+		case b:
+			c.V(op.OnFactor(), result, a, addend)
+		default:
+			c.move(result, addend)
+			c.V(op, result, a, b)
+		}
+		if c.careful {
+			c.trapIfTiny(f, result)
+			c.move(d, result)
 		}
 		if negated {
 			c.V(amd64.Vpxor, d, d, c.constant(f.sign))
 		}
-		return unknown == 0
+		return true
 	}
 }
 
@@ -286,9 +291,9 @@ func fmr(c *compiler, i *instr) { c.putLike(i.d, c.get(i.a), i.a) }
 
 // putLike is putFloat for a value that differs from another register's at most in sign.
 func (c *compiler) putLike(r reg, value operand, other reg) {
-	isNumber := c.numbers.has(c.get(other))
+	had := c.facts
 	c.putFloat(r, value, c.formatOf(other))
-	c.numbers.put(c.get(r), isNumber)
+	c.inherit(c.get(r), c.get(other), had)
 }
 
 func changeSign(op amd64.Vector, flip uint32) rule {
@@ -318,18 +323,7 @@ func fsel(c *compiler, i *instr) {
 // comparison can be made later without a trap.
 func fcmp(c *compiler, i *instr) {
 	c.require(scalarReady)
-	a, b := c.get(i.a), c.get(i.b)
-	switch {
-	case c.numbers.has(a):
-		a = b
-	case c.numbers.has(b):
-		b = a
-	}
-	if !c.numbers.has(a) {
-		c.mayFault()
-		c.V(doubles.max, x0, a, b)
-		c.numbers |= 1<<a | 1<<b
-	}
+	c.checkNumbers(doubles, 1<<c.get(i.a)|1<<c.get(i.b))
 	order := comparison(floats, i.a, i.b, 0)
 	c.postpone(i, crField(i.word.BF()), order)
 	c.postpone(i, lastComparison, order)

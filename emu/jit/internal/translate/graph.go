@@ -172,7 +172,7 @@ func (c *compiler) fetch(pc uint32, i *instr) bool {
 	}
 	op := ppc.Decode(ppc.Word(word))
 	native, treatment := i.decode(op, ppc.Word(word)), c.source.Treatment(pc, op)
-	i.wary = treatment == Wary
+	i.careful, i.wary = treatment >= Careful, treatment == Wary
 	c.tolerant = c.tolerant || i.wary && op.Family() == ppc.FamilyVector
 	return native && treatment != Interpreted
 }

@@ -41,7 +41,7 @@ var vectorHosts = func() (hosts [amd64.NumRegisters - firstVector]operand) {
 // convention is where guest registers are between regions and across calls.
 // It holds the ones that Microsoft's compiler and GCC reach for first.
 var convention = func() (r registers) {
-	for n, guest := range [len(generalHosts)]reg{gpr(1), gpr(3), gpr(4), gpr(9), gpr(10), gpr(31), gpr(30), gpr(11), gpr(0), lr, gpr(29)} {
+	for n, guest := range [len(generalHosts)]reg{gpr(1), gpr(3), gpr(4), gpr(9), gpr(10), gpr(31), gpr(30), gpr(11), gpr(29), gpr(28), lr} {
 		r.holds[generalHosts[n]] = guest
 		r.dirty.add(generalHosts[n])
 	}
@@ -105,8 +105,18 @@ const (
 	fpr0      = ctr + 1
 	vr0       = fpr0 + 32
 
-	numRegs = vr0 + 128
+	// Nearly every floating-point access or product needs one of these constants. A
+	// loop holds them as it does VRs, or it would spend most of its loads on them.
+	wordSwap       = vr0 + 128
+	doublewordSwap = wordSwap + 1
+	singleScale    = doublewordSwap + 1
+	doubleScale    = singleScale + 1
+
+	numRegs = doubleScale + 1
 )
+
+// heldConstants are the values of wordSwap and those after it, and begin the pool.
+var heldConstants = [...]ppc.Vector{swapWords, swapDoubleword, {singleProbe, singleProbe, singleProbe, singleProbe}, {1: doubleProbe}}
 
 func gpr(n uint32) reg { return gpr0 + reg(n) }
 
@@ -129,7 +139,12 @@ func (r reg) offset() uintptr {
 }
 
 // home is where the register lives when no host register holds it.
-func (r reg) home() operand { return inState(r.offset()) }
+func (r reg) home() operand {
+	if r >= wordSwap {
+		return constantPool.Plus(vectorSize * int32(r-wordSwap))
+	}
+	return inState(r.offset())
+}
 
 // in returns any register but a vector one.
 func (r reg) in(s *ppc.State) *uint64 { return (*uint64)(unsafe.Add(unsafe.Pointer(s), r.offset())) }

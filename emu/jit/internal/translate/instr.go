@@ -16,10 +16,10 @@ type instr struct {
 	// d is the register written, and a, b and c those read, in the order in
 	// which assembly gives them. A load or store has its address in a and b, and
 	// a store its value in c. So has an instruction that keeps part of d.
-	d, a, b, c reg
-	record     bool
-	wary       bool
-	imm, z     uint8 // as in ppc.VectorInstruction
+	d, a, b, c    reg
+	record        bool
+	wary, careful bool
+	imm, z        uint8 // as in ppc.VectorInstruction
 
 	reads, sets flagSet
 	live        flagSet // the flags that anything can observe after it
@@ -31,7 +31,7 @@ type rule struct {
 	traits traits
 }
 
-type traits uint16
+type traits uint32
 
 const (
 	noResult  traits = 1 << iota // the first operand is read, not written
@@ -53,7 +53,27 @@ const (
 	usesA
 	usesB
 	usesC
+
+	// Which constant its code uses.
+	swapsWords
+	swapsDoubleword
+	probesSingles
+	probesDouble
 )
+
+func (t traits) constant() reg {
+	switch {
+	case t&swapsWords != 0:
+		return wordSwap
+	case t&swapsDoubleword != 0:
+		return doublewordSwap
+	case t&probesSingles != 0:
+		return singleScale
+	case t&probesDouble != 0:
+		return doubleScale
+	}
+	return noReg
+}
 
 type ruleSet = map[ppc.Op]rule
 
@@ -159,6 +179,14 @@ func (i *instr) updated() reg {
 	return noReg
 }
 
+// stepped is the register that the instruction advances on the side, if any.
+func (i *instr) stepped() reg {
+	if i.d == ctr && i.a == ctr {
+		return ctr
+	}
+	return i.updated()
+}
+
 func (i *instr) readsRegister(r reg) bool { return r == i.a || r == i.b || r == i.c }
 
 // named returns every register that the instruction reads or writes, and some noRegs.
@@ -180,6 +208,7 @@ func (c *compiler) translate(i *instr, n int) {
 	}
 	c.preserve(i.updated(), needed)
 	c.allocate(i, n)
+	c.careful = i.careful
 	if i.wary && i.op.Family() == ppc.FamilyFloat {
 		c.screenOperands(i)
 	}

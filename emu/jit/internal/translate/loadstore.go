@@ -32,8 +32,8 @@ func loadStoreRules() ruleSet {
 		{[...]ppc.Op{ppc.Lwz, ppc.Lwzu, ppc.Lwzx, ppc.Lwzux}, load(b32, false), 0},
 		{[...]ppc.Op{ppc.Lwa, none, ppc.Lwax, ppc.Lwaux}, load(b32, true), 0},
 		{[...]ppc.Op{ppc.Ld, ppc.Ldu, ppc.Ldx, ppc.Ldux}, load(b64, false), 0},
-		{[...]ppc.Op{ppc.Lfs, ppc.Lfsu, ppc.Lfsx, ppc.Lfsux}, loadSingle, 0},
-		{[...]ppc.Op{ppc.Lfd, ppc.Lfdu, ppc.Lfdx, ppc.Lfdux}, loadDouble, 0},
+		{[...]ppc.Op{ppc.Lfs, ppc.Lfsu, ppc.Lfsx, ppc.Lfsux}, loadSingle, swapsWords},
+		{[...]ppc.Op{ppc.Lfd, ppc.Lfdu, ppc.Lfdx, ppc.Lfdux}, loadDouble, swapsDoubleword},
 		{[4]ppc.Op{2: ppc.Lhbrx}, loadReversed(b16), 0},
 		{[4]ppc.Op{2: ppc.Lwbrx}, loadReversed(b32), 0},
 		{[4]ppc.Op{2: ppc.Ldbrx}, loadReversed(b64), 0},
@@ -41,9 +41,9 @@ func loadStoreRules() ruleSet {
 		{[...]ppc.Op{ppc.Sth, ppc.Sthu, ppc.Sthx, ppc.Sthux}, store(b16), noResult},
 		{[...]ppc.Op{ppc.Stw, ppc.Stwu, ppc.Stwx, ppc.Stwux}, store(b32), noResult},
 		{[...]ppc.Op{ppc.Std, ppc.Stdu, ppc.Stdx, ppc.Stdux}, store(b64), noResult},
-		{[...]ppc.Op{ppc.Stfs, ppc.Stfsu, ppc.Stfsx, ppc.Stfsux}, storeSingle, noResult},
-		{[...]ppc.Op{ppc.Stfd, ppc.Stfdu, ppc.Stfdx, ppc.Stfdux}, storeDouble, noResult},
-		{[4]ppc.Op{2: ppc.Stfiwx}, storeLowWord, noResult},
+		{[...]ppc.Op{ppc.Stfs, ppc.Stfsu, ppc.Stfsx, ppc.Stfsux}, storeSingle, noResult | swapsWords},
+		{[...]ppc.Op{ppc.Stfd, ppc.Stfdu, ppc.Stfdx, ppc.Stfdux}, storeDouble, noResult | swapsDoubleword},
+		{[4]ppc.Op{2: ppc.Stfiwx}, storeLowWord, noResult | swapsWords},
 		{[4]ppc.Op{2: ppc.Sthbrx}, storeReversed(b16), noResult},
 		{[4]ppc.Op{2: ppc.Stwbrx}, storeReversed(b32), noResult},
 		{[4]ppc.Op{2: ppc.Stdbrx}, storeReversed(b64), noResult},
@@ -207,7 +207,7 @@ func loadDouble(c *compiler, i *instr, at operand) {
 	} else {
 		c.V2(amd64.Vmovq, x0, at)
 	}
-	c.V(amd64.Vpshufb, c.get(i.d), x0, c.constant(swapDoubleword))
+	c.V(amd64.Vpshufb, c.get(i.d), x0, c.get(doublewordSwap))
 	c.putFloat(i.d, c.get(i.d), doubles)
 }
 
@@ -224,7 +224,7 @@ func loadSingle(c *compiler, i *instr, at operand) {
 	c.require(trapping)
 	c.mayFault()
 	c.V2(amd64.Vmovd, x0, at)
-	c.V(amd64.Vpshufb, x0, x0, c.constant(swapWords))
+	c.V(amd64.Vpshufb, x0, x0, c.get(wordSwap))
 	if i.wary {
 		c.screen(x0, singles, exponentBias-1)
 	}
@@ -233,7 +233,7 @@ func loadSingle(c *compiler, i *instr, at operand) {
 }
 
 func storeDouble(c *compiler, i *instr, at operand) {
-	c.V(amd64.Vpshufb, x0, c.double(i.c), c.constant(swapDoubleword))
+	c.V(amd64.Vpshufb, x0, c.double(i.c), c.get(doublewordSwap))
 	c.mayFault()
 	c.V2(amd64.VmovqStore, x0, at)
 }
@@ -248,7 +248,7 @@ func storeSingle(c *compiler, i *instr, at operand) {
 func storeLowWord(c *compiler, i *instr, at operand) { c.storeWord(c.double(i.c), at) }
 
 func (c *compiler) storeWord(value, at operand) {
-	c.V(amd64.Vpshufb, x0, value, c.constant(swapWords))
+	c.V(amd64.Vpshufb, x0, value, c.get(wordSwap))
 	c.mayFault()
 	c.V2(amd64.VmovdStore, x0, at)
 }

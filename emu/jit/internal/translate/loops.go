@@ -16,6 +16,7 @@ type loop struct {
 
 	usage
 	fixed     hostSet // the host registers whose guests it never writes
+	carried   hostSet // those whose guests take a value from one of its blocks to another
 	fixedFPRs fprSet  // the FPRs that it never writes
 	registers         // where guest registers are at each join within it
 }

@@ -34,8 +34,7 @@ type registers struct {
 	// single marks an FPR that is held as a 32-bit number. It is then neither a
 	// NaN nor a denormal, so that widening it is exact and raises nothing.
 	single hostSet
-	// numbers marks the registers that are known to hold no NaN and no denormal.
-	numbers hostSet
+	facts
 }
 
 func (r *registers) find(guest reg) (operand, bool) {
@@ -102,7 +101,7 @@ func (c *compiler) put(r reg, value operand) {
 	c.move(at, value)
 	if at.IsRegister() {
 		c.dirty.add(at)
-		c.numbers.remove(at)
+		c.forget(at)
 	}
 	c.dropRecipesOf(r)
 }
@@ -138,7 +137,7 @@ func (c *compiler) evict(host operand) {
 	c.clean(host)
 	c.holds[host] = noReg
 	c.single.remove(host)
-	c.numbers.remove(host)
+	c.forget(host)
 }
 
 // remap moves guest registers to where want has them, and cleans those that it
@@ -190,7 +189,7 @@ func (c *compiler) rename(to, from operand) {
 	c.hold(to, c.holds[from])
 	c.dirty.put(to, c.dirty.has(from))
 	c.single.put(to, c.single.has(from))
-	c.numbers.put(to, c.numbers.has(from))
+	c.inherit(to, from, c.facts)
 	c.dirty.remove(from)
 	c.evict(from)
 }

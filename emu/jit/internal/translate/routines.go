@@ -95,7 +95,7 @@ func (t *Translator) writeSaveAll() {
 	for _, host := range append(generalHosts[:], amd64.RSP) {
 		t.out.Mov(b64, frameGeneral.Plus(8*int32(host)), host)
 	}
-	for _, host := range append(vectorHosts[:], x0) {
+	for _, host := range vectorHosts {
 		t.out.V2(amd64.VmovupsStore, host, frameVector.Plus(16*int32(host-x0)))
 	}
 }

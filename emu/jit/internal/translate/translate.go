@@ -35,6 +35,7 @@ type Treatment uint8
 // Each is slower than the one before, and raises fewer signals.
 const (
 	Trusting    Treatment = iota
+	Careful               // it has met very small factors, and checks its product instead
 	Wary                  // it has met NaNs, denormals or misalignment, and looks out for them
 	Interpreted           // it gets no native code
 )
@@ -82,6 +83,9 @@ type Translator struct {
 func New(arena *native.Arena, source Source) *Translator {
 	t := &Translator{arena: arena, source: source, constants: map[constantKey]amd64.Operand{}, pooled: arena.Constants[:0]}
 	t.compiler.Translator = t
+	for _, v := range heldConstants {
+		t.constant(v)
+	}
 	t.Reset(false)
 	return t
 }
@@ -133,11 +137,12 @@ type compiler struct {
 	region *Region
 	queue  []edge
 
-	path                  // what is known at the point being translated
-	pc    uint32          // the instruction that an exit from that point resumes at
-	block *node           // the block being translated
-	uses  [numRegs]uint64 // by register, a bit for each instruction of the block that names it
-	where [256]uint8      // by guest register, the host register that last held it
+	path                    // what is known at the point being translated
+	pc      uint32          // the instruction that an exit from that point resumes at
+	careful bool            // the instruction being translated has at least that Treatment
+	block   *node           // the block being translated
+	uses    [numRegs]uint64 // by register, a bit for each instruction of the block that names it
+	where   [256]uint8      // by guest register, the host register that last held it
 }
 
 func (c *compiler) start() {

@@ -12,7 +12,7 @@ import (
 // so this code is right whatever VSCR says about them.
 
 var packed = &format{
-	mul: amd64.Vmulps, max: amd64.Vmaxps,
+	mul: amd64.Vmulps, probes: probesSingles, max: amd64.Vmaxps,
 	sign: ppc.Vector{1 << 31, 1 << 31, 1 << 31, 1 << 31}, half: ppc.Vector{0x3F000000, 0x3F000000, 0x3F000000, 0x3F000000},
 }
 
@@ -21,8 +21,8 @@ func vectorFloatRules() ruleSet {
 	const nearest, down, up, toZero = 0, 1, 2, 3
 	return ruleSet{
 		ppc.Vaddfp: packedRule(0, direct, amd64.Vaddps), ppc.Vsubfp: packedRule(0, direct, amd64.Vsubps),
-		ppc.Vmulfp128: packedRule(0, product, amd64.Vmulps),
-		ppc.Vmaddfp:   packedRule(usesC, fused, amd64.Vfmadd231ps), ppc.Vnmsubfp: packedRule(usesC, negatedFused, amd64.Vfmsub231ps),
+		ppc.Vmulfp128: packedRule(probesSingles, product, amd64.Vmulps),
+		ppc.Vmaddfp:   packedRule(usesC|probesSingles, fused, amd64.Vfmadd231ps), ppc.Vnmsubfp: packedRule(usesC|probesSingles, negatedFused, amd64.Vfmsub231ps),
 		ppc.Vmsum3fp128: vectorFloat(usesA|usesB, dot), ppc.Vmsum4fp128: vectorFloat(usesA|usesB, dot),
 		ppc.Vmaxfp: extreme(amd64.Vmaxps, amd64.Vpand), ppc.Vminfp: extreme(amd64.Vminps, amd64.Vpor),
 		ppc.Vcmpeqfp: compareLanes(amd64.IsEqual), ppc.Vcmpgefp: compareLanes(amd64.IsGreaterOrEqual),

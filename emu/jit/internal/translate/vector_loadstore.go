@@ -9,9 +9,9 @@ import (
 // guest's own bytes would not have, the interpreter sorts it out.
 func vectorLoadStoreRules() ruleSet {
 	const loads, stores = indexed | stops, indexed | stops | noResult
-	element := vector(loads, lvx)
+	whole := vector(loads|swapsWords, lvx)
 	return ruleSet{
-		ppc.Lvx: vector(loads, lvx), ppc.Stvx: vector(stores, stvx), ppc.Lvebx: element, ppc.Lvehx: element, ppc.Lvewx: element,
+		ppc.Lvx: whole, ppc.Stvx: vector(stores|swapsWords, stvx), ppc.Lvebx: whole, ppc.Lvehx: whole, ppc.Lvewx: whole,
 		ppc.Lvlx: vector(loads, loadPart), ppc.Lvrx: vector(loads, loadPart),
 		ppc.Stvlx: vector(stores, storePart), ppc.Stvrx: vector(stores, storePart),
 		ppc.Stvebx: storeElement(b8), ppc.Stvehx: storeElement(b16), ppc.Stvewx: storeElement(b32),
@@ -40,11 +40,11 @@ func (c *compiler) wholeBlock(i *instr) operand {
 
 func lvx(c *compiler, v lanes) {
 	c.V2(amd64.Vmovaps, x0, c.wholeBlock(v.instr))
-	c.V(amd64.Vpshufb, v.d, x0, c.constant(swapWords))
+	c.V(amd64.Vpshufb, v.d, x0, c.get(wordSwap))
 }
 
 func stvx(c *compiler, v lanes) {
-	c.V(amd64.Vpshufb, x0, v.c, c.constant(swapWords))
+	c.V(amd64.Vpshufb, x0, v.c, c.get(wordSwap))
 	c.V2(amd64.VmovapsStore, x0, c.wholeBlock(v.instr))
 }
 

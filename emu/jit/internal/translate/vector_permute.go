@@ -16,7 +16,7 @@ func vectorPermuteRules() ruleSet {
 		ppc.Vpermwi128: vector(usesB, vpermwi), ppc.Vrlimi128: vector(usesB|keepsPart, vrlimi),
 		ppc.Vmrghb: merge(b8, 0), ppc.Vmrghh: merge(b16, 0), ppc.Vmrghw: plain(amd64.Vpunpckldq),
 		ppc.Vmrglb: merge(b8, 8), ppc.Vmrglh: merge(b16, 8), ppc.Vmrglw: plain(amd64.Vpunpckhdq),
-		ppc.Vspltb: spread(b8), ppc.Vsplth: spread(b16), ppc.Vspltw: vector(usesB, vspltw),
+		ppc.Vspltb: spread(b8), ppc.Vsplth: spread(b16), ppc.Vspltw: {vspltw, usesB},
 		ppc.Vspltisb: spreadImmediate(b8), ppc.Vspltish: spreadImmediate(b16), ppc.Vspltisw: spreadImmediate(b32),
 		ppc.Vpkuhum: pack(b8), ppc.Vpkuwum: pack(b16),
 		ppc.Vpkuhus: packWithin(b8, amd64.Vpminuw, amd64.Vpmaxuw, 0), ppc.Vpkuwus: packWithin(b16, amd64.Vpminud, amd64.Vpmaxud, 0),
@@ -88,7 +88,6 @@ func (c *compiler) shuffleWords(dst, from operand, x, y, z, w uint8) {
 }
 
 func vpermwi(c *compiler, v lanes) { c.shuffleWords(v.d, v.b, v.imm>>6, v.imm>>4, v.imm>>2, v.imm) }
-func vspltw(c *compiler, v lanes)  { c.shuffleWords(v.d, v.b, v.imm, v.imm, v.imm, v.imm) }
 
 func vrlimi(c *compiler, v lanes) {
 	c.shuffleWords(x0, v.b, v.z, v.z+1, v.z+2, v.z+3)
