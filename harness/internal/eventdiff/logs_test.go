@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -87,6 +88,8 @@ func (l plainLog) write(r *rand.Rand) []byte {
 	return s.Bytes()
 }
 
+var textKey = regexp.MustCompile(`name$|path|^module$`)
+
 type speller struct {
 	bytes.Buffer
 	r        *rand.Rand
@@ -103,7 +106,12 @@ func (s *speller) value(v any) {
 		}
 		s.each("{}", len(keys), func(i int) {
 			s.WriteString(`"` + keys[i] + `":` + s.space)
-			s.value(v[keys[i]])
+			// Under a name or a path a string is text, so a number has only one spelling there.
+			if n, ok := v[keys[i]].(uint64); ok && textKey.MatchString(keys[i]) {
+				fmt.Fprint(s, n)
+			} else {
+				s.value(v[keys[i]])
+			}
 		})
 	case []any:
 		s.each("[]", len(v), func(i int) { s.value(v[i]) })
