@@ -41,6 +41,19 @@ func TestNegativeGateOnEveryKey(t *testing.T) {
 	}
 }
 
+// A second thread that claims to be the entry thread must not take the real one's partner.
+func TestTwoEntryThreads(t *testing.T) {
+	for seed := range uint64(20) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		files := invent(t, r)
+		for _, s := range spots(spot{file: snapshot.KernelFile, value: decode(t, files[snapshot.KernelFile])}) {
+			if s.key == "is_entry_thread" {
+				checkFaults(t, files, s, r)
+			}
+		}
+	}
+}
+
 // spotsByShape groups a snapshot's places, so that 128 vector registers are
 // chosen no more often than one key.
 func spotsByShape(t failer, files snapshot.Encoded) (groups [][]spot) {

@@ -100,6 +100,13 @@ func pairObjects(canary, ours []*object) []pair {
 				return ""
 			})
 		}
+		// Several objects may share a name or claim a role, so first take those that agree in every sign.
+		within(func(o *object) string {
+			if o.name == "" && o.role == "" {
+				return ""
+			}
+			return fmt.Sprintf("%q %s %x", o.name, o.role, o.id)
+		})
 		within(func(o *object) string { return o.name })
 		within(func(o *object) string { return o.role })
 		within(func(o *object) string { return strconv.FormatUint(o.id, 16) })
