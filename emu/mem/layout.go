@@ -53,9 +53,6 @@ func HeapOf(addr uint32) (Heap, bool) {
 // Contains reports whether addr lies in the heap.
 func (h Heap) Contains(addr uint32) bool { return addr-h.Base < h.Size }
 
-// IsPhysical reports whether the heap shows physical memory.
-func (h Heap) IsPhysical() bool { return h.home >= physicalHome }
-
 func (h Heap) homeOf(addr uint32) uint32    { return addr - h.Base + h.home }
 func (h Heap) addressOf(home uint32) uint32 { return home - h.home + h.Base }
 

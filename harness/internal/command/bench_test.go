@@ -10,14 +10,19 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/scenario"
 )
 
+func buildBinary(b *testing.B) string {
+	binary := filepath.Join(b.TempDir(), "xeparity.exe")
+	if out, err := exec.Command("go", "build", "-o", binary, "../../cmd/xeparity").CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, out)
+	}
+	return binary
+}
+
 // BenchmarkScenario runs the scenario that "new" writes, on every engine, and
 // sets that against starting the binary twice to print its version.
 func BenchmarkScenario(b *testing.B) {
 	dir := b.TempDir()
-	binary, path := filepath.Join(dir, "xeparity.exe"), filepath.Join(dir, "small.txtar")
-	if out, err := exec.Command("go", "build", "-o", binary, "../../cmd/xeparity").CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, out)
-	}
+	binary, path := buildBinary(b), filepath.Join(dir, "small.txtar")
 	if err := os.WriteFile(path, newScenario, 0o666); err != nil {
 		b.Fatal(err)
 	}

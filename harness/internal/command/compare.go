@@ -74,9 +74,6 @@ func (c *compareCmd) plan(t *title) (o compare.Options, r compare.Report, err er
 		Record: record.Options{SnapshotDir: c.Out, HashDisc: t.hashDisc}, LogDir: c.Out, Limit: t.limit(),
 		SchedulesDiffer: c.OursSeed != nil && *c.OursSeed != c.Seed,
 		Describe: func(m *emu.Machine, stop kernel.Stop) (string, error) {
-			if t.env.Budget() == 0 {
-				return describeStop(m, stop), nil
-			}
 			return describeStop(m, stop), t.checkEnded(m, stop)
 		},
 	}

@@ -64,8 +64,7 @@ func describeTitle(img *image.Image) *statediff.Title {
 		Canonical: sha256.Sum256(img.Canonicalize(img.Data)), Records: record.ImportRecords(img),
 	}
 	for _, s := range img.Sections {
-		size := uint32(len(img.Bytes(s.Addr, s.Size)))
-		span := snapshot.Span{Name: s.Name, Start: snapshot.Word(s.Addr), End: snapshot.Word(s.Addr + size)}
+		span := record.SectionSpan(img, s)
 		if t.Sections = append(t.Sections, span); s.Code {
 			t.Code = append(t.Code, span)
 		}

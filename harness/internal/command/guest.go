@@ -97,7 +97,7 @@ func (t *title) limit() uint64 {
 
 // checkEnded returns errEndless, with the threads' stacks, if a scenario's own budget stopped a run.
 func (t *title) checkEnded(m *emu.Machine, stop kernel.Stop) error {
-	if stop.Kind == kernel.Budget && t.flags.Limit == nil {
+	if stop.Kind == kernel.Budget && t.flags.Limit == nil && t.env.Budget() != 0 {
 		return fmt.Errorf("%w\n%s", errEndless, strings.TrimSuffix(explain.New(m).Threads(), "\n"))
 	}
 	return nil

@@ -62,10 +62,7 @@ var timedLines = []string{
 // BenchmarkCommands times each command as a process and as a scenario's line,
 // on a small input, a usual one, and one ten times that.
 func BenchmarkCommands(b *testing.B) {
-	binary := filepath.Join(b.TempDir(), "xeparity.exe")
-	if out, err := exec.Command("go", "build", "-o", binary, "../../cmd/xeparity").CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, out)
-	}
+	binary := buildBinary(b)
 	for _, size := range []int{1, 1000, 10000} {
 		dir := b.TempDir()
 		var cases []byte

@@ -119,6 +119,8 @@ func Start(guest *emu.Guest, config emu.Config, options Options) (*Session, erro
 	}
 	for _, w := range options.Watches {
 		s.Space.SetWatch(w, true)
+	}
+	if len(options.Watches) > 0 {
 		s.Space.OnOverwrite(func(o mem.Overwrite) { options.OnOverwrite(s.Machine, o) })
 	}
 	return s, nil

@@ -79,20 +79,20 @@ func span(name string, addr, size uint32) snapshot.Span {
 
 func memoryState(m *emu.Machine, t *kernel.Thread, dump bool) snapshot.Memory {
 	img := m.Guest.Image
-	region := func(name string, addr, size uint32) snapshot.Region {
+	region := func(s snapshot.Span) snapshot.Region {
 		sum := sha256.New()
-		copyOut(sum, m.Space, addr, size)
-		return snapshot.Region{Span: span(name, addr, size), SHA256: snapshot.Hash(sum.Sum(nil))}
+		copyOut(sum, m.Space, uint32(s.Start), uint32(s.End-s.Start))
+		return snapshot.Region{Span: s, SHA256: snapshot.Hash(sum.Sum(nil))}
 	}
-	whole := region(snapshot.ImageRegion, img.Base, uint32(len(img.Data)))
+	whole := region(span(snapshot.ImageRegion, img.Base, uint32(len(img.Data))))
 	state := snapshot.Memory{Regions: []snapshot.Region{
 		whole,
-		region(snapshot.StackRegion, t.StackLimit, t.StackBase-t.StackLimit),
-		region(snapshot.PCRRegion, t.PCR, kernel.PCRSize),
-		region(snapshot.TLSRegion, t.TLS, t.TLSSize),
+		region(span(snapshot.StackRegion, t.StackLimit, t.StackBase-t.StackLimit)),
+		region(span(snapshot.PCRRegion, t.PCR, kernel.PCRSize)),
+		region(span(snapshot.TLSRegion, t.TLS, t.TLSSize)),
 	}}
 	for _, s := range img.Sections {
-		state.Sections = append(state.Sections, region(s.Name, s.Addr, uint32(len(img.Bytes(s.Addr, s.Size)))))
+		state.Sections = append(state.Sections, region(SectionSpan(img, s)))
 	}
 	for _, h := range []mem.Heap{mem.Virtual4K, mem.Virtual64K, mem.Image64K, mem.Image4K} {
 		state.Heaps = append(state.Heaps, snapshot.Heap{Base: snapshot.Word(h.Base), Pages: pageStates(m.Space, h)})
@@ -107,6 +107,11 @@ func memoryState(m *emu.Machine, t *kernel.Thread, dump bool) snapshot.Memory {
 		state.ImportRecords = ImportRecords(img)
 	}
 	return state
+}
+
+// SectionSpan returns a section's range, which is empty if the image does not hold all of it.
+func SectionSpan(img *image.Image, s image.Section) snapshot.Span {
+	return span(s.Name, s.Addr, uint32(len(img.Bytes(s.Addr, s.Size))))
 }
 
 // ImportRecords lists the bytes of an image that a loader patches.
