@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/asm"
 	"github.com/xeparity/xeparity/harness/internal/conform"
+	"github.com/xeparity/xeparity/harness/internal/parallel"
 	"github.com/xeparity/xeparity/harness/internal/report"
 )
 
@@ -52,16 +51,12 @@ func (c *conformCmd) Run(env *Env) error {
 
 // runConformFiles runs files side by side. Of several errors it returns the first file's.
 func runConformFiles(env *Env, files []string, newEngine emu.Engine) ([]conform.Result, error) {
-	results, errs := make([]conform.Result, len(files)), make([]error, len(files))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for n, path := range files {
-		group.Go(func() error {
-			results[n], errs[n] = conform.RunFile(env.Context, path, asm.Options{Origin: env.Origin}, newEngine)
-			return nil
-		})
-	}
-	return results, cmp.Or(group.Wait(), cmp.Or(errs...))
+	results := make([]conform.Result, len(files))
+	err := parallel.Each(len(files), runtime.GOMAXPROCS(0), func(n int) (err error) {
+		results[n], err = conform.RunFile(env.Context, files[n], asm.Options{Origin: env.Origin}, newEngine)
+		return err
+	})
+	return results, err
 }
 
 func (c *conformCmd) print(env *Env, files []string, results []conform.Result) error {

@@ -9,12 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/digest"
 	"github.com/xeparity/xeparity/harness/internal/eventdiff"
+	"github.com/xeparity/xeparity/harness/internal/parallel"
 	"github.com/xeparity/xeparity/harness/internal/record"
 	"github.com/xeparity/xeparity/harness/internal/rules"
 	"github.com/xeparity/xeparity/harness/internal/snapshot"
@@ -118,7 +117,7 @@ func (r *Result) run(ctx context.Context, guest *emu.Guest, o Options) (snapshot
 	for done := uint64(0); ; {
 		step := min(stride, o.Limit-done)
 		done += step
-		if err := inParallel(func(i int) (err error) {
+		if err := parallel.Each(len(sessions), len(sessions), func(i int) (err error) {
 			stops[i], err = sessions[i].Run(context.WithoutCancel(ctx), done)
 			return err
 		}); err != nil {
@@ -143,23 +142,6 @@ func (r *Result) run(ctx context.Context, guest *emu.Guest, o Options) (snapshot
 		}
 	}
 	return snapshots, err
-}
-
-// inParallel runs f for both sides. A panic in either reaches the caller.
-func inParallel(f func(side int) error) error {
-	var group errgroup.Group
-	var panics [2]any
-	for i := range panics {
-		group.Go(func() error {
-			defer func() { panics[i] = recover() }()
-			return f(i)
-		})
-	}
-	err := group.Wait()
-	if p := cmp.Or(panics[:]...); p != nil {
-		panic(p)
-	}
-	return err
 }
 
 func (r *Result) diffState(snapshots [2]snapshot.Encoded, o Options) (err error) {

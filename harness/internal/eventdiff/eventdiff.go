@@ -12,9 +12,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/xeparity/xeparity/harness/internal/event"
+	"github.com/xeparity/xeparity/harness/internal/parallel"
 	"github.com/xeparity/xeparity/harness/internal/rules"
 )
 
@@ -85,17 +85,14 @@ func readLogs(ctx context.Context, logs both[*log], read readFunc) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var errs both[error]
-	var group sync.WaitGroup
-	for side, l := range logs {
-		group.Go(func() {
-			if errs[side] = guarded(func() error { return read(ctx, Side(side), l) }); errs[side] != nil {
-				stop()
-			}
-		})
-	}
-	group.Wait()
+	err := parallel.Each(len(logs), len(logs), func(side int) error {
+		if errs[side] = guarded(func() error { return read(ctx, Side(side), logs[side]) }); errs[side] != nil {
+			stop()
+		}
+		return errs[side]
+	})
 	if errors.Is(errs[Canary], context.Canceled) {
 		return cmp.Or(errs[Ours], errs[Canary])
 	}
-	return cmp.Or(errs[Canary], errs[Ours])
+	return err
 }

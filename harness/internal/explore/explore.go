@@ -8,16 +8,16 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"runtime"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/explain"
+	"github.com/xeparity/xeparity/harness/internal/parallel"
 )
 
 // A schedule is taken never to end once it has run this many times as long as
@@ -134,26 +134,27 @@ func (o Options) number(i uint64) uint64 { return o.Shard%o.Shards + i*o.Shards 
 func (e *Explorer) Search(ctx context.Context) (*Finding, error) {
 	var next, first atomic.Uint64
 	first.Store(math.MaxUint64)
-	group, groupCtx := errgroup.WithContext(ctx)
-	for range runtime.GOMAXPROCS(0) {
-		group.Go(func() error {
-			// Every schedule before the first finding is run to its end, whoever finds what when.
-			for i := next.Add(1) - 1; i < min(first.Load(), e.options.Size()); i = next.Add(1) - 1 {
-				f, err := e.try(groupCtx, e.draw(e.options.number(i)), e.options.Config(), false)
-				if err != nil {
-					return err
-				}
-				for known := first.Load(); e.changed(f.Outcome) && i < known && !first.CompareAndSwap(known, i); {
-					known = first.Load()
-				}
-				if e.options.Progress != nil {
-					e.options.Progress(1)
-				}
+	searching, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	workers := runtime.GOMAXPROCS(0)
+	err := parallel.Each(workers, workers, func(int) error {
+		// Every schedule before the first finding is run to its end, whoever finds what when.
+		for i := next.Add(1) - 1; i < min(first.Load(), e.options.Size()); i = next.Add(1) - 1 {
+			f, err := e.try(searching, e.draw(e.options.number(i)), e.options.Config(), false)
+			if err != nil {
+				fail(err)
+				return cmp.Or(ctx.Err(), context.Cause(searching)) // the first failure, not its stopping of the others
 			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil || first.Load() == math.MaxUint64 {
+			for known := first.Load(); e.changed(f.Outcome) && i < known && !first.CompareAndSwap(known, i); {
+				known = first.Load()
+			}
+			if e.options.Progress != nil {
+				e.options.Progress(1)
+			}
+		}
+		return nil
+	})
+	if err != nil || first.Load() == math.MaxUint64 {
 		return nil, err
 	}
 	return e.shrink(ctx, e.options.number(first.Load()))

@@ -10,13 +10,12 @@ import (
 	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/event"
 	"github.com/xeparity/xeparity/harness/internal/eventdiff"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
+	"github.com/xeparity/xeparity/harness/internal/parallel"
 	"github.com/xeparity/xeparity/harness/internal/record"
 	"github.com/xeparity/xeparity/harness/internal/rules"
 )
@@ -70,13 +69,11 @@ func (e *Explorer) Noise(ctx context.Context, schedules uint64) (*Noise, error) 
 	err = e.log(reference, func(c emu.Config) (Outcome, error) { return e.run(ctx, c, false) })
 	batch := make([]logged, runtime.GOMAXPROCS(0))
 	for first := uint64(0); first < schedules && err == nil && len(reference.calls) > 0; first += uint64(len(batch)) {
-		var group errgroup.Group
 		batch = batch[:min(uint64(len(batch)), schedules-first)]
-		for i := range batch {
+		err = parallel.Each(len(batch), len(batch), func(i int) error {
 			batch[i] = logged{path: filepath.Join(dir, fmt.Sprint(i))}
-			group.Go(func() error { return e.logSchedule(ctx, &batch[i], first+uint64(i)) })
-		}
-		err = group.Wait()
+			return e.logSchedule(ctx, &batch[i], first+uint64(i))
+		})
 		for i := 0; i < len(batch) && err == nil; i++ {
 			if other := &batch[i]; !e.changed(other.Outcome) {
 				err = n.absorb(ctx, reference, other)

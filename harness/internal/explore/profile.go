@@ -5,9 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/xeparity/xeparity/emu/kernel"
+	"github.com/xeparity/xeparity/harness/internal/parallel"
 )
 
 // MaxProfile is how many instructions of each run are profiled. No point lies further in.
@@ -142,12 +141,11 @@ func (e *Explorer) takeProfiles(ctx context.Context) (*profile, error) {
 	for i := range youngestFirst {
 		youngestFirst[i] = maxRanked - uint32(i)
 	}
-	var group errgroup.Group
-	for i, order := range [][]uint32{nil, youngestFirst} {
-		group.Go(func() error { return take(i+1, kernel.Schedule{Order: order, Patience: e.fullPatience() / 2}.Policy()) })
+	policies := []kernel.Policy{nil}
+	for _, order := range [][]uint32{nil, youngestFirst} {
+		policies = append(policies, kernel.Schedule{Order: order, Patience: e.fullPatience() / 2}.Policy())
 	}
-	group.Go(func() error { return take(0, nil) })
-	if err := group.Wait(); err != nil {
+	if err := parallel.Each(len(policies), len(policies), func(i int) error { return take(i, policies[i]) }); err != nil {
 		return nil, err
 	}
 	return merge(e.options.Seed, profiles), nil

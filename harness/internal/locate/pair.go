@@ -6,13 +6,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/ppc"
 	"github.com/xeparity/xeparity/harness/internal/cpu"
 	"github.com/xeparity/xeparity/harness/internal/explain"
+	"github.com/xeparity/xeparity/harness/internal/parallel"
 )
 
 // span is the instructions from one count up to another.
@@ -45,17 +45,13 @@ func (p *pair) count() uint64 { return p.sides[Canary].Counts().Instructions }
 // runTo runs the two machines side by side, and returns the count of the first
 // mark at which their registers differ.
 func (p *pair) runTo(ctx context.Context, limit uint64, how mode) (count uint64, differ bool, err error) {
-	var errs [2]error
-	run := func(i int) {
+	err = parallel.Each(len(p.sides), len(p.sides), func(i int) (err error) {
 		s := p.sides[i]
 		s.mode, s.marks = how, s.marks[:0]
-		p.stops[i], errs[i] = s.Run(ctx, limit)
-	}
-	var other sync.WaitGroup
-	other.Go(func() { run(Ours) })
-	run(Canary)
-	other.Wait()
-	err = cmp.Or(errs[Canary], errs[Ours], ctx.Err())
+		p.stops[i], err = s.Run(ctx, limit)
+		return err
+	})
+	err = cmp.Or(err, ctx.Err())
 	canary, ours := p.sides[Canary].marks, p.sides[Ours].marks
 	for i, m := range canary {
 		if i == len(ours) || m != ours[i] {
