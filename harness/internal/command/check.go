@@ -6,8 +6,8 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/digest"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
 	"github.com/xeparity/xeparity/harness/internal/record"
-	"github.com/xeparity/xeparity/harness/internal/report"
 	"github.com/xeparity/xeparity/harness/internal/snapshot"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 type checkCmd struct {
@@ -52,10 +52,10 @@ func (c *checkCmd) Run(env *Env) (err error) {
 func (c *checkCmd) matches(env *Env, expected *snapshot.Value, d digest.Digest) bool {
 	differences := digest.Compare(expected, d.Value())
 	if len(differences) > 0 {
-		fmt.Fprintf(env.Stderr, "The digest differs from %s:\n", report.Plain(c.Expect))
+		fmt.Fprintf(env.Stderr, "The digest differs from %s:\n", term.Plain(c.Expect))
 	}
 	for _, diff := range differences {
-		fmt.Fprintln(env.Stderr, report.Plain(fmt.Sprintf("  %s: expected %s, got %s", diff.Key, diff.Canary, diff.Ours)))
+		fmt.Fprintln(env.Stderr, term.Plain(fmt.Sprintf("  %s: expected %s, got %s", diff.Key, diff.Canary, diff.Ours)))
 	}
 	return len(differences) == 0
 }

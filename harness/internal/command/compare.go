@@ -13,6 +13,7 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/record"
 	"github.com/xeparity/xeparity/harness/internal/report"
 	"github.com/xeparity/xeparity/harness/internal/rules"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 type compareCmd struct {
@@ -60,7 +61,7 @@ func (c *compareCmd) Run(env *Env) error {
 	if r.ExitCode != exitOK || !c.Quiet {
 		r.Summary(env.Stdout, env.Style)
 	} else {
-		fmt.Fprintln(env.Stdout, report.Plain(r.Verdict()))
+		fmt.Fprintln(env.Stdout, term.Plain(r.Verdict()))
 	}
 	if r.Interrupted && r.ExitCode == exitOK {
 		return env.Context.Err()

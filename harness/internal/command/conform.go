@@ -11,7 +11,7 @@ import (
 	"github.com/xeparity/xeparity/emu/asm"
 	"github.com/xeparity/xeparity/harness/internal/conform"
 	"github.com/xeparity/xeparity/harness/internal/parallel"
-	"github.com/xeparity/xeparity/harness/internal/report"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 type conformCmd struct {
@@ -65,16 +65,16 @@ func (c *conformCmd) print(env *Env, files []string, results []conform.Result) e
 	for n, r := range results {
 		var b strings.Builder
 		for _, failure := range r.Failures {
-			fmt.Fprintf(&b, "%s %s\n", env.Style.Bad("FAIL"), report.Plain(failure.String()))
+			fmt.Fprintf(&b, "%s %s\n", env.Style.Bad("FAIL"), term.Plain(failure.String()))
 			if !c.Quiet {
-				b.WriteString(report.Lines(failure.Details()))
+				b.WriteString(term.Lines(failure.Details()))
 			}
 		}
 		if c.Verbose && r.Cases() > 0 {
 			for _, which := range r.Skipped {
-				fmt.Fprintf(&b, "%s %s checks nothing\n", env.Style.Warn("SKIP"), report.Plain(which.String()))
+				fmt.Fprintf(&b, "%s %s checks nothing\n", env.Style.Warn("SKIP"), term.Plain(which.String()))
 			}
-			fmt.Fprintf(&b, "%s: "+counts, report.Plain(files[n]), r.Passed, len(r.Failures), len(r.Skipped))
+			fmt.Fprintf(&b, "%s: "+counts, term.Plain(files[n]), r.Passed, len(r.Failures), len(r.Skipped))
 		}
 		fmt.Fprint(env.Stdout, b.String())
 		passed, failed, skipped = passed+r.Passed, failed+len(r.Failures), skipped+len(r.Skipped)

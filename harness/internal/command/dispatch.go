@@ -8,8 +8,8 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/xeparity/xeparity/harness/internal/report"
 	"github.com/xeparity/xeparity/harness/internal/scenario"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // inScenario runs one line of a scenario and returns its exit code. An error
@@ -75,6 +75,6 @@ func conclude(err error, stderr io.Writer) int {
 	case errors.Is(err, context.Canceled):
 		err = errInterrupted
 	}
-	fmt.Fprintf(stderr, "%s: %s\n", program, report.Lines(err.Error()))
+	fmt.Fprintf(stderr, "%s: %s\n", program, term.Lines(err.Error()))
 	return exitTrouble
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/xeparity/xeparity/harness/internal/outfile"
 	"github.com/xeparity/xeparity/harness/internal/progress"
-	"github.com/xeparity/xeparity/harness/internal/report"
 	"github.com/xeparity/xeparity/harness/internal/scenario"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // Env is all that a command may use of its surroundings. Scenarios run many
@@ -25,7 +25,7 @@ type Env struct {
 	Stdout, Stderr io.Writer
 	Getenv         func(string) string
 	// Style colours what goes to Stdout, if that is a terminal.
-	Style report.Style
+	Style term.Style
 
 	dir         string         // "" for the process's own
 	hasTerminal bool           // on Stderr

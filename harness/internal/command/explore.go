@@ -13,7 +13,7 @@ import (
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/explore"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
-	"github.com/xeparity/xeparity/harness/internal/report"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 type exploreCmd struct {
@@ -92,12 +92,12 @@ func (c *exploreCmd) conclude(env *Env, e *explore.Explorer, f *explore.Finding,
 	switch {
 	case f == nil && !c.Quiet:
 		accesses, calls := e.Sites()
-		fmt.Fprintf(env.Stdout, "%s in %s, with preemptions drawn from %d shared accesses and %d kernel calls\n", env.Style.Good("no change"), report.Counted(tried, "schedule"), accesses, calls)
+		fmt.Fprintf(env.Stdout, "%s in %s, with preemptions drawn from %d shared accesses and %d kernel calls\n", env.Style.Good("no change"), term.Counted(tried, "schedule"), accesses, calls)
 	case f == nil:
 	case f.Seed != 0:
 		c.printFinding(env, fmt.Sprint("under seed ", f.Seed), f, fmt.Sprint(" --seed ", f.Seed))
 	default:
-		c.printFinding(env, fmt.Sprintf("in schedule %d, shrunk to %s", f.Number, report.Counted(len(f.Places), "preemption")), f, " --schedule "+f.Schedule.String())
+		c.printFinding(env, fmt.Sprintf("in schedule %d, shrunk to %s", f.Number, term.Counted(len(f.Places), "preemption")), f, " --schedule "+f.Schedule.String())
 	}
 	if err := c.reportNoise(env, noise); err != nil || f == nil {
 		return err
@@ -111,7 +111,7 @@ func (c *exploreCmd) printFinding(env *Env, how string, f *explore.Finding, sche
 		fmt.Fprintf(env.Stdout, "  %s\n", place)
 	}
 	if f.Reliefs > 0 {
-		fmt.Fprintf(env.Stdout, "  and %s, for a thread that had waited too long\n", report.Counted(f.Reliefs, "forced turn"))
+		fmt.Fprintf(env.Stdout, "  and %s, for a thread that had waited too long\n", term.Counted(f.Reliefs, "forced turn"))
 	}
 	summary := f.Summary
 	if f.Kind == kernel.Budget {
@@ -120,7 +120,7 @@ func (c *exploreCmd) printFinding(env *Env, how string, f *explore.Finding, sche
 	} else if c.Limit != nil {
 		scheduleFlag += fmt.Sprint(" -n ", *c.Limit)
 	}
-	fmt.Fprintf(env.Stdout, "outcome: %s\n%sreplay: %s\n", summary, f.Details, report.Plain(c.replayCommand(env)+scheduleFlag))
+	fmt.Fprintf(env.Stdout, "outcome: %s\n%sreplay: %s\n", summary, f.Details, term.Plain(c.replayCommand(env)+scheduleFlag))
 }
 
 // scheduleFlag gives the reference's schedule.
@@ -161,7 +161,7 @@ func shellWord(word string) string {
 
 func (c *exploreCmd) reportNoise(env *Env, noise *explore.Noise) error {
 	var text bytes.Buffer
-	fmt.Fprintf(&text, "# What varies in the event log with scheduling alone, over %s: %s.\n", report.Counted(noise.Compared, "schedule"), report.Counted(len(noise.Rules), "rule"))
+	fmt.Fprintf(&text, "# What varies in the event log with scheduling alone, over %s: %s.\n", term.Counted(noise.Compared, "schedule"), term.Counted(len(noise.Rules), "rule"))
 	for _, note := range noise.Notes {
 		fmt.Fprintf(&text, "# %s\n", note)
 	}
@@ -169,7 +169,7 @@ func (c *exploreCmd) reportNoise(env *Env, noise *explore.Noise) error {
 		return err
 	}
 	if !c.Quiet && noise.Compared > 0 {
-		fmt.Fprint(env.Stdout, report.Lines(text.String()))
+		fmt.Fprint(env.Stdout, term.Lines(text.String()))
 	}
 	if c.Out == "" {
 		return nil

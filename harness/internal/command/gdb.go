@@ -12,7 +12,7 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/debugger"
 	"github.com/xeparity/xeparity/harness/internal/gdb"
 	"github.com/xeparity/xeparity/harness/internal/record"
-	"github.com/xeparity/xeparity/harness/internal/report"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // debug serves the session to one debugger, and reports whether that ended the run.
@@ -66,7 +66,7 @@ func acceptOne(env *Env, address gdb.Address) (net.Conn, error) {
 	}
 	defer listener.Close()
 	defer context.AfterFunc(env.Context, func() { listener.Close() })()
-	fmt.Fprintf(env.Stderr, "waiting for GDB: target remote %s\n", report.Plain(listener.Addr().String()))
+	fmt.Fprintf(env.Stderr, "waiting for GDB: target remote %s\n", term.Plain(listener.Addr().String()))
 	stream, err := listener.Accept()
 	return stream, cmp.Or(env.Context.Err(), err)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/gdb"
 	"github.com/xeparity/xeparity/harness/internal/locate"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
-	"github.com/xeparity/xeparity/harness/internal/report"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 const stubPrefix = "gdb:"
@@ -44,7 +44,7 @@ func (c *locateCmd) Run(env *Env) error {
 	bar.Close()
 	switch {
 	case errors.As(err, new(locate.CodeError)):
-		fmt.Fprintf(env.Stdout, "%s: %s\n", env.Style.Bad("STOP"), report.Plain(err.Error()))
+		fmt.Fprintf(env.Stdout, "%s: %s\n", env.Style.Bad("STOP"), term.Plain(err.Error()))
 		return exit(exitStop)
 	case err != nil:
 		return err
@@ -124,18 +124,18 @@ func (c *locateCmd) conclude(env *Env, result locate.Result) error {
 		return errEndless
 	case d == nil:
 		if !c.Quiet {
-			fmt.Fprintf(env.Stdout, "%s: %s\n", env.Style.Good("No divergence"), report.Plain(result.End))
+			fmt.Fprintf(env.Stdout, "%s: %s\n", env.Style.Good("No divergence"), term.Plain(result.End))
 		}
 		return nil
 	}
 	fmt.Fprintf(env.Stdout, "%s in ", env.Style.Bad("DIVERGENCE"))
-	d.Write(env.Stdout, [...]string{report.Plain(c.Canary), report.Plain(c.Ours)})
+	d.Write(env.Stdout, [...]string{term.Plain(c.Canary), term.Plain(c.Ours)})
 	if c.Emit == "" {
 		return exit(exitFinding)
 	}
 	text, err := d.Case()
 	if err != nil {
-		fmt.Fprintf(env.Stderr, "%s: %s was not written: %v\n", program, report.Plain(c.Emit), err)
+		fmt.Fprintf(env.Stderr, "%s: %s was not written: %v\n", program, term.Plain(c.Emit), err)
 	} else if err := env.Write(outfile.Bytes(c.Emit, []byte(text))); err != nil {
 		return err
 	}

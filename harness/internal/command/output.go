@@ -4,7 +4,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/xeparity/xeparity/harness/internal/report"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // guestOutput passes on what a guest prints, as text that no terminal will obey.
@@ -18,7 +18,7 @@ func (g *guestOutput) Write(p []byte) (int, error) {
 		return 0, nil
 	}
 	g.midLine = p[len(p)-1] != '\n'
-	_, err := io.WriteString(g.to, report.Lines(strings.ReplaceAll(string(p), "\r\n", "\n")))
+	_, err := io.WriteString(g.to, term.Lines(strings.ReplaceAll(string(p), "\r\n", "\n")))
 	return len(p), err
 }
 

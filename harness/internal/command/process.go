@@ -11,10 +11,10 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/term"
+	xterm "golang.org/x/term"
 
 	"github.com/xeparity/xeparity/harness/internal/outfile"
-	"github.com/xeparity/xeparity/harness/internal/report"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 const (
@@ -39,7 +39,7 @@ func Main() int {
 		Stdout:      watchedWriter{os.Stdout, cancel},
 		Stderr:      os.Stderr,
 		Getenv:      os.Getenv,
-		Style:       report.Style(isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""),
+		Style:       term.Style(isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""),
 		hasTerminal: isTerminal(os.Stderr),
 	})
 
@@ -93,5 +93,5 @@ func (w watchedWriter) Write(p []byte) (int, error) {
 
 // isTerminal reports whether f is a terminal that obeys escape codes.
 func isTerminal(f *os.File) bool {
-	return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" && enableEscapes(f)
+	return xterm.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" && enableEscapes(f)
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/xeparity/xeparity/harness/internal/report"
 	"github.com/xeparity/xeparity/harness/internal/scenario"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 type runCmd struct {
@@ -121,12 +121,12 @@ func printResult(env *Env, path string, result scenario.Result) {
 		scenario.Passed: env.Style.Good, scenario.Failed: env.Style.Bad, scenario.Skipped: env.Style.Warn,
 	}[result.Status]
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s %s\n", paint(string(result.Status)), report.Plain(path))
-	for line := range strings.Lines(report.Lines(result.Log)) {
+	fmt.Fprintf(&b, "%s %s\n", paint(string(result.Status)), term.Plain(path))
+	for line := range strings.Lines(term.Lines(result.Log)) {
 		fmt.Fprintf(&b, "    %s\n", strings.TrimSuffix(line, "\n"))
 	}
 	for _, updated := range result.Updated {
-		fmt.Fprintf(&b, "    updated %s\n", report.Plain(updated))
+		fmt.Fprintf(&b, "    updated %s\n", term.Plain(updated))
 	}
 	fmt.Fprint(env.Stdout, b.String())
 }

@@ -7,14 +7,14 @@ import (
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/explain"
-	"github.com/xeparity/xeparity/harness/internal/report"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // conclude says why a run stopped, and returns its exit code.
 func (t *title) conclude(w io.Writer, m *emu.Machine, stop kernel.Stop) error {
 	x := explain.New(m)
 	for _, s := range m.Skipped() {
-		fmt.Fprintf(w, "skipped: missing export %s, called %d times, first from %s\n", report.Plain(s.Export.String()), s.Calls, x.Place(s.Site))
+		fmt.Fprintf(w, "skipped: missing export %s, called %d times, first from %s\n", term.Plain(s.Export.String()), s.Calls, x.Place(s.Site))
 	}
 	wentWrong := stop.Final() && stop.Kind != kernel.Exit
 	if wentWrong || !t.flags.Quiet {

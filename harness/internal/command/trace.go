@@ -7,7 +7,7 @@ import (
 
 	"github.com/xeparity/xeparity/harness/internal/event"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
-	"github.com/xeparity/xeparity/harness/internal/report"
+	"github.com/xeparity/xeparity/harness/internal/term"
 	"github.com/xeparity/xeparity/harness/internal/trace"
 )
 
@@ -42,6 +42,6 @@ func (c *traceCmd) Run(env *Env) error {
 	if line := log.CutLine(); line != 0 {
 		fmt.Fprintf(env.Stderr, "The last line, %d, was cut short and has been dropped.\n", line)
 	}
-	fmt.Fprintf(env.Stderr, "Wrote %s to %s.\n", report.Counted(events, "event"), c.Out)
+	fmt.Fprintf(env.Stderr, "Wrote %s to %s.\n", term.Counted(events, "event"), c.Out)
 	return nil
 }

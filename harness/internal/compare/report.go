@@ -8,6 +8,7 @@ import (
 
 	"github.com/xeparity/xeparity/harness/internal/report"
 	"github.com/xeparity/xeparity/harness/internal/statediff"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // Report presents a result.
@@ -70,12 +71,12 @@ func (r Report) facts() []string {
 }
 
 // Summary prints the verdict, and then each step's.
-func (r Report) Summary(w io.Writer, style report.Style) {
+func (r Report) Summary(w io.Writer, style term.Style) {
 	paint := style.Good
 	if r.ExitCode != 0 {
 		paint = style.Bad
 	}
-	fmt.Fprintln(w, paint(report.Plain(r.Verdict())))
+	fmt.Fprintln(w, paint(term.Plain(r.Verdict())))
 	if r.State != nil {
 		fmt.Fprintf(w, "\n%s\n", style.Bold("State at entry"))
 		report.StateSummary(w, style, r.State)
@@ -86,7 +87,7 @@ func (r Report) Summary(w io.Writer, style report.Style) {
 	}
 	fmt.Fprintf(w, "\n%s\n", style.Bold("End of the runs"))
 	for _, fact := range r.facts() {
-		fmt.Fprintln(w, report.Plain(fact))
+		fmt.Fprintln(w, term.Plain(fact))
 	}
 }
 
@@ -103,7 +104,7 @@ func (r Report) Parts() []report.Part {
 		},
 		HTML: func(w io.Writer) error {
 			for _, fact := range r.facts() {
-				fmt.Fprintf(w, "<p>%s</p>\n", html.EscapeString(report.Plain(fact)))
+				fmt.Fprintf(w, "<p>%s</p>\n", html.EscapeString(term.Plain(fact)))
 			}
 			return nil
 		},

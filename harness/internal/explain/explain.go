@@ -12,7 +12,7 @@ import (
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/mem"
-	"github.com/xeparity/xeparity/harness/internal/report"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // Explainer describes one machine as it is at each call.
@@ -45,16 +45,16 @@ func (x *Explainer) Name(addr uint32) string {
 	case m == nil:
 		return ""
 	case m == x.m.Title():
-		return report.Plain(names.Describe(addr))
+		return term.Plain(names.Describe(addr))
 	}
-	return report.Plain(strings.TrimSuffix(m.Name+"!"+names.Describe(addr), "!"))
+	return term.Plain(strings.TrimSuffix(m.Name+"!"+names.Describe(addr), "!"))
 }
 
 // Place gives an address with its symbol and source line, where they are known.
 func (x *Explainer) Place(addr uint32) string {
 	known := x.Name(addr)
 	if line, ok := x.m.Guest.Image.LineAt(addr); ok {
-		known = strings.TrimPrefix(known+", "+report.Plain(line.String()), ", ")
+		known = strings.TrimPrefix(known+", "+term.Plain(line.String()), ", ")
 	}
 	if known == "" {
 		return fmt.Sprintf("0x%08x", addr)
@@ -65,7 +65,7 @@ func (x *Explainer) Place(addr uint32) string {
 // Stop says in one line why and where a run stopped.
 func (x *Explainer) Stop(stop kernel.Stop) string {
 	var what string
-	switch reason := report.Plain(stop.Reason); stop.Kind {
+	switch reason := term.Plain(stop.Reason); stop.Kind {
 	case kernel.Exit:
 		what = fmt.Sprintf("exit code 0x%08x", stop.ExitCode)
 	case kernel.Fault:
@@ -81,7 +81,7 @@ func (x *Explainer) Stop(stop kernel.Stop) string {
 	default:
 		what = reason + " at " + x.Place(stop.PC)
 	}
-	return fmt.Sprintf("%s, after %s", what, report.Counted(x.m.Counts().Instructions, "instruction"))
+	return fmt.Sprintf("%s, after %s", what, term.Counted(x.m.Counts().Instructions, "instruction"))
 }
 
 // Failure gives the lines that follow Stop when a guest went wrong: the call
@@ -100,7 +100,7 @@ func (x *Explainer) Failure(stop kernel.Stop) string {
 func (x *Explainer) Stack(t *kernel.Thread) string {
 	var b strings.Builder
 	if e := t.Inside(); e != nil {
-		fmt.Fprintf(&b, "  in %s\n", report.Plain(e.Name))
+		fmt.Fprintf(&b, "  in %s\n", term.Plain(e.Name))
 	}
 	sites := t.Backtrace()
 	if t.Role != "" {
@@ -133,7 +133,7 @@ func (x *Explainer) Hit(t *kernel.Thread) string {
 func (x *Explainer) Overwrite(w mem.Overwrite) string {
 	who := "the kernel or a device"
 	if t := x.m.Writer(); t != nil && t.Inside() != nil {
-		who = fmt.Sprintf("thread %d in %s from %s", t.ID, report.Plain(t.Inside().Name), x.Place(t.Site()))
+		who = fmt.Sprintf("thread %d in %s from %s", t.ID, term.Plain(t.Inside().Name), x.Place(t.Site()))
 	} else if t != nil {
 		who = fmt.Sprintf("thread %d at %s", t.ID, x.Place(t.PC))
 	}

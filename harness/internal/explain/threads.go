@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/xeparity/xeparity/emu/kernel"
-	"github.com/xeparity/xeparity/harness/internal/report"
 	"github.com/xeparity/xeparity/harness/internal/sid"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // Threads is the hang report: each thread with what it waits for and its call
@@ -49,7 +49,7 @@ func (x *Explainer) Thread(t *kernel.Thread) string {
 	case t.Role != "":
 		return "the kernel's " + t.Role
 	case t.Label != "":
-		return report.Plain(t.Label)
+		return term.Plain(t.Label)
 	case x.Name(t.Entry) != "":
 		return x.Name(t.Entry)
 	}
@@ -114,7 +114,7 @@ func (x *Explainer) object(h *kernel.Header) string {
 		text = fmt.Sprintf("%s %s", sid.Type(h.Type), x.Place(h.Pointer))
 	}
 	if h.Name != "" {
-		text += ` "` + report.Plain(h.Name) + `"`
+		text += ` "` + term.Plain(h.Name) + `"`
 	}
 	return text
 }

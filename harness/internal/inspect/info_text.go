@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/xeparity/xeparity/emu/kernel"
-	"github.com/xeparity/xeparity/harness/internal/report"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // WriteText writes the Info for people.
@@ -33,7 +33,7 @@ func (info *Info) WriteText(w io.Writer) error {
 		{"decoded SHA-256", info.DecodedSHA256}, {"canonical SHA-256", info.CanonicalSHA256},
 	} {
 		if !reflect.ValueOf(field.value).IsZero() {
-			fmt.Fprintf(out, "%-18s %s\n", field.label, report.Plain(fmt.Sprint(field.value)))
+			fmt.Fprintf(out, "%-18s %s\n", field.label, term.Plain(fmt.Sprint(field.value)))
 		}
 	}
 	writeList(out, "sections", info.Sections)
@@ -48,7 +48,7 @@ func writeList[T fmt.Stringer](out io.Writer, heading string, items []T) {
 		fmt.Fprintf(out, "\n%s\n", heading)
 	}
 	for _, item := range items {
-		fmt.Fprintf(out, "  %s\n", strings.TrimRight(report.Plain(item.String()), " "))
+		fmt.Fprintf(out, "  %s\n", strings.TrimRight(term.Plain(item.String()), " "))
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/ppc"
-	"github.com/xeparity/xeparity/harness/internal/report"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 const wordSize = 4
@@ -96,10 +96,10 @@ func (l *Listing) text(word ppc.Word, addr uint32) string {
 	// Until the loader patches a thunk, its first two words are not instructions.
 	for _, thunk := range []uint32{addr, addr - wordSize} {
 		if imp, ok := l.imports[thunk]; ok {
-			return fmt.Sprintf(".long 0x%08X # %s, ordinal %d", uint32(word), report.Plain(imp.Module), imp.Ordinal)
+			return fmt.Sprintf(".long 0x%08X # %s, ordinal %d", uint32(word), term.Plain(imp.Module), imp.Ordinal)
 		}
 	}
 	return ppc.DisassembleNamed(word, addr, l.name)
 }
 
-func (l *Listing) name(addr uint32) string { return report.Plain(l.names.Describe(addr)) }
+func (l *Listing) name(addr uint32) string { return term.Plain(l.names.Describe(addr)) }

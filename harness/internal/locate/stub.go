@@ -16,7 +16,7 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/cpu"
 	"github.com/xeparity/xeparity/harness/internal/explain"
 	"github.com/xeparity/xeparity/harness/internal/gdb"
-	"github.com/xeparity/xeparity/harness/internal/report"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // machineState is the register that says how a processor is set up, not what a program did.
@@ -207,7 +207,7 @@ func (l *lockstep) thread() string {
 	if id, err := strconv.ParseUint(l.leader.Thread, 16, 64); err == nil {
 		return strconv.FormatUint(id, 10)
 	}
-	return report.Plain(cmp.Or(l.leader.Thread, "1"))
+	return term.Plain(cmp.Or(l.leader.Thread, "1"))
 }
 
 // fetch returns an instruction, which is illegal if there is none, and gives the follower its line.

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/xeparity/xeparity/harness/internal/report"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // Each look at a stub is a request, so after an instruction we read only what it
@@ -83,7 +83,7 @@ func (l *lockstep) hasOtherThreads() bool {
 }
 
 func (l *lockstep) stray(r *remote, what, was, is string) string {
-	text := fmt.Sprintf("%s changed %s from %s to %s", report.Plain(r.name), what, was, is)
+	text := fmt.Sprintf("%s changed %s from %s to %s", term.Plain(r.name), what, was, is)
 	if l.Exhaustive {
 		return fmt.Sprintf("in thread %s, after %d instructions, at 0x%08x: %s, which that instruction does not name", l.thread(), l.swept, l.lastPC, text)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/xeparity/xeparity/harness/internal/event"
 	"github.com/xeparity/xeparity/harness/internal/eventdiff"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // Events is an event diff's part of a report.
@@ -25,7 +26,7 @@ func Events(r *eventdiff.Result) Part {
 // EventsVerdict is the outcome of an event diff in one line.
 func EventsVerdict(r *eventdiff.Result) string {
 	if r.ExitCode == 0 {
-		verdict := fmt.Sprintf("No divergence: %s matched in %s", Counted(r.Matched, "event"), Counted(len(r.Threads), "thread pair"))
+		verdict := fmt.Sprintf("No divergence: %s matched in %s", term.Counted(r.Matched, "event"), term.Counted(len(r.Threads), "thread pair"))
 		if slices.ContainsFunc(r.Absorbed, func(t eventdiff.Tally) bool { return t.Rule == eventdiff.Prefix }) {
 			verdict += ", as far as both logs go"
 		}
@@ -34,7 +35,7 @@ func EventsVerdict(r *eventdiff.Result) string {
 	var parts []string
 	add := func(n int, noun, what string) {
 		if n > 0 {
-			parts = append(parts, Counted(n, noun)+" "+what)
+			parts = append(parts, term.Counted(n, noun)+" "+what)
 		}
 	}
 	add(r.Findings.Diverged, "thread pair", "diverged")
@@ -132,7 +133,7 @@ func otherFindings(r *eventdiff.Result, quote quoter) (lines []string) {
 		lines = append(lines, fmt.Sprintf("Only %s wrapped the %s at 0x%08x (%s).", o.Side, o.Type, o.Pointer, o.ID))
 	}
 	if more := r.Findings.Wrapped - len(r.Wrapped); more > 0 {
-		lines = append(lines, fmt.Sprintf("Not listed: %s.", Counted(more, "more such object")))
+		lines = append(lines, fmt.Sprintf("Not listed: %s.", term.Counted(more, "more such object")))
 	}
 	return lines
 }
@@ -143,7 +144,7 @@ func unpairedThread(t eventdiff.Unpaired, quote quoter) string {
 		first = " begins with " + quote(t.FirstCall) + " and"
 	}
 	return fmt.Sprintf("Thread %d of %s has no partner. It has %s,%s ends %s.",
-		t.TID, t.Side, Counted(t.Total, "event"), first, lastCall(t.LastCall, quote))
+		t.TID, t.Side, term.Counted(t.Total, "event"), first, lastCall(t.LastCall, quote))
 }
 
 // eventNotes lists what a reader should know, though it is no finding.
@@ -214,7 +215,7 @@ func fieldValue(path string, v any) string {
 
 func logsSentence(r *eventdiff.Result) string {
 	size := func(l eventdiff.Log) string {
-		return Counted(l.Events, "event") + " on " + Counted(l.Threads, "thread")
+		return term.Counted(l.Events, "event") + " on " + term.Counted(l.Threads, "thread")
 	}
 	sentence := fmt.Sprintf("Canary logged %s, and ours %s.", size(r.Logs.Canary), size(r.Logs.Ours))
 	if r.Strict {

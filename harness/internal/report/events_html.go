@@ -5,6 +5,7 @@ import (
 	"html/template"
 
 	"github.com/xeparity/xeparity/harness/internal/eventdiff"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 //go:embed events.html
@@ -16,11 +17,11 @@ const openSections = 5
 var eventsTemplate = lazyTemplate(eventsSource, template.FuncMap{
 	"logs": logsSentence, "pairName": pairName, "place": divergencePlace, "perSide": perSide, "tallyPlace": tallyPlace,
 	"title": eventTitle, "fields": eventFields, "fieldText": fieldText, "tail": eventTail, "bar": threadBar,
-	"outcome": func(t *eventdiff.Thread) string { return threadOutcome(t, Plain) },
-	"others":  func(r *eventdiff.Result) []string { return capped(otherFindings(r, Plain)) },
-	"notes":   func(r *eventdiff.Result) []string { return capped(eventNotes(r, Plain)) },
+	"outcome": func(t *eventdiff.Thread) string { return threadOutcome(t, term.Plain) },
+	"others":  func(r *eventdiff.Result) []string { return capped(otherFindings(r, term.Plain)) },
+	"notes":   func(r *eventdiff.Result) []string { return capped(eventNotes(r, term.Plain)) },
 	"values": func(d *eventdiff.Divergence) (v eventdiff.Sides[string]) {
-		v.Canary, v.Ours = divergenceValues(d, Plain)
+		v.Canary, v.Ours = divergenceValues(d, term.Plain)
 		return v
 	},
 	"threads":  pageThreads,
@@ -30,7 +31,7 @@ var eventsTemplate = lazyTemplate(eventsSource, template.FuncMap{
 
 func capped(lines []string) []string {
 	if more := len(lines) - pageRows; more > 0 {
-		return append(firstRows(lines), "And "+Counted(more, "more line")+", which a Markdown report lists.")
+		return append(firstRows(lines), "And "+term.Counted(more, "more line")+", which a Markdown report lists.")
 	}
 	return lines
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/xeparity/xeparity/harness/internal/eventdiff"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 func eventsMarkdown(w io.Writer, r *eventdiff.Result) {
@@ -23,7 +24,7 @@ func eventsMarkdown(w io.Writer, r *eventdiff.Result) {
 	for _, t := range divergentThreads(r) {
 		markdownDivergence(w, t)
 	}
-	markdownSection(w, "Other findings", otherFindings(r, Plain))
+	markdownSection(w, "Other findings", otherFindings(r, term.Plain))
 	if len(r.Absorbed) > 0 {
 		fmt.Fprint(w, "\n## Absorbed by built-in rules\n\n| Rule | Where | Count | What is counted |\n|---|---|--:|---|\n")
 	}
@@ -35,7 +36,7 @@ func eventsMarkdown(w io.Writer, r *eventdiff.Result) {
 		fmt.Fprintf(w, "| %s | %s | %d | %s |\n", t.Rule, where, t.Count, t.Rule.Meaning())
 	}
 	markdownRules(w, r.Rules)
-	markdownSection(w, "Notes", eventNotes(r, Plain))
+	markdownSection(w, "Notes", eventNotes(r, term.Plain))
 }
 
 func markdownSection(w io.Writer, title string, lines []string) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/xeparity/xeparity/harness/internal/eventdiff"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // briefThreads is how many rows of the table of threads the terminal shows.
@@ -13,7 +14,7 @@ const briefThreads = 10
 
 // EventsSummary prints the verdict of an event diff, its first findings, and
 // what was absorbed.
-func EventsSummary(w io.Writer, style Style, r *eventdiff.Result) {
+func EventsSummary(w io.Writer, style term.Style, r *eventdiff.Result) {
 	paint := style.Good
 	if r.ExitCode != 0 {
 		paint = style.Bad
@@ -31,7 +32,7 @@ func EventsSummary(w io.Writer, style Style, r *eventdiff.Result) {
 	printBrief(w, style.Warn, append(unusedRules(r.Rules), eventNotes(r, brief)...))
 }
 
-func printDivergence(w io.Writer, style Style, t *eventdiff.Thread) {
+func printDivergence(w io.Writer, style term.Style, t *eventdiff.Thread) {
 	d := t.FirstDivergence
 	fmt.Fprintf(w, "\n%s\n  at %s\n", style.Bold(pairName(t)+": "+threadOutcome(t, brief)), divergencePlace(d))
 	for _, row := range d.Context {
@@ -43,13 +44,13 @@ func printDivergence(w io.Writer, style Style, t *eventdiff.Thread) {
 	if d.Context == nil || d.CanaryNote+d.OursNote != "" {
 		canary, ours := divergenceValues(d, brief)
 		fmt.Fprintf(w, "  canary has %s\n  ours has   %s\n", canary, ours)
-	} else if canary, ours := divergenceValues(d, Plain); max(len(canary), len(ours)) > briefWidth-len(d.Field) {
+	} else if canary, ours := divergenceValues(d, term.Plain); max(len(canary), len(ours)) > briefWidth-len(d.Field) {
 		fmt.Fprintln(w, "  where they part:")
 		printSides(w, style, canary, ours)
 	}
 }
 
-func printEvent(w io.Writer, style Style, side string, e *eventdiff.Event) {
+func printEvent(w io.Writer, style term.Style, side string, e *eventdiff.Event) {
 	if e == nil {
 		return
 	}
@@ -64,7 +65,7 @@ func printEvent(w io.Writer, style Style, side string, e *eventdiff.Event) {
 	fmt.Fprintln(w, eventTail(e))
 }
 
-func printThreads(w io.Writer, style Style, threads []eventdiff.Thread) {
+func printThreads(w io.Writer, style term.Style, threads []eventdiff.Thread) {
 	if len(threads) == 0 {
 		return
 	}
@@ -80,7 +81,7 @@ func printThreads(w io.Writer, style Style, threads []eventdiff.Thread) {
 	printMore(w, len(threads)-briefThreads)
 }
 
-func printAbsorbed(w io.Writer, style Style, r *eventdiff.Result) {
+func printAbsorbed(w io.Writer, style term.Style, r *eventdiff.Result) {
 	var parts []string
 	sum := int64(0)
 	for i, t := range r.Absorbed {

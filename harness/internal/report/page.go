@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/xeparity/xeparity/harness/internal/outfile"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // Part is one comparison's share of a report. The report supplies its heading
@@ -94,7 +95,7 @@ var pageTemplate = lazyTemplate(pageSource, nil)
 // nothing. It can call plain, and the pieces that page.html defines.
 func lazyTemplate(source string, funcs template.FuncMap) func() *template.Template {
 	return sync.OnceValue(func() *template.Template {
-		t := template.New("").Funcs(template.FuncMap{"plain": Plain}).Funcs(funcs)
+		t := template.New("").Funcs(template.FuncMap{"plain": term.Plain}).Funcs(funcs)
 		return template.Must(template.Must(t.Parse(pageSource)).Parse(source))
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/xeparity/xeparity/harness/internal/rules"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // markdownRules writes what each of the user's rules absorbed. The HTML twin is
@@ -28,7 +29,7 @@ func markdownRules(w io.Writer, uses []rules.Use) {
 func unusedRules(uses []rules.Use) (lines []string) {
 	for _, u := range uses {
 		if u.Unused {
-			lines = append(lines, fmt.Sprintf("The rule at line %d matched nothing: %s", u.Line, Plain(u.Rule)))
+			lines = append(lines, fmt.Sprintf("The rule at line %d matched nothing: %s", u.Line, term.Plain(u.Rule)))
 		}
 	}
 	return lines

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/xeparity/xeparity/harness/internal/statediff"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 //go:embed state.html
@@ -45,10 +46,10 @@ func StateVerdict(r *statediff.Result) string {
 			}
 		}
 		return fmt.Sprintf("DIVERGENCE: the gate passed, but the snapshots have %s (%s).",
-			Counted(len(r.Findings)-r.Count(statediff.Timing), "difference"), strings.Join(parts, ", "))
+			term.Counted(len(r.Findings)-r.Count(statediff.Timing), "difference"), strings.Join(parts, ", "))
 	}
 	if len(r.Accepted) > 0 {
-		return fmt.Sprintf("No divergence: the gate passed, and your rules accept %s.", Counted(len(r.Accepted), "difference"))
+		return fmt.Sprintf("No divergence: the gate passed, and your rules accept %s.", term.Counted(len(r.Accepted), "difference"))
 	}
 	return "No divergence: the gate passed, and the snapshots are equal."
 }
@@ -99,7 +100,7 @@ func listedFindings(all []statediff.Finding) (listed []statediff.Finding) {
 // imageSummary says in a few sentences how two images differ.
 func imageSummary(im *statediff.Image) (lines []string) {
 	if im.Compared > 0 {
-		line := fmt.Sprintf("%d of the image's %d dumped bytes differ, in %s", im.Differing, im.Compared, Counted(im.RangeCount, "range"))
+		line := fmt.Sprintf("%d of the image's %d dumped bytes differ, in %s", im.Differing, im.Compared, term.Counted(im.RangeCount, "range"))
 		switch {
 		case im.Differing == 0:
 			line = fmt.Sprintf("The %d bytes that both sides dumped are equal.", im.Compared)
@@ -171,7 +172,7 @@ func stateTallies(r *statediff.Result) (tallies []tally) {
 type marked struct{ Before, Differing, After string }
 
 func markDifference(text, other string) marked {
-	a, b := []rune(Plain(text)), []rune(Plain(other))
+	a, b := []rune(term.Plain(text)), []rune(term.Plain(other))
 	head, tail := 0, 0
 	for head < min(len(a), len(b)) && a[head] == b[head] {
 		head++

@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/xeparity/xeparity/harness/internal/statediff"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 func stateMarkdown(w io.Writer, r *statediff.Result) {
-	fmt.Fprintf(w, "\nThe gate used %s. %s compared.\n", Code(r.GateKey), Counted(r.Compared, "value"))
+	fmt.Fprintf(w, "\nThe gate used %s. %s compared.\n", Code(r.GateKey), term.Counted(r.Compared, "value"))
 	markdownList(w, r.Notes)
 	if r.Image != nil {
 		markdownImage(w, r.Image)
@@ -73,6 +74,6 @@ func markdownImage(w io.Writer, im *statediff.Image) {
 		}
 	}
 	if more := im.RangeCount - len(im.Ranges); more > 0 {
-		fmt.Fprintf(w, "\nNot listed: %s.\n", Counted(more, "more range"))
+		fmt.Fprintf(w, "\nNot listed: %s.\n", term.Counted(more, "more range"))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/xeparity/xeparity/harness/internal/statediff"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // briefDifferences is how many findings the terminal shows.
@@ -13,12 +14,12 @@ const briefDifferences = 12
 
 // StateSummary prints the verdict of a state diff and its gravest findings. It
 // leaves out the host's times, so that equal runs print the same.
-func StateSummary(w io.Writer, style Style, r *statediff.Result) {
+func StateSummary(w io.Writer, style term.Style, r *statediff.Result) {
 	paint := style.Good
 	if r.ExitCode != statediff.Equal {
 		paint = style.Bad
 	}
-	fmt.Fprintln(w, paint(Plain(StateVerdict(r))))
+	fmt.Fprintln(w, paint(term.Plain(StateVerdict(r))))
 	if r.Image != nil {
 		printImage(w, style, r.Image)
 	}
@@ -33,15 +34,15 @@ func StateSummary(w io.Writer, style Style, r *statediff.Result) {
 
 	var notes []string
 	for _, note := range r.Notes {
-		notes = append(notes, Plain(note))
+		notes = append(notes, term.Plain(note))
 	}
 	for _, t := range stateTallies(r)[:len(r.NotCompared)] {
-		notes = append(notes, t.Rule+": "+Plain(t.What)+".")
+		notes = append(notes, t.Rule+": "+term.Plain(t.What)+".")
 	}
 	printBrief(w, style.Warn, append(unusedRules(r.Rules), notes...))
 }
 
-func printFinding(w io.Writer, style Style, f statediff.Finding) {
+func printFinding(w io.Writer, style term.Style, f statediff.Finding) {
 	line := fmt.Sprintf("%s %s", style.Dim(string(f.Class)), style.Bold(brief(strings.TrimSpace(f.File+" "+f.Path))))
 	if f.Detail != "" {
 		line += ": " + brief(f.Detail)
@@ -50,7 +51,7 @@ func printFinding(w io.Writer, style Style, f statediff.Finding) {
 	printSides(w, style, f.Canary.String(), f.Ours.String())
 }
 
-func printImage(w io.Writer, style Style, im *statediff.Image) {
+func printImage(w io.Writer, style term.Style, im *statediff.Image) {
 	fmt.Fprintln(w)
 	for _, line := range imageSummary(im) {
 		fmt.Fprintln(w, brief(line))

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"unicode/utf8"
+
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // How much the terminal shows.
@@ -12,16 +14,8 @@ const (
 	briefWidth    = 300 // characters of a value
 )
 
-// Counted gives a number with its noun, which takes an s in the plural.
-func Counted[N int | int64 | uint64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 // brief is Plain for text that may be long.
-func brief(s string) string { return Plain(clip(s, briefWidth)) }
+func brief(s string) string { return term.Plain(clip(s, briefWidth)) }
 
 // clip cuts s after so many characters.
 func clip(s string, width int) string {
@@ -35,7 +29,7 @@ func clip(s string, width int) string {
 
 // printSides puts two values one above the other, with their difference marked.
 // Of long ones it shows the stretch where they part.
-func printSides(w io.Writer, style Style, canary, ours string) {
+func printSides(w io.Writer, style term.Style, canary, ours string) {
 	const width, lead = 90, 16
 	side := func(name, text, other string) {
 		if text == "" {

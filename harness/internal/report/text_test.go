@@ -8,8 +8,6 @@ import (
 
 func TestTextStaysText(t *testing.T) {
 	for _, c := range []struct{ got, want string }{
-		{Plain("a\x1b[2J\n\u202e\x9b\xff é\"\\"), `a\x1b[2J\n\u202e\x9b\xff é"\`},
-		{Lines("a\tb\r\nc"), "a\tb\\r\nc"},
 		{Code("a`b``c"), "```a`b``c```"},
 		{Code("`"), "`` ` ``"},
 		{Cell("a|b\n"), "`a\\|b\\n`"},
