@@ -35,9 +35,18 @@ linters:
               desc: the machine knows nothing of what watches it
         diffs:
           files: ["**/statediff/**", "**/eventdiff/**", "**/report/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/xeparity/xeparity/emu/abi]
           deny:
             - pkg: github.com/xeparity/xeparity/emu
               desc: the diffs read any engine's files, so they import only the formats
+        abi:
+          files: ["**/emu/abi/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/xeparity/xeparity/emu/abi]
+          deny:
+            - pkg: github.com/xeparity/xeparity
+              desc: both the machine and the diffs import it
         binary:
           files: ["!$test", "!**/emu/testflags/**", "!**/*test/**"]
           deny:

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/image"
-	"github.com/xeparity/xeparity/emu/kernel/ordinal"
 )
 
 const entrySymbol = "_start"
@@ -22,7 +22,7 @@ func (a *assembler) link() *image.Image {
 	}
 	thunks, slots := newSection(classText), newSection(classImports)
 	thunks.align, slots.align = wordSize, wordSize
-	a.module.imported = map[ordinal.Export]*imported{}
+	a.module.imported = map[abi.Export]*imported{}
 	shared := a.sharedSymbols()
 	a.bindSymbols(shared, thunks, slots)
 
@@ -121,7 +121,7 @@ func (a *assembler) suggestSymbol(name string) string {
 			}
 		}
 	}
-	for _, e := range ordinal.All() {
+	for _, e := range abi.All() {
 		known = append(known, e.Name)
 	}
 	if i := slices.IndexFunc(known, func(k string) bool { return strings.EqualFold(k, name) || k == name+"Ex" }); i >= 0 {

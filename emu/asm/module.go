@@ -4,8 +4,8 @@ import (
 	"math"
 	"strings"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/image"
-	"github.com/xeparity/xeparity/emu/kernel/ordinal"
 )
 
 // module is what the sources say about the image as a whole.
@@ -13,8 +13,8 @@ type module struct {
 	image.Image
 	exports   []export
 	resources []resource
-	declared  map[string]ordinal.Export // by .import
-	imported  map[ordinal.Export]*imported
+	declared  map[string]abi.Export // by .import
+	imported  map[abi.Export]*imported
 	imports   []*imported
 }
 
@@ -32,7 +32,7 @@ type resource struct {
 
 // imported is an import with the places of its records.
 type imported struct {
-	ordinal.Export
+	abi.Export
 	slot, thunk value
 }
 
@@ -74,7 +74,7 @@ func (a *assembler) export(args []string) {
 }
 
 func (a *assembler) declareImport(args []string) {
-	e := ordinal.Export{Module: a.quoted(args[1]), Ordinal: uint16(a.bounded(args[2], math.MaxUint16)), Variable: len(args) > 3}
+	e := abi.Export{Module: a.quoted(args[1]), Ordinal: uint16(a.bounded(args[2], math.MaxUint16)), Variable: len(args) > 3}
 	if e.Module == "" || strings.Contains(e.Module, "\x00") {
 		a.fail("%s is not a name for a module", brief(e.Module))
 	}
@@ -82,7 +82,7 @@ func (a *assembler) declareImport(args []string) {
 		a.fail("the last operand of .import can only be the word variable")
 	}
 	if a.module.declared == nil {
-		a.module.declared = map[string]ordinal.Export{}
+		a.module.declared = map[string]abi.Export{}
 	}
 	if old, ok := a.module.declared[args[0]]; ok && old != e {
 		a.fail("%s is already imported from somewhere else", brief(args[0]))
@@ -104,7 +104,7 @@ func (a *assembler) importSymbol(s *symbol, thunks, slots *section) bool {
 	name, wantsSlot := strings.CutPrefix(s.name, image.SlotPrefix)
 	e, ok := a.module.declared[name]
 	if !ok {
-		if e, ok = ordinal.ByName(name); !ok {
+		if e, ok = abi.ByName(name); !ok {
 			return false
 		}
 	}

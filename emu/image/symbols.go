@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/xeparity/xeparity/emu/kernel/ordinal"
+	"github.com/xeparity/xeparity/emu/abi"
 )
 
 // SlotPrefix makes the name of an import's slot from the import's, as Microsoft's linker does.
@@ -14,7 +14,7 @@ const SlotPrefix = "__imp_"
 
 // Name is the system's name for the import, or else its module and ordinal.
 func (imp Import) Name() string {
-	if export, ok := ordinal.ByOrdinal(imp.Module, imp.Ordinal); ok {
+	if export, ok := abi.ByOrdinal(imp.Module, imp.Ordinal); ok {
 		return export.Name
 	}
 	return fmt.Sprintf("%s#%d", imp.Module, imp.Ordinal)

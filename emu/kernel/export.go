@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/xeparity/xeparity/emu/kernel/ordinal"
+	"github.com/xeparity/xeparity/emu/abi"
 )
 
 // Support is how much of an export's contract this kernel keeps.
@@ -20,7 +20,7 @@ const (
 
 // Export is one row of the export table. All machines share it; none changes it.
 type Export struct {
-	ordinal.Export
+	abi.Export
 	Support Support
 	Note    string // what a partial export leaves out
 
@@ -52,7 +52,7 @@ func implement(rows ...*Export) {
 // full is the row of a function that keeps its whole contract. The fields of A
 // are its arguments, in order; their names and types say how each is logged.
 func full[A any, R result](name string, run func(*Thread, A) R) *Export {
-	return &Export{Export: ordinal.Export{Name: name}, Support: Full, handler: &typed[A, R]{run: run}}
+	return &Export{Export: abi.Export{Name: name}, Support: Full, handler: &typed[A, R]{run: run}}
 }
 
 // partial is the row of a function that leaves out what note says.
@@ -65,7 +65,7 @@ func partial[A any, R result](name, note string, run func(*Thread, A) R) *Export
 // variable is the row of an exported variable. locate runs once in each
 // machine, when the variable is first asked for.
 func variable(name string, locate func(k *Kernel) uint32) *Export {
-	return &Export{Export: ordinal.Export{Name: name}, Support: Full, locate: locate}
+	return &Export{Export: abi.Export{Name: name}, Support: Full, locate: locate}
 }
 
 type exportKey struct {
@@ -74,7 +74,7 @@ type exportKey struct {
 }
 
 var table = sync.OnceValues(func() ([]*Export, map[exportKey]*Export) {
-	known := ordinal.All()
+	known := abi.All()
 	rows, index := make([]*Export, len(known)), make(map[exportKey]*Export, len(known))
 	missing := make([]Export, len(known))
 	for i, o := range known {
@@ -102,7 +102,7 @@ func Lookup(module string, number uint16) *Export {
 		return e
 	}
 	name := fmt.Sprintf("ordinal_%d", number)
-	return &Export{Export: ordinal.Export{Module: module, Ordinal: number, Name: name}, Support: Missing}
+	return &Export{Export: abi.Export{Module: module, Ordinal: number, Name: name}, Support: Missing}
 }
 
 // variableAddress returns where an implemented variable is in this machine.

@@ -11,12 +11,12 @@ import (
 
 	"github.com/sebdah/goldie/v2"
 
-	"github.com/xeparity/xeparity/emu/kernel/ordinal"
+	"github.com/xeparity/xeparity/emu/abi"
 )
 
 func TestEveryImplementedNameIsAnExport(t *testing.T) {
 	for name, e := range implemented {
-		if o, ok := ordinal.ByName(name); !ok {
+		if o, ok := abi.ByName(name); !ok {
 			t.Errorf("%s is in no module's table, so no title can import it", name)
 		} else if o.Variable != (e.locate != nil) {
 			t.Errorf("%s is a variable in only one of its table and its code", name)
@@ -62,7 +62,7 @@ is given. ` + "`xeparity info`" + ` lists a title's imports with their levels.
 
 func TestExportsPage(t *testing.T) {
 	var counts, tables strings.Builder
-	for _, module := range []string{ordinal.Kernel, ordinal.XAM, ordinal.XBDM} {
+	for _, module := range []string{abi.Kernel, abi.XAM, abi.XBDM} {
 		fmt.Fprintf(&tables, "\n## %s\n\n| Ordinal | Export | Support | Note |\n|--:|---|---|---|\n", module)
 		count := map[Support]int{}
 		for _, e := range Exports() {

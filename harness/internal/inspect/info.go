@@ -8,9 +8,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/kernel"
-	"github.com/xeparity/xeparity/emu/kernel/ordinal"
 	"github.com/xeparity/xeparity/harness/internal/snapshot"
 )
 
@@ -93,7 +93,7 @@ func Describe(im *image.Image) *Info {
 	}
 	for _, imp := range im.Imports {
 		n := need{imp.Module, imp.Ordinal, imp.Name(), snapshot.Word(imp.Slot), snapshot.Word(imp.Thunk), external, ""}
-		if ordinal.IsSystem(imp.Module) {
+		if abi.IsSystem(imp.Module) {
 			row := kernel.Lookup(imp.Module, imp.Ordinal)
 			n.Support, n.Note = row.Support, row.Note
 		}

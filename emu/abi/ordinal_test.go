@@ -1,4 +1,4 @@
-package ordinal
+package abi
 
 import (
 	"testing"

@@ -1,9 +1,10 @@
-// Package ordinal names the exports of the console's system modules.
+// Package abi describes what a guest sees of the console's system modules. It
+// imports nothing of the project, so that the diffs can use it.
 //
 // Each module's file has a line for each export, in order: four hex digits of
 // ordinal, f for a function or v for a variable, and the name. The numbers and
 // names are those that the Xenia project has collected.
-package ordinal
+package abi
 
 import (
 	"cmp"
