@@ -40,10 +40,10 @@ type Config struct {
 
 // Machine is one run of a guest. It is not safe for concurrent use.
 type Machine struct {
-	*kernel.Kernel
-	Guest *Guest
-	Space *mem.Space
-	Files *vfs.FS
+	Kernel *kernel.Kernel
+	Guest  *Guest
+	Space  *mem.Space
+	Files  *vfs.FS
 
 	engine ppc.Engine
 }
@@ -99,8 +99,8 @@ const stride = 1 << 20
 // failure to read the guest's files.
 func (m *Machine) Run(ctx context.Context, limit uint64) (kernel.Stop, error) {
 	for {
-		stop := m.Kernel.Run(min(limit, m.Counts().Instructions+stride))
-		if stop.Kind != kernel.Budget || m.Counts().Instructions >= limit {
+		stop := m.Kernel.Run(min(limit, m.Kernel.Counts().Instructions+stride))
+		if stop.Kind != kernel.Budget || m.Kernel.Counts().Instructions >= limit {
 			return stop, stop.Err
 		}
 		if err := ctx.Err(); err != nil {

@@ -89,7 +89,7 @@ func runGuest(t *testing.T, path string, engine emu.Engine) (string, uint64) {
 	if _, err := machine.Run(t.Context(), math.MaxUint32); err != nil {
 		t.Fatal(err)
 	}
-	return printed.String(), machine.Counts().Instructions
+	return printed.String(), machine.Kernel.Counts().Instructions
 }
 
 // How fast the JIT is here is for BenchmarkGuests to say. What makes it fast can be counted.

@@ -39,7 +39,7 @@ func TestDetailsCoverWhatOnlyTheHostKnows(t *testing.T) {
 		defer m.Close()
 		poke(m, g.labels[word], value)
 		m.Kernel.Run(1000)
-		return m.Details()
+		return m.Kernel.Details()
 	}
 	for _, word := range []string{"dropped", "longer"} {
 		if base := details(word, 0); !reflect.DeepEqual(base, details(word, 0)) || reflect.DeepEqual(base, details(word, 1)) {

@@ -272,7 +272,7 @@ func (g guest) post(m *emu.Machine, o op) {
 // settle runs until every thread has had time to make its call. Time passes
 // only while all sleep, so none gets far ahead.
 func settle(t *rapid.T, m *emu.Machine) {
-	if stop := m.Kernel.Run(m.Counts().Instructions + 1000); stop.Kind != kernel.Budget {
+	if stop := m.Kernel.Run(m.Kernel.Counts().Instructions + 1000); stop.Kind != kernel.Budget {
 		t.Fatalf("the guest stopped: %s %s", stop.Kind, stop.Reason)
 	}
 }

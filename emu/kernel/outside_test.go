@@ -166,14 +166,14 @@ func TestOutsideBacktracesReachTheEntry(t *testing.T) {
 	defer m.Close()
 	for i := range uint64(stops) {
 		m.Kernel.Run(1000 + i*stride)
-		sites := m.Main().Backtrace()
+		sites := m.Kernel.Main().Backtrace()
 		broken := sites[len(sites)-1]-g.Image.Entry > 0x200
 		for j := 1; j < len(sites); j++ {
 			call := ppc.Word(peek(m, sites[j]))
 			broken = broken || !call.LK()
 		}
 		if broken {
-			t.Fatalf("after %d instructions the backtrace is %x", m.Counts().Instructions, sites)
+			t.Fatalf("after %d instructions the backtrace is %x", m.Kernel.Counts().Instructions, sites)
 		}
 	}
 }

@@ -112,14 +112,14 @@ func (g guest) survive(t failer, calls ...call) {
 		t.Fatal(calls, " ended in ", stop.Err)
 	case used > mostBytes:
 		t.Fatal(calls, " took ", used, " bytes of host memory")
-	case m.Counts().Imports < 14:
+	case m.Kernel.Counts().Imports < 14:
 		t.Fatal("the guest never reached its script: ", stop.Reason)
 	}
-	m.Details()
-	for _, o := range m.Objects() {
+	m.Kernel.Details()
+	for _, o := range m.Kernel.Objects() {
 		o.Details()
 	}
-	for _, thread := range m.Threads() {
+	for _, thread := range m.Kernel.Threads() {
 		thread.Backtrace()
 	}
 }
@@ -144,8 +144,8 @@ func TestExportsSurviveConfusion(t *testing.T) {
 		values = append(values, firstHandle+4*i)
 	}
 	m := g.boot(t, emu.Config{})
-	main := m.Main()
-	values = append(values, main.Pointer, main.PCR, main.StackBase-1, m.Title().Pointer, 0xFFFFFFFE, 0, 1, 2, 16, 0x1000, 1<<31-1, 1<<32-1, unmapped)
+	main := m.Kernel.Main()
+	values = append(values, main.Pointer, main.PCR, main.StackBase-1, m.Kernel.Title().Pointer, 0xFFFFFFFE, 0, 1, 2, 16, 0x1000, 1<<31-1, 1<<32-1, unmapped)
 	m.Close()
 	// Most runs would end at their first bad pointer, if good ones were not common.
 	value := rapid.OneOf(rapid.SampledFrom(values), rapid.SampledFrom([]uint32{g.labels["zeros"], 0, 1}))

@@ -46,7 +46,7 @@ func (c *execCmd) debug(t *title, s *record.Session, out *guestOutput) (killed b
 		return false, fmt.Errorf("--gdb: %w", err)
 	}
 	if killed && !c.Quiet {
-		fmt.Fprintf(t.env.Stdout, "stopped: by the debugger, after %d instructions\n", s.Counts().Instructions)
+		fmt.Fprintf(t.env.Stdout, "stopped: by the debugger, after %d instructions\n", s.Kernel.Counts().Instructions)
 	}
 	return killed, nil
 }

@@ -13,7 +13,7 @@ import (
 // conclude says why a run stopped, and returns its exit code.
 func (t *title) conclude(w io.Writer, m *emu.Machine, stop kernel.Stop) error {
 	x := explain.New(m)
-	for _, s := range m.Skipped() {
+	for _, s := range m.Kernel.Skipped() {
 		fmt.Fprintf(w, "skipped: missing export %s, called %d times, first from %s\n", term.Plain(s.Export.String()), s.Calls, x.Place(s.Site))
 	}
 	wentWrong := stop.Final() && stop.Kind != kernel.Exit

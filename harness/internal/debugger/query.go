@@ -33,7 +33,7 @@ func (s *server) query(packet string) string {
 		return fmt.Sprintf("QC%x", s.last.thread)
 	case "qfThreadInfo":
 		var ids []string
-		for _, t := range s.now().Threads() {
+		for _, t := range s.now().Kernel.Threads() {
 			ids = append(ids, fmt.Sprintf("%x", t.ID))
 		}
 		return "m" + strings.Join(ids, ",")

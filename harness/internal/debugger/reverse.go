@@ -50,7 +50,7 @@ func (tl *timeline) stepBack(ctx context.Context, thread uint32) (halt, error) {
 
 // resumeBack goes to the latest breakpoint or watch before now.
 func (tl *timeline) resumeBack(ctx context.Context) (halt, error) {
-	now, latest := tl.now().count(), halt{Stop: kernel.Stop{Kind: beginning}, thread: tl.live.Main().ID}
+	now, latest := tl.now().count(), halt{Stop: kernel.Stop{Kind: beginning}, thread: tl.live.Kernel.Main().ID}
 	if len(tl.breakpoints)+len(tl.watches) > 0 {
 		_, err := tl.rewind(ctx, now, func(h halt) {
 			if h.Kind == kernel.Watchpoint && !h.written {

@@ -84,7 +84,7 @@ func (s *server) start(session Session) (err error) {
 	}
 	// A thread that is paused inside the kernel is shown at the instruction that took it there.
 	var before uint64
-	if t := s.live.Current(); t != nil {
+	if t := s.live.Kernel.Current(); t != nil {
 		before = s.live.turns.lastRetired(t.ID)
 	}
 	if s.last, _, err = s.scan(s.ctx, s.live, s.live.count(), isPoint); err == nil && before > 0 {
@@ -216,7 +216,7 @@ func (s *server) move(run func(context.Context) (halt, error)) string {
 		s.err = s.stream.SetReadDeadline(time.Time{})
 	}
 	if errors.Is(err, context.Canceled) && !h.Final() {
-		h, err = halt{Stop: kernel.Stop{Kind: interrupted}, thread: firstID(s.now().Current(), s.now().Main())}, nil
+		h, err = halt{Stop: kernel.Stop{Kind: interrupted}, thread: firstID(s.now().Kernel.Current(), s.now().Kernel.Main())}, nil
 	}
 	if err != nil && !errors.Is(err, context.Canceled) {
 		s.err = err
@@ -224,8 +224,8 @@ func (s *server) move(run func(context.Context) (halt, error)) string {
 	if s.err != nil {
 		return failed
 	}
-	if threads := s.now().Threads(); s.thread(h.thread) == nil && len(threads) > 0 {
-		h.thread = firstID(s.now().Current(), threads[0])
+	if threads := s.now().Kernel.Threads(); s.thread(h.thread) == nil && len(threads) > 0 {
+		h.thread = firstID(s.now().Kernel.Current(), threads[0])
 	}
 	s.last, s.general, s.done = h, h.thread, h.Kind == kernel.Exit
 	if x := explain.New(s.now().Machine); h.Kind == kernel.Budget || h.Final() && !s.done {

@@ -150,7 +150,7 @@ func TestInterruptAndLimit(t *testing.T) {
 
 	c = serve(t.Fatal, guest, 0, 100)
 	for _, move := range []string{"c", "s"} {
-		if reply := c.ask("%s", move); reply != "T11thread:1;" || c.machine.Counts().Instructions != 100 {
+		if reply := c.ask("%s", move); reply != "T11thread:1;" || c.machine.Kernel.Counts().Instructions != 100 {
 			t.Errorf("%s at the limit gave %q", move, reply)
 		}
 	}

@@ -22,7 +22,7 @@ type run struct {
 	edits   int // how many of the timeline's it has had
 }
 
-func (r *run) count() uint64 { return r.Counts().Instructions }
+func (r *run) count() uint64 { return r.Kernel.Counts().Instructions }
 
 // An edit is a change that the debugger made, which each replay must make too.
 type edit struct {
@@ -71,8 +71,8 @@ func (tl *timeline) dropPast() {
 func (tl *timeline) thread(id uint32) *kernel.Thread { return threadOf(tl.now().Machine, id) }
 
 func threadOf(m *emu.Machine, id uint32) *kernel.Thread {
-	if i := slices.IndexFunc(m.Threads(), func(t *kernel.Thread) bool { return t.ID == id }); i >= 0 {
-		return m.Threads()[i]
+	if i := slices.IndexFunc(m.Kernel.Threads(), func(t *kernel.Thread) bool { return t.ID == id }); i >= 0 {
+		return m.Kernel.Threads()[i]
 	}
 	return nil
 }
@@ -100,7 +100,7 @@ func (tl *timeline) setPoints(m *emu.Machine, on bool, written func(mem.Watch, *
 		m.Space.SetWatch(w, on)
 	}
 	m.Space.OnOverwrite(func(o mem.Overwrite) {
-		if t := m.Writer(); t == nil || t.Inside() != nil {
+		if t := m.Kernel.Writer(); t == nil || t.Inside() != nil {
 			written(o.Watch, t)
 		}
 	})
@@ -112,7 +112,7 @@ func (tl *timeline) scan(ctx context.Context, r *run, limit uint64, visit func(h
 	var write *halt
 	tl.setPoints(r.Machine, true, func(w mem.Watch, t *kernel.Thread) {
 		write = &halt{Stop: kernel.Stop{Kind: kernel.Watchpoint, Watch: w, Thread: t}, written: true}
-		r.Interrupt()
+		r.Kernel.Interrupt()
 	})
 	defer tl.setPoints(r.Machine, false, nil)
 	for {
@@ -127,7 +127,7 @@ func (tl *timeline) scan(ctx context.Context, r *run, limit uint64, visit func(h
 		if h = (halt{Stop: stop}); write != nil && !stop.Final() {
 			h, write = *write, nil
 		}
-		h.count, h.thread = r.count(), firstID(h.Thread, stop.Thread, r.Main())
+		h.count, h.thread = r.count(), firstID(h.Thread, stop.Thread, r.Kernel.Main())
 		if err != nil || stop.Final() {
 			return h, false, err
 		}
@@ -179,7 +179,7 @@ func (tl *timeline) step(ctx context.Context, thread uint32, alone bool) (halt, 
 	before := tl.now().turns.lastRetired(thread)
 	for {
 		r, limit := tl.now(), tl.limit
-		if r.Current() != nil && r.Current().ID == thread {
+		if r.Kernel.Current() != nil && r.Kernel.Current().ID == thread {
 			limit = r.count() + 1
 		} else {
 			tl.await(thread)

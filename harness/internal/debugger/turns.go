@@ -25,14 +25,14 @@ func (p *Turns) Pick(threads []*kernel.Thread, now uint64) (*kernel.Thread, uint
 	}
 	t, slice := p.Policy.Pick(threads, now)
 	if p.holder, p.since = t.ID, now; t.ID == p.awaited {
-		p.machine.Interrupt()
+		p.machine.Kernel.Interrupt()
 	}
 	return t, slice
 }
 
 // lastRetired returns the count after a thread's latest instruction, or 0 if it has run none.
 func (p *Turns) lastRetired(thread uint32) uint64 {
-	if now := p.machine.Counts().Instructions; thread == p.holder && now > p.since {
+	if now := p.machine.Kernel.Counts().Instructions; thread == p.holder && now > p.since {
 		return now
 	}
 	return p.ended[thread]

@@ -26,7 +26,7 @@ func New(m *emu.Machine) *Explainer { return &Explainer{m, map[*image.Image]*ima
 
 // module returns the loaded module that holds addr, with its names, or nil.
 func (x *Explainer) module(addr uint32) (*kernel.Module, *image.Names) {
-	for _, m := range x.m.Modules() {
+	for _, m := range x.m.Kernel.Modules() {
 		if m.Image == nil || m.Image.Bytes(addr, 1) == nil {
 			continue
 		}
@@ -44,7 +44,7 @@ func (x *Explainer) Name(addr uint32) string {
 	switch {
 	case m == nil:
 		return ""
-	case m == x.m.Title():
+	case m == x.m.Kernel.Title():
 		return term.Plain(names.Describe(addr))
 	}
 	return term.Plain(strings.TrimSuffix(m.Name+"!"+names.Describe(addr), "!"))
@@ -81,7 +81,7 @@ func (x *Explainer) Stop(stop kernel.Stop) string {
 	default:
 		what = reason + " at " + x.Place(stop.PC)
 	}
-	return fmt.Sprintf("%s, after %s", what, term.Counted(x.m.Counts().Instructions, "instruction"))
+	return fmt.Sprintf("%s, after %s", what, term.Counted(x.m.Kernel.Counts().Instructions, "instruction"))
 }
 
 // Failure gives the lines that follow Stop when a guest went wrong: the call
@@ -126,18 +126,18 @@ func (x *Explainer) Stack(t *kernel.Thread) string {
 // Hit describes a thread that is about to run a probed instruction.
 func (x *Explainer) Hit(t *kernel.Thread) string {
 	return fmt.Sprintf("%s, thread %d, after %d instructions: r3=%#x r4=%#x r5=%#x r6=%#x lr=%s",
-		x.Place(t.PC), t.ID, x.m.Counts().Instructions, t.GPR[3], t.GPR[4], t.GPR[5], t.GPR[6], x.Place(uint32(t.LR)))
+		x.Place(t.PC), t.ID, x.m.Kernel.Counts().Instructions, t.GPR[3], t.GPR[4], t.GPR[5], t.GPR[6], x.Place(uint32(t.LR)))
 }
 
 // Overwrite describes a write that is about to happen.
 func (x *Explainer) Overwrite(w mem.Overwrite) string {
 	who := "the kernel or a device"
-	if t := x.m.Writer(); t != nil && t.Inside() != nil {
+	if t := x.m.Kernel.Writer(); t != nil && t.Inside() != nil {
 		who = fmt.Sprintf("thread %d in %s from %s", t.ID, term.Plain(t.Inside().Name), x.Place(t.Site()))
 	} else if t != nil {
 		who = fmt.Sprintf("thread %d at %s", t.ID, x.Place(t.PC))
 	}
-	return fmt.Sprintf("%s %s -> %s, by %s, after %d instructions", x.Place(w.Addr), someBytes(w.Old), someBytes(w.New), who, x.m.Counts().Instructions)
+	return fmt.Sprintf("%s %s -> %s, by %s, after %d instructions", x.Place(w.Addr), someBytes(w.Old), someBytes(w.New), who, x.m.Kernel.Counts().Instructions)
 }
 
 func someBytes(b []byte) string {

@@ -14,8 +14,8 @@ import (
 // stack, then any cycles. The kernel's own threads show only while they have work.
 func (x *Explainer) Threads() string {
 	var b strings.Builder
-	stuck := x.m.Current() != nil // or it is a plain deadlock
-	for _, t := range x.m.Threads() {
+	stuck := x.m.Kernel.Current() != nil // or it is a plain deadlock
+	for _, t := range x.m.Kernel.Threads() {
 		stuck = stuck && (t.Role != "" || blockedForGood(t))
 		if t.Activity() == kernel.Idle {
 			continue
@@ -29,7 +29,7 @@ func (x *Explainer) Threads() string {
 	if stuck {
 		b.WriteString("stuck: all of the guest's own threads are blocked with no timeout; only the kernel's threads run\n")
 	}
-	for _, cycle := range x.m.Cycles() {
+	for _, cycle := range x.m.Kernel.Cycles() {
 		b.WriteString("cycle:")
 		for _, t := range cycle {
 			fmt.Fprintf(&b, " thread %d ->", t.ID)

@@ -111,7 +111,7 @@ func (e *Explorer) run(ctx context.Context, config emu.Config, describe bool) (O
 }
 
 func outcomeOf(m *emu.Machine, stop kernel.Stop, describe bool) Outcome {
-	o := Outcome{Kind: stop.Kind, ExitCode: stop.ExitCode, Count: m.Counts().Instructions}
+	o := Outcome{Kind: stop.Kind, ExitCode: stop.ExitCode, Count: m.Kernel.Counts().Instructions}
 	if describe {
 		x := explain.New(m)
 		o.Summary, o.Details = x.Stop(stop), x.Failure(stop)

@@ -126,7 +126,7 @@ type tracingEngine struct {
 
 func (e tracingEngine) Run(s *ppc.State, budget uint64) (stop ppc.Stop) {
 	tr := e.tracer
-	current := tr.machine.Current()
+	current := tr.machine.Kernel.Current()
 	t := tr.thread(current)
 	for ; budget > 0 && stop.Kind == ppc.Budget; budget-- {
 		pc := s.PC
@@ -151,7 +151,7 @@ func (tr *tracer) Call(thread *kernel.Thread, e *kernel.Export, _ kernel.Args) {
 	t, object, site := tr.thread(thread), uint32(thread.GPR[3]), uint32(thread.LR)
 	call := t.last.pc*31 + object
 	context := uint64(t.lastCall)<<32 | uint64(call)
-	if t.lastCall = call; len(tr.machine.Threads()) > 1 && t.previous.nth > 0 {
+	if t.lastCall = call; len(tr.machine.Kernel.Threads()) > 1 && t.previous.nth > 0 {
 		before := beforeCall
 		if strings.Contains(e.Name, "Wait") {
 			before = beforeWait
@@ -194,7 +194,7 @@ func (tr *tracer) accessed(t *traced, now use, addr uint32, store bool) {
 	} else {
 		h.read = now
 	}
-	if h.sharing != private && len(tr.machine.Threads()) > 1 {
+	if h.sharing != private && len(tr.machine.Kernel.Threads()) > 1 {
 		tr.note(h, addr, now)
 	}
 }

@@ -122,7 +122,7 @@ func (e *Explorer) try(ctx context.Context, t trial, config emu.Config, describe
 		if ahead, reached = pass(ahead, stop); !reached {
 			continue
 		}
-		preemption := kernel.Preemption{Thread: stop.Thread.ID, Count: m.Counts().Instructions + 1}
+		preemption := kernel.Preemption{Thread: stop.Thread.ID, Count: m.Kernel.Counts().Instructions + 1}
 		policy.Add(m.Kernel, preemption)
 		f.Schedule.Preemptions = append(f.Schedule.Preemptions, preemption)
 		if describe {

@@ -40,7 +40,7 @@ func (p *pair) close() {
 	}
 }
 
-func (p *pair) count() uint64 { return p.sides[Canary].Counts().Instructions }
+func (p *pair) count() uint64 { return p.sides[Canary].Kernel.Counts().Instructions }
 
 // runTo runs the two machines side by side, and returns the count of the first
 // mark at which their registers differ.
@@ -133,7 +133,7 @@ func (p *pair) checkpoint() (home uint32, differ bool) {
 // difference describes how the sides' last strides ended, which were these steps. The machines cannot go on afterwards.
 func (p *pair) difference(count uint64, steps []Step) *Difference {
 	canary := p.sides[Canary]
-	thread := canary.Current()
+	thread := canary.Kernel.Current()
 	d := &Difference{Thread: fmt.Sprint(thread.ID), Count: count, Steps: steps}
 	access := d.Culprit().Access
 	var stored [2][]byte

@@ -79,7 +79,7 @@ type tap struct{ *side }
 func (t tap) Close() { t.engine.Close() }
 
 func (t tap) Run(state *ppc.State, budget uint64) ppc.Stop {
-	count := t.Counts().Instructions
+	count := t.Kernel.Counts().Instructions
 	if t.paired {
 		return t.runPaired(state, count, min(budget, t.strideAt(count)))
 	}
@@ -134,7 +134,7 @@ func (s *side) runPaired(state *ppc.State, count, budget uint64) ppc.Stop {
 	s.last.count, s.last.budget, s.last.after = count, budget, state
 	stop := s.engine.Run(state, budget)
 	s.last.stop = stop
-	s.Current().Pause()
+	s.Kernel.Current().Pause()
 	return stop
 }
 

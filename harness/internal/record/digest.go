@@ -17,7 +17,7 @@ import (
 
 // Digest sums up a machine at a stop.
 func Digest(m *emu.Machine, stop kernel.Stop) digest.Digest {
-	counts := m.Counts()
+	counts := m.Kernel.Counts()
 	d := digest.Digest{
 		Instructions: counts.Instructions, Imports: counts.Imports, Unimplemented: counts.Missing, Swaps: counts.Swaps,
 		Stop: string(kernel.Budget),
@@ -39,8 +39,8 @@ func sum(m *emu.Machine, write func(hash.Hash, *emu.Machine)) string {
 }
 
 func hashRegisters(h hash.Hash, m *emu.Machine) {
-	h.Write(m.ExitedRegisters())
-	for _, t := range m.Threads() {
+	h.Write(m.Kernel.ExitedRegisters())
+	for _, t := range m.Kernel.Threads() {
 		h.Write(t.AppendRegisters(nil))
 	}
 }
@@ -60,8 +60,8 @@ func hashMemory(h hash.Hash, m *emu.Machine) {
 }
 
 func hashKernel(h hash.Hash, m *emu.Machine) {
-	hashDetails(h, m.Details())
-	for _, o := range m.Objects() {
+	hashDetails(h, m.Kernel.Details())
+	for _, o := range m.Kernel.Objects() {
 		head := o.Head()
 		fmt.Fprintf(h, "object %d type %d at %08x\n", head.Serial, head.Type, head.Pointer)
 		if head.Type != kernel.ModuleType { // named after the user's file
@@ -69,10 +69,10 @@ func hashKernel(h hash.Hash, m *emu.Machine) {
 		}
 		hashDetails(h, o.Details())
 	}
-	for handle, o := range m.Handles() {
+	for handle, o := range m.Kernel.Handles() {
 		fmt.Fprintf(h, "handle %08x %d\n", handle, o.Head().Serial)
 	}
-	for _, t := range m.Threads() {
+	for _, t := range m.Kernel.Threads() {
 		if w := t.Waiting(); w != nil {
 			fmt.Fprintf(h, "thread %d waits %t %t %t %d on", t.ID, w.All, w.Alertable, w.Timeout.Set, w.Timeout.Ticks)
 			for _, o := range w.Objects {

@@ -139,7 +139,7 @@ func TestDigestSeesEveryPart(t *testing.T) {
 		defer m.Close()
 		stop := m.Kernel.Run(rapid.Uint64Range(0, 100).Draw(t, "n"))
 		before := record.Digest(m, stop)
-		thread := rapid.SampledFrom(m.Threads()).Draw(t, "thread")
+		thread := rapid.SampledFrom(m.Kernel.Threads()).Draw(t, "thread")
 		i, bit := rapid.IntRange(0, 31).Draw(t, "register"), uint64(1)<<rapid.IntRange(0, 63).Draw(t, "bit")
 		flip := func(addr uint32) {
 			var b [1]byte

@@ -215,13 +215,13 @@ func (s *Session) snapshotDue(stop kernel.Stop) bool {
 	case at.Addr != 0:
 		return stop.Kind == kernel.Breakpoint && stop.PC == at.Addr
 	default:
-		return at.Count == 0 || stop.Kind == kernel.Budget && s.Counts().Instructions == at.Count
+		return at.Count == 0 || stop.Kind == kernel.Budget && s.Kernel.Counts().Instructions == at.Count
 	}
 }
 
 func (s *Session) takeSnapshot(t *kernel.Thread) (err error) {
 	o, config := s.options, *s.title
-	s.title, config.Instruction = nil, s.Counts().Instructions
+	s.title, config.Instruction = nil, s.Kernel.Counts().Instructions
 	if addr := o.SnapshotAt.Addr; addr != 0 {
 		s.Space.SetBreakpoint(addr, slices.Contains(o.Probes, addr))
 	}

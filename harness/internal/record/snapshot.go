@@ -141,7 +141,7 @@ func pageStates(space *mem.Space, h mem.Heap) snapshot.PageStates {
 
 func (r *Recorder) kernelState(m *emu.Machine) snapshot.Kernel {
 	var state snapshot.Kernel
-	for _, o := range m.Objects() {
+	for _, o := range m.Kernel.Objects() {
 		h := o.Head()
 		details := maps.Clone(o.Details())
 		for key, value := range details {
@@ -152,7 +152,7 @@ func (r *Recorder) kernelState(m *emu.Machine) snapshot.Kernel {
 		switch {
 		case h.Wrapped:
 			details["guest_address"] = snapshot.Word(h.Pointer)
-		case o == m.Title():
+		case o == m.Kernel.Title():
 			// Its name is that of the user's file, and the gate already says which title it is.
 		case h.Name != "":
 			details["name"] = h.Name
