@@ -44,7 +44,7 @@ func (m *Medium) IsDisc() bool { return m != nil && m.isDisc }
 // ReadFile returns a whole file of at most limit bytes, given its path from
 // the medium's root. For a missing file the error matches fs.ErrNotExist.
 func (m *Medium) ReadFile(path string, limit int64) ([]byte, error) {
-	n, err := new(overlay).root(m, "").Find(path)
+	n, err := m.mount().Find(path)
 	switch {
 	case errors.Is(err, ErrNoName), errors.Is(err, ErrNoPath), err == nil && n.IsDir():
 		return nil, fmt.Errorf("%s: %w", m.name(path), fs.ErrNotExist)
@@ -55,6 +55,9 @@ func (m *Medium) ReadFile(path string, limit int64) ([]byte, error) {
 	}
 	return io.ReadAll(n.Reader())
 }
+
+// mount returns the medium's root, outside any machine.
+func (m *Medium) mount() *Node { return new(overlay).root(m, "") }
 
 // name shows a path on the medium in a message.
 func (m *Medium) name(path string) string {

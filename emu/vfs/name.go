@@ -11,7 +11,7 @@ const separator = `\`
 // MaxName is the length of the longest name of a file.
 const MaxName = 255
 
-// upper folds ASCII only: names are bytes in no known encoding.
+// upper folds ASCII only: names are bytes in either of two encodings.
 func upper(c byte) byte {
 	if 'a' <= c && c <= 'z' {
 		return c - 'a' + 'A'

@@ -147,7 +147,11 @@ func (n *Node) locate(names []string) (Place, error) {
 		if err != nil {
 			return Place{}, err
 		}
-		if i, found := p.dir.search(name); found {
+		i, found := p.dir.search(name)
+		if !found {
+			i, found = p.dir.search(respell(name))
+		}
+		if found {
 			p.Node = children[i]
 		} else if !validName(name) {
 			return Place{}, ErrBadName

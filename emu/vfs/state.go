@@ -18,26 +18,23 @@ type CacheFile struct {
 
 // CacheListing returns every file under cache:, as the guest now sees it, sorted by path.
 func (fs *FS) CacheListing() ([]CacheFile, error) {
-	files, err := fs.cache.appendFiles(nil, "")
-	slices.SortFunc(files, func(a, b CacheFile) int { return strings.Compare(a.Path, b.Path) })
-	return files, err
-}
-
-func (n *Node) appendFiles(files []CacheFile, prefix string) ([]CacheFile, error) {
-	children, err := n.Children()
-	for _, child := range children {
-		if child.IsDir() {
-			files, err = child.appendFiles(files, prefix+child.name+"/")
-		} else {
-			h := sha256.New()
-			_, err = io.Copy(h, child.Reader())
-			files = append(files, CacheFile{prefix + child.name, child.size, [sha256.Size]byte(h.Sum(nil))})
-		}
-		if err != nil {
-			break
-		}
+	files, err := fs.cache.Files()
+	if err != nil {
+		return nil, err
 	}
-	return files, err
+	var listing []CacheFile
+	for _, f := range files {
+		if f.Data == nil {
+			continue
+		}
+		h := sha256.New()
+		if _, err := io.Copy(h, io.NewSectionReader(f.Data, 0, f.Size)); err != nil {
+			return nil, err
+		}
+		listing = append(listing, CacheFile{f.Path, f.Size, [sha256.Size]byte(h.Sum(nil))})
+	}
+	slices.SortFunc(listing, func(a, b CacheFile) int { return strings.Compare(a.Path, b.Path) })
+	return listing, nil
 }
 
 // Hash covers the links and all that the guest has changed. It reads nothing

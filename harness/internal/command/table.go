@@ -101,6 +101,12 @@ func table() []row {
 		example: "xeparity info default.xex --json",
 		new:     func() runner { return new(infoCmd) },
 	}, {
+		name:    "unpack",
+		help:    "Write a title's files to a folder, with each XEX decrypted and uncompressed.",
+		detail:  "It overwrites nothing. Of a lone XEX, it writes only that file.",
+		example: "xeparity unpack game.iso -o game",
+		new:     func() runner { return new(unpackCmd) },
+	}, {
 		name:    "trace",
 		help:    "Turn an event log into Chrome trace JSON, which Perfetto opens.",
 		example: "xeparity trace ours.jsonl -o trace.json",
