@@ -10,7 +10,7 @@ import (
 type diffEventsCmd struct {
 	Canary string `required:"" type:"input" placeholder:"LOG" help:"The reference engine's event log: plain, gzip or zstd, a file or a pipe."`
 	Ours   string `required:"" type:"input" placeholder:"LOG" help:"The event log to compare with it."`
-	Out    string `short:"o" type:"output" placeholder:"FILE" help:"Write the full report: NAME.md (with NAME.json), NAME.html or NAME.json."`
+	Out    string `short:"o" type:"report" placeholder:"FILE" help:"Write the full report: NAME.md (with NAME.json), NAME.html or NAME.json."`
 
 	TIDMap            eventdiff.TIDMap `name:"tid-map" placeholder:"CANARY=OURS,..." help:"Pair these threads before any others, as in 6=1,15=10."`
 	Prefix            bool             `help:"Accept that either log may stop before the other."`

@@ -17,7 +17,7 @@ import (
 type diffStateCmd struct {
 	Canary string `required:"" type:"input" placeholder:"DIR" help:"The reference engine's snapshot: the folder that holds cpu_state.json."`
 	Ours   string `required:"" type:"input" placeholder:"DIR" help:"The snapshot to compare with it."`
-	Out    string `short:"o" type:"output" placeholder:"FILE" help:"Write the full report: NAME.md (with NAME.json), NAME.html or NAME.json."`
+	Out    string `short:"o" type:"report" placeholder:"FILE" help:"Write the full report: NAME.md (with NAME.json), NAME.html or NAME.json."`
 
 	XEX               string `name:"xex" type:"input" placeholder:"FILE" help:"The title. Moves the gate to the canonical hash, which leaves out import records."`
 	Rules             string `type:"input" xor:"strict" placeholder:"FILE" help:"Accept the known differences that FILE lists. No rule lifts a STOP."`
@@ -65,7 +65,8 @@ func describeTitle(img *image.Image) *statediff.Title {
 	}
 	for _, s := range img.Sections {
 		span := record.SectionSpan(img, s)
-		if t.Sections = append(t.Sections, span); s.Code {
+		t.Sections = append(t.Sections, span)
+		if s.Code {
 			t.Code = append(t.Code, span)
 		}
 	}

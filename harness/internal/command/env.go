@@ -31,6 +31,7 @@ type Env struct {
 	hasTerminal bool           // on Stderr
 	call        *scenario.Call // nil in a shell
 	inputs      []string
+	outputs     []string // those that flags name
 }
 
 // Path resolves a path as the user typed it.
@@ -117,6 +118,9 @@ func (e *Env) Engine(chosen string) string {
 	}
 	return chosen
 }
+
+// durability spares a scenario's work folder the wait for the disk.
+func (e *Env) durability() outfile.Durability { return e.call != nil }
 
 // Budget bounds a guest that is run without -n. It is 0, for no bound, in a
 // shell. A command whose guest uses it up returns errEndless.

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/explore"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
-	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 type exploreCmd struct {
@@ -61,66 +59,41 @@ func (c *exploreCmd) Run(env *Env) error {
 		return err
 	}
 	bar := env.Progress("Trying schedules", int64(options.Size()))
-	defer bar.Close()
 	options.Progress = bar.Add
-	e, err := explore.New(env.Context, t.Guest, options)
-	switch {
-	case err != nil:
-		return err
-	case e.Failed():
-		bar.Close()
-		c.printFinding(env, "with no search", &explore.Finding{Outcome: e.Reference}, c.scheduleFlag())
-		return exit(exitFinding)
-	case e.Reference.Kind == kernel.Budget && c.Limit == nil:
-		return fmt.Errorf("%w\n%s", errEndless, e.Reference.Details)
-	}
-	finding, err := e.Search(env.Context)
+	r, err := c.search(env, t, options)
+	bar.Close()
 	if err != nil {
 		return err
 	}
-	noise, err := e.Noise(env.Context, min(uint64(c.Noise), options.Size()))
-	if bar.Close(); err != nil {
-		return err
+	r.Summary(env.Stdout, env.Style)
+	if c.Out != "" && !r.Failed() {
+		if err := env.Write(outfile.Bytes(c.Out, r.Noise.Text())); err != nil {
+			return err
+		}
 	}
-	return c.conclude(env, e, cmp.Or(finding, noise.Finding), noise, options.Size())
+	if r.Found() {
+		return exit(exitFinding)
+	}
+	return nil
 }
 
-func (c *exploreCmd) conclude(env *Env, e *explore.Explorer, f *explore.Finding, noise *explore.Noise, tried uint64) error {
-	if !c.Quiet || f != nil {
-		fmt.Fprintf(env.Stdout, "reference: %s\n", e.Reference.Summary)
+func (c *exploreCmd) search(env *Env, t *title, options explore.Options) (r explore.Report, err error) {
+	r = explore.Report{Replay: c.replayCommand(env), ReferenceFlags: c.scheduleFlag(), Quiet: c.Quiet}
+	if c.Limit != nil {
+		r.LimitFlags = fmt.Sprint(" -n ", *c.Limit)
 	}
+	r.Explorer, err = explore.New(env.Context, t.Guest, options)
 	switch {
-	case f == nil && !c.Quiet:
-		accesses, calls := e.Sites()
-		fmt.Fprintf(env.Stdout, "%s in %s, with preemptions drawn from %d shared accesses and %d kernel calls\n", env.Style.Good("no change"), term.Counted(tried, "schedule"), accesses, calls)
-	case f == nil:
-	case f.Seed != 0:
-		c.printFinding(env, fmt.Sprint("under seed ", f.Seed), f, fmt.Sprint(" --seed ", f.Seed))
-	default:
-		c.printFinding(env, fmt.Sprintf("in schedule %d, shrunk to %s", f.Number, term.Counted(len(f.Places), "preemption")), f, " --schedule "+f.Schedule.String())
+	case err != nil || r.Failed():
+		return r, err
+	case r.Reference.Kind == kernel.Budget && c.Limit == nil:
+		return r, fmt.Errorf("%w\n%s", errEndless, r.Reference.Details)
 	}
-	if err := c.reportNoise(env, noise); err != nil || f == nil {
-		return err
+	if r.Finding, err = r.Search(env.Context); err != nil {
+		return r, err
 	}
-	return exit(exitFinding)
-}
-
-func (c *exploreCmd) printFinding(env *Env, how string, f *explore.Finding, scheduleFlag string) {
-	fmt.Fprintf(env.Stdout, "%s %s\n", env.Style.Bad("FOUND"), how)
-	for _, place := range f.Places {
-		fmt.Fprintf(env.Stdout, "  %s\n", place)
-	}
-	if f.Reliefs > 0 {
-		fmt.Fprintf(env.Stdout, "  and %s, for a thread that had waited too long\n", term.Counted(f.Reliefs, "forced turn"))
-	}
-	summary := f.Summary
-	if f.Kind == kernel.Budget {
-		summary = fmt.Sprintf("still running after %d instructions", f.Count)
-		scheduleFlag += fmt.Sprintf(" -n %d --hang-report", f.Count)
-	} else if c.Limit != nil {
-		scheduleFlag += fmt.Sprint(" -n ", *c.Limit)
-	}
-	fmt.Fprintf(env.Stdout, "outcome: %s\n%sreplay: %s\n", summary, f.Details, term.Plain(c.replayCommand(env)+scheduleFlag))
+	r.Noise, err = r.Explorer.Noise(env.Context, min(uint64(c.Noise), options.Size()))
+	return r, err
 }
 
 // scheduleFlag gives the reference's schedule.
@@ -157,22 +130,4 @@ func shellWord(word string) string {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
-func (c *exploreCmd) reportNoise(env *Env, noise *explore.Noise) error {
-	var text bytes.Buffer
-	fmt.Fprintf(&text, "# What varies in the event log with scheduling alone, over %s: %s.\n", term.Counted(noise.Compared, "schedule"), term.Counted(len(noise.Rules), "rule"))
-	for _, note := range noise.Notes {
-		fmt.Fprintf(&text, "# %s\n", note)
-	}
-	if err := noise.Rules.Write(&text); err != nil {
-		return err
-	}
-	if !c.Quiet && noise.Compared > 0 {
-		fmt.Fprint(env.Stdout, term.Lines(text.String()))
-	}
-	if c.Out == "" {
-		return nil
-	}
-	return env.Write(outfile.Bytes(c.Out, text.Bytes()))
 }

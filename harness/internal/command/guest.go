@@ -57,14 +57,29 @@ func (f *runFlags) open(env *Env) (_ *title, err error) {
 		return nil, err
 	}
 	t.hashDisc = sync.OnceValues(func() (snapshot.Hash, error) { return hashFile(env, t.Path) })
-	if err = f.addSymbols(t.Image); err == nil && f.CacheDir != "" {
+	err = f.addSymbols(t.Image)
+	if err == nil && f.CacheDir != "" {
 		t.cache, err = vfs.OpenFolder(f.CacheDir)
 	}
 	if err != nil {
 		t.Close()
 		return nil, err
 	}
+	for _, path := range env.outputs {
+		// A folder may hold the title's files too, so its command hides what it puts there.
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			t.hide(path)
+		}
+	}
 	return t, nil
+}
+
+// hide keeps a command's own outputs from the guest, whose run they would change.
+func (t *title) hide(paths ...string) {
+	for _, path := range paths {
+		t.Medium.Hide(path)
+		t.cache.Hide(path)
+	}
 }
 
 func (t *title) Close() {

@@ -29,7 +29,8 @@ type eventFlag record.EventID
 func (e *eventFlag) UnmarshalText(text []byte) error {
 	thread, index, _ := strings.Cut(string(text), ":")
 	id, err := strconv.ParseUint(thread, 10, 32)
-	if e.Thread = uint32(id); err == nil {
+	e.Thread = uint32(id)
+	if err == nil {
 		e.Index, err = strconv.ParseUint(index, 10, 64)
 	}
 	if err != nil {
@@ -111,7 +112,8 @@ func parseWatch(names *image.Names, text string) (w mem.Watch, err error) {
 			text, w.Size = text[:i], uint32(size)
 		}
 	}
-	if w.Addr, err = names.Resolve(text); err == nil && !w.Valid() {
+	w.Addr, err = names.Resolve(text)
+	if err == nil && !w.Valid() {
 		err = fmt.Errorf("%d bytes at 0x%08x are not within one heap", w.Size, w.Addr)
 	}
 	return w, err

@@ -30,7 +30,7 @@ func (c *newCmd) Run(env *Env) error {
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s already exists", path)
 	}
-	if err := outfile.WriteFolder(filepath.Dir(path), outfile.Bytes(filepath.Base(path), newScenario)); err != nil {
+	if err := outfile.WriteFolder(filepath.Dir(path), env.durability(), outfile.Bytes(filepath.Base(path), newScenario)); err != nil {
 		return err
 	}
 	fmt.Fprintf(env.Stdout, "Wrote %s. Run it with: %s run %[1]s\n", path, program)

@@ -2,7 +2,10 @@ package command
 
 import (
 	"fmt"
+	"path/filepath"
 	"reflect"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/alecthomas/kong"
@@ -28,6 +31,7 @@ func newParser(r row) *parser {
 	p.Kong = kong.Must(p.flags, kong.Name(program+" "+r.name), kong.NoDefaultHelp(),
 		kong.NamedMapper("input", p.pathMapper(&p.inputs)),
 		kong.NamedMapper("output", p.pathMapper(&p.outputs)),
+		kong.NamedMapper("report", kong.MapperFunc(p.decodeReport)),
 		kong.Resolvers(kong.ResolverFunc(p.variable)))
 	for _, flag := range p.Model.Flags {
 		flag.Tag.Envs = nil // or kong would read the process's variables
@@ -57,6 +61,7 @@ func parse(r row, args []string, env *Env) (runner, error) {
 	cmd := r.new()
 	reflect.ValueOf(cmd).Elem().Set(reflect.ValueOf(p.flags).Elem())
 	env.Protect(p.inputs...)
+	env.outputs = p.outputs
 	return cmd, env.CheckOutputs(p.outputs...)
 }
 
@@ -68,7 +73,8 @@ func (p *parser) pathMapper(seen *[]string) kong.MapperFunc {
 			if err := ctx.Scan.PopValueInto("path", &path); err != nil {
 				return err
 			}
-			if path = p.env.Path(path); path != "" {
+			path = p.env.Path(path)
+			if path != "" {
 				*seen = append(*seen, path)
 			}
 			if target.Kind() != reflect.Slice {
@@ -81,6 +87,18 @@ func (p *parser) pathMapper(seen *[]string) kong.MapperFunc {
 			}
 		}
 	}
+}
+
+// decodeReport decodes the path of an output whose extension chooses a report's format.
+func (p *parser) decodeReport(ctx *kong.DecodeContext, target reflect.Value) error {
+	if err := p.pathMapper(&p.outputs)(ctx, target); err != nil {
+		return err
+	}
+	extension := filepath.Ext(target.String())
+	if !slices.Contains([]string{"", ".md", ".markdown", ".txt", ".json", ".html", ".htm"}, strings.ToLower(extension)) {
+		return fmt.Errorf("there is no %s report: name a .md, .html or .json file", extension)
+	}
+	return nil
 }
 
 // variable gives a flag the value of its environment variable, or nil.

@@ -21,6 +21,7 @@ func (f cvarFlags) options(t *title) record.Options {
 	return record.Options{
 		Label: f.Label, EventLog: f.EventLog, SnapshotDir: f.SnapshotDir,
 		ExitAfterSnapshot: f.SnapshotAndExit, DumpSections: f.DumpSectionContent, HashDisc: t.hashDisc,
+		Durability: t.env.durability(),
 	}
 }
 
@@ -54,6 +55,9 @@ func (f *sessionFlags) withSession(env *Env, out *guestOutput, outputs []string,
 	}
 	if err := env.CheckOutputs(append(outputs, options.Outputs()...)...); err != nil {
 		return err
+	}
+	if f.SnapshotDir != "" {
+		t.hide(options.SnapshotFolder())
 	}
 	if f.SnapshotAndExit && f.SnapshotDir == "" {
 		fmt.Fprintf(env.Stderr, "%s: --snapshot-and-exit does nothing without --snapshot-dir\n", program)

@@ -76,7 +76,8 @@ type Explorer struct {
 // New runs the reference and, unless the guest goes wrong even there, profiles it.
 func New(ctx context.Context, guest *emu.Guest, options Options) (e *Explorer, err error) {
 	e = &Explorer{options: options, guest: guest, limit: options.Limit}
-	if e.Reference, err = e.run(ctx, options.Config(), true); err != nil || e.Failed() {
+	e.Reference, err = e.run(ctx, options.Config(), true)
+	if err != nil || e.Failed() {
 		return e, err
 	}
 	e.limit = min(e.limit, EndlessFactor*e.Reference.Count+EndlessMargin)

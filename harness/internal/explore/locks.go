@@ -8,10 +8,10 @@ import (
 const (
 	maxHeld     = 8 // by one thread; an event that it has waited for is never released
 	maxNestings = 1 << 12
-	maxRing     = 6
-	maxRings    = 256
-	// maxRingSteps bounds the search for rings, which can take exponential time.
-	maxRingSteps = 1 << 20
+	maxCycle    = 6
+	maxCycles   = 256
+	// maxCycleSteps bounds the search for cycles, which can take exponential time.
+	maxCycleSteps = 1 << 20
 )
 
 // heldLock is a lock, by its address or handle, and the point just before a thread took it.
@@ -62,8 +62,8 @@ func (g *lockGraph) add(n nesting) {
 	}
 }
 
-// rings returns, shortest first, nestings of different threads in which each wants the lock that the next holds.
-func (g *lockGraph) rings() (rings [][]nesting) {
+// cycles returns, shortest first, nestings of different threads in which each wants the lock that the next holds.
+func (g *lockGraph) cycles() (cycles [][]nesting) {
 	byOuter := map[uint32][]nesting{}
 	for _, n := range g.nestings {
 		byOuter[n.outer.lock] = append(byOuter[n.outer.lock], n)
@@ -73,22 +73,23 @@ func (g *lockGraph) rings() (rings [][]nesting) {
 	extend = func(path []nesting, length int) {
 		wanted := path[len(path)-1].inner.lock
 		if len(path) == length {
-			if wanted == path[0].outer.lock && len(rings) < maxRings {
-				rings = append(rings, slices.Clone(path))
+			if wanted == path[0].outer.lock && len(cycles) < maxCycles {
+				cycles = append(cycles, slices.Clone(path))
 			}
 			return
 		}
 		for _, n := range byOuter[wanted] {
-			// Each ring is found once, from its lowest thread.
-			if steps++; steps < maxRingSteps && n.thread() > path[0].thread() && !slices.ContainsFunc(path, func(p nesting) bool { return p.thread() == n.thread() }) {
+			// Each cycle is found once, from its lowest thread.
+			steps++
+			if steps < maxCycleSteps && n.thread() > path[0].thread() && !slices.ContainsFunc(path, func(p nesting) bool { return p.thread() == n.thread() }) {
 				extend(append(path, n), length)
 			}
 		}
 	}
-	for length := 2; length <= maxRing; length++ {
+	for length := 2; length <= maxCycle; length++ {
 		for _, n := range g.nestings {
 			extend([]nesting{n}, length)
 		}
 	}
-	return rings
+	return cycles
 }

@@ -68,16 +68,16 @@ type siteCase struct {
 type profile struct {
 	threads []uint32 // the guest's own
 	// sites are in the order first met, until merge shuffles them.
-	sites [siteKinds][]*site
-	byKey map[siteKey]*site
-	locks lockGraph
-	kinds []siteKind  // once merged, the shares that have sites
-	rings [][]nesting // once merged
-	dice  dice
+	sites  [siteKinds][]*site
+	byKey  map[siteKey]*site
+	locks  lockGraph
+	kinds  []siteKind  // once merged, the shares that have sites
+	cycles [][]nesting // once merged
+	random generator
 }
 
 func newProfile(seed uint64) *profile {
-	return &profile{byKey: map[siteKey]*site{}, dice: dice{rand.NewPCG(seed, 0)}}
+	return &profile{byKey: map[siteKey]*site{}, random: generator{rand.NewPCG(seed, 0)}}
 }
 
 func (p *profile) site(key siteKey) *site {
@@ -93,7 +93,8 @@ func (p *profile) add(s *site, at point, context uint64) {
 	key := caseKey{at.thread, context}
 	c := s.recent
 	if c == nil || c.key != key {
-		if c = s.byKey[key]; c == nil && len(s.cases) == maxCases {
+		c = s.byKey[key]
+		if c == nil && len(s.cases) == maxCases {
 			c = s.cases[maxCases-1]
 		} else if c == nil {
 			c = &siteCase{key: key, first: at}
@@ -101,15 +102,16 @@ func (p *profile) add(s *site, at point, context uint64) {
 		}
 	}
 	s.recent, c.last = c, at
-	if c.seen++; len(c.samples) < maxSamples {
+	c.seen++
+	if len(c.samples) < maxSamples {
 		c.samples = append(c.samples, at)
-	} else if i := p.dice.below(c.seen); i < maxSamples {
+	} else if i := p.random.below(c.seen); i < maxSamples {
 		c.samples[i] = at
 	}
 }
 
 // draw returns a point of the site whose turn it is.
-func (p *profile) draw(d dice, turn uint64) (point, bool) {
+func (p *profile) draw(d generator, turn uint64) (point, bool) {
 	if len(p.kinds) == 0 {
 		return point{}, false
 	}
@@ -170,10 +172,10 @@ func merge(seed uint64, profiles []*profile) *profile {
 	all.threads = slices.Compact(all.threads)
 	all.threads = all.threads[:min(len(all.threads), maxRanked)]
 	for _, sites := range all.sites {
-		shuffle(all.dice, sites)
+		shuffle(all.random, sites)
 	}
 	all.kinds = slices.DeleteFunc(slices.Clone(shares[:]), func(k siteKind) bool { return len(all.sites[k]) == 0 })
-	all.rings = all.locks.rings()
+	all.cycles = all.locks.cycles()
 	return all
 }
 

@@ -32,7 +32,8 @@ func (p *paged[T]) at(addr uint32, mayAdd bool) *T {
 		if page == nil && !mayAdd {
 			return nil
 		} else if page == nil {
-			if page = new([wordsPerPage]T); p.pages == nil {
+			page = new([wordsPerPage]T)
+			if p.pages == nil {
 				p.pages = map[uint32]*[wordsPerPage]T{}
 			}
 			p.pages[number] = page
@@ -132,7 +133,8 @@ func (e tracingEngine) Run(s *ppc.State, budget uint64) (stop ppc.Stop) {
 		pc := s.PC
 		word := cpu.WordAt(tr.machine.Space, pc)
 		access := cpu.AccessOf(word, s)
-		if stop = e.Engine.Run(s, 1); stop.Kind != ppc.Budget && stop.Kind != ppc.Syscall {
+		stop = e.Engine.Run(s, 1)
+		if stop.Kind != ppc.Budget && stop.Kind != ppc.Syscall {
 			break
 		}
 		hits := t.hits.at(pc, true)
@@ -151,7 +153,8 @@ func (tr *tracer) Call(thread *kernel.Thread, e *kernel.Export, _ kernel.Args) {
 	t, object, site := tr.thread(thread), uint32(thread.GPR[3]), uint32(thread.LR)
 	call := t.last.pc*31 + object
 	context := uint64(t.lastCall)<<32 | uint64(call)
-	if t.lastCall = call; len(tr.machine.Kernel.Threads()) > 1 && t.previous.nth > 0 {
+	t.lastCall = call
+	if len(tr.machine.Kernel.Threads()) > 1 && t.previous.nth > 0 {
 		before := beforeCall
 		if strings.Contains(e.Name, "Wait") {
 			before = beforeWait
@@ -181,7 +184,8 @@ func (tr *tracer) accessed(t *traced, now use, addr uint32, store bool) {
 	former := h.sharing
 	for i, u := range [...]use{h.write, h.read} {
 		if u.thread != now.thread && u.thread != 0 && (i == 0 || store) && u.epoch >= t.known[u.thread] {
-			if h.sharing = max(h.sharing, guarded); u.guards&now.guards == 0 {
+			h.sharing = max(h.sharing, guarded)
+			if u.guards&now.guards == 0 {
 				h.sharing = unguarded
 			}
 		}

@@ -26,12 +26,12 @@ type trial struct {
 	patience uint64
 }
 
-// dice draws numbers in a way that no version of Go changes.
-type dice struct{ *rand.PCG }
+// generator draws numbers in a way that no version of Go changes.
+type generator struct{ *rand.PCG }
 
-func (d dice) below(n int) int { return int(d.Uint64() % uint64(n)) }
+func (d generator) below(n int) int { return int(d.Uint64() % uint64(n)) }
 
-func shuffle[T any](d dice, s []T) {
+func shuffle[T any](d generator, s []T) {
 	for i := range s {
 		j := d.below(i + 1)
 		s[i], s[j] = s[j], s[i]
@@ -43,22 +43,22 @@ var pointCounts = [...]int{1, 1, 1, 1, 1, 2, 2, 2, 3, 4}
 
 // draw returns the trial that has a number.
 func (e *Explorer) draw(number uint64) trial {
-	d := dice{rand.NewPCG(e.options.Seed, number*0x9E3779B97F4A7C15)}
+	d := generator{rand.NewPCG(e.options.Seed, number*0x9E3779B97F4A7C15)}
 	t := trial{order: slices.Clone(e.profile.threads), patience: e.fullPatience()}
 	shuffle(d, t.order)
 	// Little patience preempts anywhere, which makes up for what the profile
 	// missed but shrinks badly, so it comes late. A guest with no end needs it,
 	// or one thread that spins would take the whole run.
-	const cycle, patient = 1000, 850
-	if number%cycle >= patient || e.Reference.Kind == kernel.Budget {
+	const period, patient = 1000, 850
+	if number%period >= patient || e.Reference.Kind == kernel.Budget {
 		t.patience = max(t.patience>>d.below(bits.Len64(t.patience)/2), 1)
 	}
-	// Of every 16 schedules one has no points, and three stage a ring of locks if there is any.
+	// Of every 16 schedules one has no points, and three stage a cycle of locks if there is any.
 	const round, staged = 16, 3
-	switch rings, place := e.profile.rings, number%round; {
+	switch cycles, place := e.profile.cycles, number%round; {
 	case place == 0:
-	case place > round-1-staged && len(rings) > 0:
-		t.stage(d, rings[d.below(len(rings))])
+	case place > round-1-staged && len(cycles) > 0:
+		t.stage(d, cycles[d.below(len(cycles))])
 	default:
 		t.addPoints(d, e.profile, number-number/round)
 	}
@@ -66,7 +66,7 @@ func (e *Explorer) draw(number uint64) trial {
 }
 
 // addPoints draws a few. The first is from the site whose turn it is, so that none is left out.
-func (t *trial) addPoints(d dice, from *profile, turn uint64) {
+func (t *trial) addPoints(d generator, from *profile, turn uint64) {
 	for range pointCounts[d.below(len(pointCounts))] {
 		if p, ok := from.draw(d, turn); ok {
 			t.points = append(t.points, p)
@@ -79,11 +79,11 @@ func (t *trial) addPoints(d dice, from *profile, turn uint64) {
 	}
 }
 
-// stage brings each thread of a ring up to its first lock, and only then has each take it.
-func (t *trial) stage(d dice, ring []nesting) {
-	ring = slices.Clone(ring)
-	shuffle(d, ring)
-	for _, n := range ring {
+// stage brings each thread of a cycle up to its first lock, and only then has each take it.
+func (t *trial) stage(d generator, cycle []nesting) {
+	cycle = slices.Clone(cycle)
+	shuffle(d, cycle)
+	for _, n := range cycle {
 		t.points = append(t.points, n.outer.before, n.inner.before)
 		if d.below(2) == 0 {
 			t.promote(n.thread())
@@ -114,12 +114,13 @@ func (e *Explorer) try(ctx context.Context, t trial, config emu.Config, describe
 	}
 	for {
 		stop, err := m.Run(ctx, e.limit)
-		if err = cmp.Or(err, ctx.Err()); err != nil || stop.Kind != kernel.Breakpoint {
+		if err := cmp.Or(err, ctx.Err()); err != nil || stop.Kind != kernel.Breakpoint {
 			f.Outcome, f.Reliefs = outcomeOf(m, stop, describe && err == nil), policy.Reliefs
 			return f, err
 		}
 		var reached bool
-		if ahead, reached = pass(ahead, stop); !reached {
+		ahead, reached = pass(ahead, stop)
+		if !reached {
 			continue
 		}
 		preemption := kernel.Preemption{Thread: stop.Thread.ID, Count: m.Kernel.Counts().Instructions + 1}
@@ -160,11 +161,13 @@ func (e *Explorer) shrink(ctx context.Context, number uint64) (*Finding, error) 
 	found, err := e.try(ctx, best, e.options.Config(), false)
 	improves := func(change func(*trial)) bool {
 		t := trial{slices.Clone(best.order), slices.Clone(best.points), best.patience}
-		if change(&t); err != nil {
+		if err != nil {
 			return false
 		}
+		change(&t)
 		var f *Finding
-		if f, err = e.try(ctx, t, e.options.Config(), false); err != nil || f.Kind != found.Kind || !e.changed(f.Outcome) {
+		f, err = e.try(ctx, t, e.options.Config(), false)
+		if err != nil || f.Kind != found.Kind || !e.changed(f.Outcome) {
 			return false
 		}
 		best = t
@@ -191,7 +194,8 @@ func (e *Explorer) shrink(ctx context.Context, number uint64) (*Finding, error) 
 	if err != nil {
 		return nil, err
 	}
-	if found, err = e.try(ctx, best, e.options.Config(), true); err == nil {
+	found, err = e.try(ctx, best, e.options.Config(), true)
+	if err == nil {
 		found.Number = number
 	}
 	return found, err

@@ -14,7 +14,6 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
@@ -54,9 +53,19 @@ func Probe(path string) error {
 	return failure(path, err)
 }
 
+// Durability says whether files must survive the host's crash.
+type Durability bool
+
+// On a busy disk one sync costs more than a hundred scenarios, so what will be
+// deleted at once is Throwaway.
+const (
+	Durable   Durability = false
+	Throwaway Durability = true
+)
+
 // WriteFolder is Write for files whose paths are relative to dir. It creates
-// dir, leaves any other file in it alone, and syncs each file to disk.
-func WriteFolder(dir string, files ...File) error {
+// dir, leaves any other file in it alone, and syncs each durable file to disk.
+func WriteFolder(dir string, durability Durability, files ...File) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return failure(dir, err)
 	}
@@ -64,14 +73,8 @@ func WriteFolder(dir string, files ...File) error {
 	for i, f := range files {
 		inside[i] = File{filepath.Join(dir, f.Path), f.Write}
 	}
-	return write(inside, !throwaway.Load())
+	return write(inside, durability == Durable)
 }
-
-var throwaway atomic.Bool
-
-// SkipSync is for a process that runs scenarios. Their folders are deleted at
-// once, and on a busy disk one sync costs more than a hundred scenarios.
-func SkipSync() { throwaway.Store(true) }
 
 func write(files []File, durable bool) error {
 	drafts := make([]*draft, len(files))

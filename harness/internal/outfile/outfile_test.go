@@ -46,7 +46,7 @@ func TestLinksAndNeighboursSurvive(t *testing.T) {
 	if err := os.Symlink(target, link); err != nil {
 		t.Skip("this host makes no links:", err)
 	}
-	if err := WriteFolder(dir, Bytes("link", []byte("new"))); err != nil {
+	if err := WriteFolder(dir, Durable, Bytes("link", []byte("new"))); err != nil {
 		t.Fatal(err)
 	}
 	mustHold(t, target, "new")

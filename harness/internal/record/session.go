@@ -13,6 +13,7 @@ import (
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/mem"
+	"github.com/xeparity/xeparity/harness/internal/outfile"
 	"github.com/xeparity/xeparity/harness/internal/snapshot"
 )
 
@@ -29,6 +30,7 @@ type Options struct {
 	ExitAfterSnapshot bool
 	DumpSections      bool
 	SnapshotAt        Moment
+	Durability        outfile.Durability
 	// HashDisc is called when a snapshot needs the hash of the guest's disc image.
 	HashDisc func() (snapshot.Hash, error)
 
@@ -58,7 +60,8 @@ func (e EventID) String() string { return fmt.Sprintf("%d:%d", e.Thread, e.Index
 
 func (o Options) label() string { return cmp.Or(o.Label, "ours") }
 
-func (o Options) snapshotFolder() string { return filepath.Join(o.SnapshotDir, o.label()) }
+// SnapshotFolder returns where the snapshot's files go.
+func (o Options) SnapshotFolder() string { return filepath.Join(o.SnapshotDir, o.label()) }
 
 // Outputs lists the files that a session will write.
 func (o Options) Outputs() []string {
@@ -67,7 +70,7 @@ func (o Options) Outputs() []string {
 		paths = append(paths, o.EventLog)
 	}
 	if o.SnapshotDir != "" {
-		paths = append(paths, snapshot.Paths(o.snapshotFolder())...)
+		paths = append(paths, snapshot.Paths(o.SnapshotFolder())...)
 	}
 	return paths
 }
@@ -108,7 +111,8 @@ func Start(guest *emu.Guest, config emu.Config, options Options) (*Session, erro
 		err = os.MkdirAll(options.SnapshotDir, 0o777) // the log may be meant to go there too
 	}
 	if err == nil && options.EventLog != "" {
-		s.log, err = os.Create(options.EventLog)
+		// Opened for reading too, a pipe would neither wait for its reader nor miss it.
+		s.log, err = os.OpenFile(options.EventLog, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 	}
 	if err != nil {
 		s.Machine.Close()
@@ -137,7 +141,8 @@ func (w logWriter) Write(lines []byte) (int, error) {
 }
 
 func (s *Session) pauseAtEntry(t *kernel.Thread) {
-	if s.atEntry = s.options.TakeSnapshot; s.atEntry {
+	if s.options.TakeSnapshot {
+		s.atEntry = true
 		t.Pause()
 	}
 }
@@ -171,7 +176,7 @@ func (s *Session) run(ctx context.Context, limit uint64) (kernel.Stop, error) {
 			until = min(limit, o.SnapshotAt.Count)
 		}
 		stop, err := s.Machine.Run(ctx, until)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return stop, err
 		}
 		handled := s.handle(stop)
@@ -242,7 +247,7 @@ func (s *Session) takeSnapshot(t *kernel.Thread) (err error) {
 	if s.Snapshot, err = state.Encode(time.Now()); err != nil || o.SnapshotDir == "" {
 		return err
 	}
-	return s.Snapshot.Write(o.snapshotFolder())
+	return s.Snapshot.Write(o.SnapshotFolder(), o.Durability)
 }
 
 // Close frees the machine and closes the log.

@@ -62,6 +62,9 @@ func (p *pass) golden(ts *testscript.TestScript, args []string) {
 }
 
 func (p *pass) record(ts *testscript.TestScript, path string, got []byte) {
+	if old, err := os.Stat(path); len(got) == 0 && (err != nil || old.Size() > 0) {
+		ts.Fatalf("%s is not updated, since the output is empty; if that is meant, say: ! stdout . or ! grep . FILE", path)
+	}
 	earlier, ok := p.goldens[path]
 	if !ok {
 		p.goldens[path] = recorded{got, p.engine}

@@ -74,7 +74,6 @@ func (p *pass) runFile(path string) {
 }
 
 var prepareProcess = sync.OnceFunc(func() {
-	outfile.SkipSync()
 	// Outside "go test", the [short] condition would panic.
 	if !flag.Parsed() {
 		testing.Init()

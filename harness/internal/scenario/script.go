@@ -102,7 +102,7 @@ func trimMarkers(text []byte) []byte {
 
 func (s *script) hasCommand() bool {
 	for line := range strings.Lines(s.commands) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		if line := strings.TrimSpace(line); line != "" && line[0] != '#' {
 			return true
 		}
 	}

@@ -40,10 +40,15 @@ func positive(usage string, least, most int, run func(*testscript.TestScript, []
 	}
 }
 
+// troubleCode is what a mistyped flag or file gives, so "!" does not accept it.
+const troubleCode = 3
+
 func (p *pass) xeparity(ts *testscript.TestScript, neg bool, args []string) {
 	switch code := p.callXeparity(ts, args); {
 	case neg && code == 0:
 		ts.Fatalf("xeparity succeeded, but should have failed")
+	case neg && code == troubleCode:
+		ts.Fatalf("xeparity exited with 3, for a wrong call or bad input; if that is meant, say: status 3 xeparity ...")
 	case !neg && code != 0:
 		ts.Fatalf("xeparity exited with %d", code)
 	}

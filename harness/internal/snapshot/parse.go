@@ -66,7 +66,8 @@ func (p *parser) end(top *Value) error {
 }
 
 func (p *parser) value() (*Value, error) {
-	if p.values++; p.values > MaxValues {
+	p.values++
+	if p.values > MaxValues {
 		return nil, fmt.Errorf("the file holds more than %d values", MaxValues)
 	}
 	switch p.dec.PeekKind() {

@@ -30,14 +30,14 @@ func Paths(dir string) []string {
 	return paths
 }
 
-// Write puts the files in dir, each synced, the manifest last. An earlier
+// Write puts the files in dir, the manifest last. An earlier
 // snapshot there stays whole until all of this one is on disk.
-func (e Encoded) Write(dir string) error {
+func (e Encoded) Write(dir string, durability outfile.Durability) error {
 	var files []outfile.File
 	for _, name := range FileNames {
 		files = append(files, outfile.Bytes(name, e[name]))
 	}
-	return outfile.WriteFolder(dir, files...)
+	return outfile.WriteFolder(dir, durability, files...)
 }
 
 type stamp struct {

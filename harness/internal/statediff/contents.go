@@ -121,7 +121,8 @@ func (s span) overlap(t span) span { return span{max(s.start, t.start), min(s.en
 
 // bytes returns the part of s that lies in the image.
 func (c *contents) bytes(s span) []byte {
-	if s = c.overlap(s); s.start >= s.end {
+	s = c.overlap(s)
+	if s.start >= s.end {
 		return nil
 	}
 	return c.data[s.start-c.start : s.end-c.start]

@@ -43,7 +43,8 @@ func (d *differ) gate() {
 	d.require(d.GateKey, a, b, "the images differ")
 	a, b = config(entryKey)
 	d.require(entryKey, a, b, "the entry points differ")
-	if a, b = config(discKey); hasText(a) && hasText(b) {
+	a, b = config(discKey)
+	if hasText(a) && hasText(b) {
 		d.require(discKey, a, b, "the discs differ")
 	}
 	d.requireEntry()

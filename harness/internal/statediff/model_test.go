@@ -178,13 +178,15 @@ func edited(v any, steps []any, replacement any) any {
 	}
 	if key, ok := steps[0].(string); ok {
 		m := maps.Clone(v.(map[string]any))
-		if m[key] = edited(m[key], steps[1:], replacement); m[key] == (removed{}) {
+		m[key] = edited(m[key], steps[1:], replacement)
+		if m[key] == (removed{}) {
 			delete(m, key)
 		}
 		return m
 	}
 	list, i := slices.Clone(v.([]any)), steps[0].(int)
-	if list[i] = edited(list[i], steps[1:], replacement); list[i] == (removed{}) {
+	list[i] = edited(list[i], steps[1:], replacement)
+	if list[i] == (removed{}) {
 		return slices.Delete(list, i, i+1)
 	}
 	return list
