@@ -2,8 +2,9 @@
 // imports nothing of the project, so that the diffs can use it.
 //
 // Each module's file has a line for each export, in order: four hex digits of
-// ordinal, f for a function or v for a variable, and the name. The numbers and
-// names are those that the Xenia project has collected.
+// ordinal, f for a function or v for a variable, the name, and for many
+// functions a signature, in the notation that types.txt describes. The numbers
+// and names are those that the Xenia project has collected.
 package abi
 
 import (
@@ -13,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // The system modules, as executables spell them.
@@ -46,11 +48,18 @@ var modules = [...]*module{
 	{name: XBDM, text: xbdmText},
 }
 
+// row is a signature, which is parsed on first use.
+type row struct {
+	text      string
+	signature atomic.Pointer[Signature]
+}
+
 type module struct {
 	name, text string
 
 	once    sync.Once
 	exports []Export
+	rows    []row             // beside exports
 	byName  map[string]uint16 // an index into exports
 }
 
@@ -58,13 +67,15 @@ func (m *module) parsed() *module {
 	m.once.Do(func() {
 		count := strings.Count(m.text, "\n")
 		m.exports = make([]Export, 0, count)
+		m.rows = make([]row, count)
 		m.byName = make(map[string]uint16, count)
 		for line := range strings.Lines(m.text) {
 			ord, err := strconv.ParseUint(line[:4], 16, 16)
 			if err != nil {
 				panic("BUG: the table of " + m.name + ": " + err.Error())
 			}
-			name := line[len("0000 f ") : len(line)-1]
+			name, signature, _ := strings.Cut(line[len("0000 f "):len(line)-1], " ")
+			m.rows[len(m.exports)].text = signature
 			m.byName[name] = uint16(len(m.exports))
 			m.exports = append(m.exports, Export{m.name, uint16(ord), name, line[5] == 'v'})
 		}
@@ -74,12 +85,32 @@ func (m *module) parsed() *module {
 
 // ByName finds an export by its exact name, which is unique across modules.
 func ByName(name string) (Export, bool) {
-	for _, m := range modules {
-		if i, ok := m.parsed().byName[name]; ok {
-			return m.exports[i], true
-		}
+	if m, i := find(name); m != nil {
+		return m.exports[i], true
 	}
 	return Export{}, false
+}
+
+// SignatureOf returns the signature of an export, or nil if the table has none.
+func SignatureOf(name string) *Signature {
+	m, i := find(name)
+	if m == nil || m.rows[i].text == "" {
+		return nil
+	}
+	r := &m.rows[i]
+	if r.signature.Load() == nil {
+		r.signature.CompareAndSwap(nil, parseSignature(name, r.text))
+	}
+	return r.signature.Load()
+}
+
+func find(name string) (_ *module, index uint16) {
+	for _, m := range modules {
+		if i, ok := m.parsed().byName[name]; ok {
+			return m, i
+		}
+	}
+	return nil, 0
 }
 
 // ByOrdinal finds an export of a module, whose name may be in either case.
