@@ -14,14 +14,7 @@ const maxBlock = 128
 
 // stringSize is how many bytes a string or multiple-word instruction moves.
 func (i *instr) stringSize(s *ppc.State) int {
-	switch i.op {
-	case ppc.Lmw, ppc.Stmw:
-		return 4 * (32 - int(i.d))
-	case ppc.Lswx, ppc.Stswx:
-		return int(s.ByteCount)
-	default:
-		return int((i.b-1)%32) + 1 // 0 stands for 32
-	}
+	return int(i.op.Shape().Extent.StringSize(uint32(i.d), uint32(i.b), s))
 }
 
 func loadString(s *ppc.State, i *instr, e *Engine) *instr {

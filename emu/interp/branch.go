@@ -66,7 +66,8 @@ func branch(s *ppc.State, i *instr, e *Engine) *instr {
 
 // jump finishes a branch that keeps CTR, given the instruction at its target.
 func (i *instr) jump(s *ppc.State, target *instr) *instr {
-	if i.link(s); i.conditionHolds(s) {
+	i.link(s)
+	if i.conditionHolds(s) {
 		return target
 	}
 	return i.next()

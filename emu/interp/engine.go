@@ -105,11 +105,13 @@ type innerLoop func(s *ppc.State, i *instr, e *Engine, budget uint64) (next *ins
 func dispatch(s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, left uint64) {
 	for ; budget > 0; budget-- {
 		if i.shortcut != none {
-			if i, budget = takeShortcuts(s, i, e, budget); budget == 0 {
+			i, budget = takeShortcuts(s, i, e, budget)
+			if budget == 0 {
 				break
 			}
 		}
-		if i = i.run(s, i, e); i == nil {
+		i = i.run(s, i, e)
+		if i == nil {
 			break
 		}
 	}
@@ -118,7 +120,8 @@ func dispatch(s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, le
 
 func dispatchToJump(s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, left uint64) {
 	for following := i.pc; budget > 0 && i.pc == following; budget-- {
-		if i, following = i.run(s, i, e), following+4; i == nil {
+		i, following = i.run(s, i, e), following+4
+		if i == nil {
 			break
 		}
 	}

@@ -180,7 +180,10 @@ func TestAnySlicingOfTheBudgetGivesOneResult(t *testing.T) {
 			budget, before := rapid.Uint64Range(0, 40).Draw(t, "budget"), s.Clock
 			if rapid.Bool().Draw(t, "to jump") {
 				stop = engine.RunToJump(&s, budget)
-			} else if stop = engine.Run(&s, budget); stop.Kind == ppc.Budget && s.Clock != before+budget {
+				continue
+			}
+			stop = engine.Run(&s, budget)
+			if stop.Kind == ppc.Budget && s.Clock != before+budget {
 				t.Fatalf("retired %d of %d", s.Clock-before, budget)
 			}
 		}

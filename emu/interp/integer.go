@@ -36,7 +36,7 @@ func (i *instr) decodeInteger(w ppc.Word) {
 		i.decodeCompare(w)
 		return
 	}
-	if i.op >= ppc.Ori {
+	if i.op.WritesRA() {
 		i.d, i.a = i.a, i.d
 	}
 	switch i.op {
@@ -58,7 +58,8 @@ func (i *instr) decodeInteger(w ppc.Word) {
 	case ppc.Sradi:
 		i.b = uint8(w.SH64())
 	}
-	if i.record = i.op.Records(w); i.record {
+	i.record = i.op.Records(w)
+	if i.record {
 		i.run, i.shortcut = withRecord, recordShortcuts[i.op]
 	}
 	if i.op.SetsOverflow(w) {

@@ -7,73 +7,53 @@ import (
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
-// access is how a load or store runs, and how it forms its address.
+// access is how a scalar load or store runs.
 type access struct {
 	run      handler
-	size     uint8
 	shortcut shortcut
-
-	indexed, updating bool
 }
 
 var accesses = func() (table [ppc.NumOps]access) {
-	// add takes the forms with a displacement and with an index, each without and with update.
-	add := func(run handler, size uint8, quick shortcut, forms ...ppc.Op) {
-		for n, op := range forms {
-			table[op] = access{run, size, quick, n >= 2, n%2 == 1}
+	add := func(run handler, quick shortcut, forms ...ppc.Op) {
+		for _, op := range forms {
+			table[op] = access{run, quick}
 		}
 	}
-	addIndexed := func(run handler, size uint8, op ppc.Op) { table[op] = access{run: run, size: size, indexed: true} }
+	add(loadUnsigned, doLbz, ppc.Lbz, ppc.Lbzu, ppc.Lbzx, ppc.Lbzux)
+	add(loadUnsigned, doLhz, ppc.Lhz, ppc.Lhzu, ppc.Lhzx, ppc.Lhzux)
+	add(loadUnsigned, doLwz, ppc.Lwz, ppc.Lwzu, ppc.Lwzx, ppc.Lwzux)
+	add(loadUnsigned, doLd, ppc.Ld, ppc.Ldu, ppc.Ldx, ppc.Ldux)
+	add(loadSigned, doLha, ppc.Lha, ppc.Lhau, ppc.Lhax, ppc.Lhaux)
+	add(loadSigned, none, ppc.Lwa, ppc.Lwax, ppc.Lwaux)
+	add(storeInteger, doStb, ppc.Stb, ppc.Stbu, ppc.Stbx, ppc.Stbux)
+	add(storeInteger, doSth, ppc.Sth, ppc.Sthu, ppc.Sthx, ppc.Sthux)
+	add(storeInteger, doStw, ppc.Stw, ppc.Stwu, ppc.Stwx, ppc.Stwux)
+	add(storeInteger, doStd, ppc.Std, ppc.Stdu, ppc.Stdx, ppc.Stdux)
+	add(lfs, doLfs, ppc.Lfs, ppc.Lfsu, ppc.Lfsx, ppc.Lfsux)
+	add(lfd, doLfd, ppc.Lfd, ppc.Lfdu, ppc.Lfdx, ppc.Lfdux)
+	add(stfs, doStfs, ppc.Stfs, ppc.Stfsu, ppc.Stfsx, ppc.Stfsux)
+	add(stfd, doStfd, ppc.Stfd, ppc.Stfdu, ppc.Stfdx, ppc.Stfdux)
+	add(stfd, none, ppc.Stfiwx)
 
-	add(loadUnsigned, 1, doLbz, ppc.Lbz, ppc.Lbzu, ppc.Lbzx, ppc.Lbzux)
-	add(loadUnsigned, 2, doLhz, ppc.Lhz, ppc.Lhzu, ppc.Lhzx, ppc.Lhzux)
-	add(loadUnsigned, 4, doLwz, ppc.Lwz, ppc.Lwzu, ppc.Lwzx, ppc.Lwzux)
-	add(loadUnsigned, 8, doLd, ppc.Ld, ppc.Ldu, ppc.Ldx, ppc.Ldux)
-	add(loadSigned, 2, doLha, ppc.Lha, ppc.Lhau, ppc.Lhax, ppc.Lhaux)
-	add(loadSigned, 4, none, ppc.Lwa, ppc.Invalid, ppc.Lwax, ppc.Lwaux)
-	add(storeInteger, 1, doStb, ppc.Stb, ppc.Stbu, ppc.Stbx, ppc.Stbux)
-	add(storeInteger, 2, doSth, ppc.Sth, ppc.Sthu, ppc.Sthx, ppc.Sthux)
-	add(storeInteger, 4, doStw, ppc.Stw, ppc.Stwu, ppc.Stwx, ppc.Stwux)
-	add(storeInteger, 8, doStd, ppc.Std, ppc.Stdu, ppc.Stdx, ppc.Stdux)
-	add(lfs, 4, doLfs, ppc.Lfs, ppc.Lfsu, ppc.Lfsx, ppc.Lfsux)
-	add(lfd, 8, doLfd, ppc.Lfd, ppc.Lfdu, ppc.Lfdx, ppc.Lfdux)
-	add(stfs, 4, doStfs, ppc.Stfs, ppc.Stfsu, ppc.Stfsx, ppc.Stfsux)
-	add(stfd, 8, doStfd, ppc.Stfd, ppc.Stfdu, ppc.Stfdx, ppc.Stfdux)
-	addIndexed(stfd, 4, ppc.Stfiwx)
-
-	addIndexed(loadReversed, 2, ppc.Lhbrx)
-	addIndexed(loadReversed, 4, ppc.Lwbrx)
-	addIndexed(loadReversed, 8, ppc.Ldbrx)
-	addIndexed(storeReversed, 2, ppc.Sthbrx)
-	addIndexed(storeReversed, 4, ppc.Stwbrx)
-	addIndexed(storeReversed, 8, ppc.Stdbrx)
-	addIndexed(loadReserve, 4, ppc.Lwarx)
-	addIndexed(loadReserve, 8, ppc.Ldarx)
-	addIndexed(storeConditional, 4, ppc.Stwcx)
-	addIndexed(storeConditional, 8, ppc.Stdcx)
-
-	add(loadString, 0, none, ppc.Lmw)
-	add(loadString, 0, none, ppc.Lswi, ppc.Invalid, ppc.Lswx)
-	add(storeString, 0, none, ppc.Stmw)
-	add(storeString, 0, none, ppc.Stswi, ppc.Invalid, ppc.Stswx)
-	// Xenon's lines are 128 bytes, but it keeps dcbz at 32 for older code.
-	addIndexed(zeroBlock, 32, ppc.Dcbz)
-	addIndexed(zeroBlock, 128, ppc.Dcbz128)
+	add(loadReversed, none, ppc.Lhbrx, ppc.Lwbrx, ppc.Ldbrx)
+	add(storeReversed, none, ppc.Sthbrx, ppc.Stwbrx, ppc.Stdbrx)
+	add(loadReserve, none, ppc.Lwarx, ppc.Ldarx)
+	add(storeConditional, none, ppc.Stwcx, ppc.Stdcx)
+	add(loadString, none, ppc.Lmw, ppc.Lswi, ppc.Lswx)
+	add(storeString, none, ppc.Stmw, ppc.Stswi, ppc.Stswx)
+	add(zeroBlock, none, ppc.Dcbz, ppc.Dcbz128)
 	return table
 }()
 
 // decodeLoadStore makes imm the displacement, and c the size in bytes.
 func (i *instr) decodeLoadStore(w ppc.Word) {
-	how := &accesses[i.op]
+	how, shape := &accesses[i.op], i.op.Shape()
 	if how.run == nil {
 		i.decodeVector(w)
 		return
 	}
-	i.run, i.shortcut, i.c, i.update = how.run, how.shortcut, how.size, how.updating
-	i.keepA, i.keepB, i.imm = -int8(bit(i.a != 0)), -int8(bit(how.indexed)), 0
-	if offset := i.op.Operands()[1]; offset.Kind == ppc.Offset {
-		i.imm = uint64(offset.Value(w))
-	}
+	i.run, i.shortcut, i.c, i.update = how.run, how.shortcut, shape.Size, shape.Updates
+	i.keepA, i.keepB, i.imm = -int8(bit(i.a != 0)), -int8(bit(shape.Indexed)), uint64(i.op.Displacement(w))
 }
 
 func (i *instr) address(s *ppc.State) uint32 {

@@ -78,7 +78,7 @@ func narrowOutcome(op ppc.Op, c *ppctest.Case, out *ppctest.Outcome) {
 	if s.FPSCR&fpu.FEX != 0 || loadsOwnAddress(op, c) {
 		*out = ppctest.Outcome{}
 	}
-	if op >= ppc.Fadd && op <= ppc.Fcfid {
+	if op.Family() == ppc.FamilyFloat && len(op.Operands()) > 1 && op.Operands()[0].Kind == ppc.FPR {
 		s.FPSCR &^= fpu.FR // QEMU never sets it; the Cell's captures do
 	}
 	const classC = fpu.FPRF &^ fpu.FPCC

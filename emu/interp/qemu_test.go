@@ -143,7 +143,8 @@ func compareWithQEMU(t *testing.T, rig *ppctest.Rig, q *qemu, op ppc.Op) (sum st
 		if *got == *want[n] {
 			continue
 		}
-		if failed++; failed <= shown {
+		failed++
+		if failed <= shown {
 			t.Error(cases[n].Explain(got, want[n]))
 		}
 	}

@@ -2,7 +2,7 @@ package interp
 
 import "github.com/xeparity/xeparity/emu/ppc"
 
-const vectorSize = 16
+const vectorSize = ppc.VectorSize
 
 // lvx also serves the element loads, whose other elements are undefined.
 func lvx(s *ppc.State, i *instr, e *Engine) *instr {

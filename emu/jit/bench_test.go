@@ -107,7 +107,8 @@ func BenchmarkGuests(b *testing.B) {
 		for _, kind := range slices.Concat(integerKinds, floatKinds) {
 			b.Run(set+"/"+kind, func(b *testing.B) {
 				r := measureGuest(b, tool, set+"/"+kind+".c", true, true)
-				if all = append(all, r); slices.Contains(integerKinds, kind) {
+				all = append(all, r)
+				if slices.Contains(integerKinds, kind) {
 					integer = append(integer, r)
 					if r["interp/jit"] < minSpeedUp {
 						b.Errorf("the JIT is only %.1f times as fast as the interpreter", r["interp/jit"])

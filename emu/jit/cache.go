@@ -119,7 +119,8 @@ func (e *Engine) cover(region *translate.Region, covered bool) {
 				p = e.pages[pageOf(pc)]
 			}
 			word, mask := p.bit(pc)
-			if *word &^= mask; covered {
+			*word &^= mask
+			if covered {
 				*word |= mask
 			}
 		}

@@ -121,8 +121,9 @@ func (e *Engine) runNative(s *ppc.State, code int32, slice, budget uint64) ppc.S
 	e.stats.Exits++
 	retired := s.Clock - start
 	e.stats.Native, budget = e.stats.Native+retired, budget-retired
-	if e.choppy += retired; retired >= shortRun || e.options.Eager {
-		e.choppy = 0
+	e.sinceLongRun += retired
+	if retired >= shortRun || e.options.Eager {
+		e.sinceLongRun = 0
 	}
 
 	e.resuming = resumeJumps
@@ -154,12 +155,13 @@ func (e *Engine) runNative(s *ppc.State, code int32, slice, budget uint64) ppc.S
 func (e *Engine) runPast(s *ppc.State, budget uint64) ppc.Stop {
 	const share, least, most = 8, 256, 1 << 14
 	start, count := s.Clock, uint64(1)
-	if e.choppy >= least {
-		count = min(e.choppy/share, most)
+	if e.sinceLongRun >= least {
+		count = min(e.sinceLongRun/share, most)
 	}
 	stop := e.interp.Run(s, min(budget, count))
-	if e.choppy += s.Clock - start; stop.Kind != ppc.Budget {
-		e.choppy = 0 // this exit was needed anyway
+	e.sinceLongRun += s.Clock - start
+	if stop.Kind != ppc.Budget {
+		e.sinceLongRun = 0 // this exit was needed anyway
 	}
 	return stop
 }

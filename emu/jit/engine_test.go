@@ -40,7 +40,8 @@ func (p *pair) start(change func(*ppc.State)) {
 func (p *pair) mustRun(t failer, budget uint64, want ppc.StopKind) {
 	t.Helper()
 	stop, err := p.run(budget)
-	if check(t, err); stop.Kind != want {
+	check(t, err)
+	if stop.Kind != want {
 		t.Fatal("both engines stopped with ", stop, ", want kind ", want)
 	}
 }
@@ -116,7 +117,8 @@ func TestNearMissesOfTheSmallestNormalAgree(t *testing.T) {
 			p.start(func(s *ppc.State) {
 				s.FPSCR, s.FPR[1], s.FPR[2] = fpu.XX|rounding, math.Float64bits(operands[0]), math.Float64bits(operands[1])
 			})
-			if p.mustRun(t, 100, ppc.Illegal); p.got.FPSCR&fpu.UX == 0 {
+			p.mustRun(t, 100, ppc.Illegal)
+			if p.got.FPSCR&fpu.UX == 0 {
 				t.Errorf("%s did not underflow", ppc.Disassemble(word, 0))
 			}
 		}
@@ -136,7 +138,8 @@ func TestChangesToLinkedCodeTakeEffect(t *testing.T) {
 		// Only the function that reads LR is not inlined.
 		both(func(space *mem.Space) { space.Poke(callee, assemble(first, encode(ppc.Bclr, always))) })
 		before := p.jit.Stats().Native
-		if p.mustRun(t, 20_000, ppc.Budget); p.jit.Stats().Native-before < 10_000 {
+		p.mustRun(t, 20_000, ppc.Budget)
+		if p.jit.Stats().Native-before < 10_000 {
 			t.Errorf("the new code did not run natively: %+v", p.jit.Stats())
 		}
 		both(func(space *mem.Space) { space.SetBreakpoint(callee+4, true) })
@@ -155,7 +158,8 @@ func TestALongBudgetIsRunInSlices(t *testing.T) {
 	const count = 8
 	p := newPair(t, assemble(encode(ppc.B, 0)|linkBit), nil, Options{Eager: true}) // it also fills the host's stack
 	p.start(func(*ppc.State) {})
-	if p.jit.Run(&p.got, count*native.MaxSlice); p.got.Clock != count*native.MaxSlice || p.jit.Stats().Exits < count {
+	p.jit.Run(&p.got, count*native.MaxSlice)
+	if p.got.Clock != count*native.MaxSlice || p.jit.Stats().Exits < count {
 		t.Errorf("retired %d instructions: %+v", p.got.Clock, p.jit.Stats())
 	}
 }
@@ -193,7 +197,8 @@ func TestManyMachinesRunAtOnceAndFreeTheirMemory(t *testing.T) {
 					if _, err := p.run(5000); err != nil {
 						t.Error(err)
 					}
-					if runtime.Gosched(); slice == n {
+					runtime.Gosched()
+					if slice == n {
 						runtime.GC()
 					}
 				}
@@ -218,7 +223,8 @@ func TestFamiliesSwitchOff(t *testing.T) {
 	check(t, err)
 	p := newPair(t, assemble(encode(ppc.Fmr, 1, 2), encode(ppc.Addi, 3, 3, 1), encode(ppc.Vor, 1, 2, 3)), nil, Options{Eager: true, Interpret: off})
 	p.start(func(*ppc.State) {})
-	if p.mustRun(t, 100, ppc.Illegal); p.jit.Stats().Native != 1 {
+	p.mustRun(t, 100, ppc.Illegal)
+	if p.jit.Stats().Native != 1 {
 		t.Errorf("want only addi native: %+v", p.jit.Stats())
 	}
 	if _, err := ParseFamilies([]string{"floats"}); err == nil || !strings.Contains(err.Error(), "loadstore, float") {

@@ -38,11 +38,11 @@ const (
 // profile is what the engine has learnt by running the guest. It guides
 // translation, and nothing depends on its being true.
 type profile struct {
-	choppy   uint64            // instructions since native code last made more than a short run
-	resuming int               // what is left of resumeJumps
-	callees  map[uint32]uint32 // by indirect call; 0 once it has gone to two places
-	strikes  map[uint32]strikes
-	switches map[uint32]indirectJump
+	sinceLongRun uint64            // instructions since native code last made more than a short run
+	resuming     int               // what is left of resumeJumps
+	callees      map[uint32]uint32 // by indirect call; 0 once it has gone to two places
+	strikes      map[uint32]strikes
+	switches     map[uint32]indirectJump
 }
 
 type indirectJump struct {
@@ -144,7 +144,8 @@ func (p *profile) noteCase(pc, target uint32) {
 // noteMissingCase has a switch translated again after twice as many misses each time.
 func (e *Engine) noteMissingCase(pc uint32, region *translate.Region) {
 	s := e.switches[pc]
-	if s.misses++; s.misses >= hot<<s.retries || s.abandoned {
+	s.misses++
+	if s.misses >= hot<<s.retries || s.abandoned {
 		s.misses, s.retries = 0, min(s.retries+1, maxRetries)
 		s.abandoned = s.abandoned || s.retries == maxRetries
 		e.drop(region)
@@ -166,8 +167,10 @@ func (e *Engine) noteFault(pc uint32, region *translate.Region) (opened bool) {
 	if !inMemory && e.stats.Native-s.last > strikeWindow {
 		s.count = 0
 	}
-	if s.count, s.last = s.count+1, e.stats.Native; s.count >= e.options.maxStrikes() {
-		if s.count, s.treatment = 0, s.treatment+1; inMemory || s.treatment > translate.Interpreted {
+	s.count, s.last = s.count+1, e.stats.Native
+	if s.count >= e.options.maxStrikes() {
+		s.count, s.treatment = 0, s.treatment+1
+		if inMemory || s.treatment > translate.Interpreted {
 			s.treatment = translate.Interpreted
 		}
 		e.drop(region)

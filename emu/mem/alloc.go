@@ -208,7 +208,8 @@ func (s *Space) release(home, size uint32) {
 	for i := home >> pageShift; i < end>>pageShift; i++ {
 		s.reserved[i/64] &^= 1 << (i % 64)
 	}
-	if delete(s.allocations, base); base < home {
+	delete(s.allocations, base)
+	if base < home {
 		s.allocations[base] = allocation{home - base, a.protection}
 	}
 	if end < base+a.size {
@@ -266,7 +267,8 @@ func homePages(addr, size uint32) (home, whole uint32, err error) {
 
 // allocatedPages is homePages for a range that must lie in one allocation.
 func (s *Space) allocatedPages(addr, size uint32) (home, whole uint32, err error) {
-	if home, whole, err = homePages(addr, size); err != nil {
+	home, whole, err = homePages(addr, size)
+	if err != nil {
 		return 0, 0, err
 	}
 	if base := s.page(home).allocation; !s.isReserved(home) || home+whole > base+s.allocations[base].size {

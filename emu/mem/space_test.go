@@ -82,10 +82,12 @@ func TestEnginesHearOnlyOfCodeThatChanges(t *testing.T) {
 		forgotten = nil
 		s.Store(0x92000000, 4, 0)
 		s.Fetch(0x82000010)
-		if s.Store(0x8200000C, 4, 1); s.ForWrite(0x92000000, 4) != nil || forgotten != nil {
+		s.Store(0x8200000C, 4, 1)
+		if s.ForWrite(0x92000000, 4) != nil || forgotten != nil {
 			t.Errorf("before %s: a page of code has a fast store, or its data counts as code", name)
 		}
-		if change(); !slices.Equal(forgotten, []uint32{0x82000000, 0x92000000}) {
+		change()
+		if !slices.Equal(forgotten, []uint32{0x82000000, 0x92000000}) {
 			t.Errorf("after %s the engine forgot %#x", name, forgotten)
 		}
 	}
@@ -168,7 +170,8 @@ func (m *model) change(t *rapid.T) {
 		t.Fatalf("in one allocation: %t, but got %v", whole, err)
 	}
 	for i := p; err == nil && i < p+2; i++ {
-		if m.pages[i].protection = protection; protection == 0 {
+		m.pages[i].protection = protection
+		if protection == 0 {
 			m.discard(i)
 		}
 	}

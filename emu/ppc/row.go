@@ -55,6 +55,9 @@ func (op Op) Bits() Word { return table[op].opcode.bits }
 // Operands returns the operands in the order of the instruction's basic spelling.
 func (op Op) Operands() []*Operand { return table[op].form.operands }
 
+// WritesRA reports whether the result goes to RA, as a logical instruction's does, and not to RT.
+func (op Op) WritesRA() bool { return op.Family() == FamilyInteger && op.Operands()[0] == fRA }
+
 // FreeBits returns the bits that operands and suffixes occupy. Those that are
 // neither free nor part of the opcode are reserved.
 func (op Op) FreeBits() Word {

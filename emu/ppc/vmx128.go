@@ -48,7 +48,7 @@ func DecodeVector(op Op, w Word) VectorInstruction {
 	switch {
 	case table[op].form == &vdX128:
 		v.D |= uint8(w&0xC) << 3
-	case op >= Vaddfp128:
+	case len(op.Operands()) > 0 && op.Operands()[0] == fVD128:
 		v.D |= uint8(w&0xC) << 3
 		v.A |= uint8(w&0x20 | w>>4&0x40)
 		v.B |= uint8(w&3) << 5

@@ -53,12 +53,6 @@ func (w Word) UI() uint64 { return uint64(uint16(w)) }
 // DS is the displacement of ld, std and lwa, in bytes.
 func (w Word) DS() int64 { return w.SI() &^ 3 }
 
-// Rc reports whether a scalar instruction with a record form is in it.
-func (w Word) Rc() bool { return w&rcBit != 0 }
-
-// OE reports whether an instruction with an overflow form is in it.
-func (w Word) OE() bool { return w&overflowBit != 0 }
-
 // LK reports whether a branch sets LR.
 func (w Word) LK() bool { return w&linkBit != 0 }
 

@@ -59,7 +59,8 @@ func (g *Generator) Instruction(op ppc.Op) ppc.Word {
 				w = o.Set(w, other.Value(w))
 			}
 		}
-		if w = g.nameSpecialRegister(op, w); ppc.Decode(w) == op && (!g.Tame || !isAbsoluteAccess(op, w)) {
+		w = g.nameSpecialRegister(op, w)
+		if ppc.Decode(w) == op && (!g.Tame || !isAbsoluteAccess(op, w)) {
 			return w
 		}
 	}

@@ -45,7 +45,8 @@ func NewRig(tb testing.TB, newEngine func(*mem.Space) ppc.Engine) *Rig {
 // Run runs a case.
 func (r *Rig) Run(c *Case) *Outcome {
 	var code [4]byte
-	if r.Space.Peek(CodeAddr, code[:]); ppc.Word(binary.BigEndian.Uint32(code[:])) != c.Word {
+	r.Space.Peek(CodeAddr, code[:])
+	if ppc.Word(binary.BigEndian.Uint32(code[:])) != c.Word {
 		r.Space.Poke(CodeAddr, binary.BigEndian.AppendUint32(nil, uint32(c.Word)))
 	}
 	r.Space.Poke(DataAddr, c.Data[:])

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/xeparity/xeparity/emu"
-	"github.com/xeparity/xeparity/harness/internal/cpu"
+	"github.com/xeparity/xeparity/emu/ppc"
 	"github.com/xeparity/xeparity/harness/internal/gdb"
 	"github.com/xeparity/xeparity/harness/internal/locate"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
@@ -79,8 +79,8 @@ func (c *locateCmd) againstStub(t *title, common locate.Options) (result locate.
 		}
 	}
 	for _, name := range c.Ignore {
-		r := cpu.Named(strings.ToLower(name))
-		if r == nil {
+		r := ppc.RegisterNamed(strings.ToLower(name))
+		if r == ppc.NoRegister {
 			return result, fmt.Errorf("--ignore: there is no register %q", name)
 		}
 		options.Ignore = append(options.Ignore, r)

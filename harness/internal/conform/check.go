@@ -17,13 +17,14 @@ func (m *machine) check(c *testCase, stop ppc.Stop) (problems []string) {
 		return []string{m.describeStop(stop)}
 	}
 	for _, want := range c.out.registers {
-		if got := want.get(&m.state); got != want.value {
-			problems = append(problems, mismatch(want.register.String(), want.file.format(got), want.file.format(want.value))...)
+		if got := want.register.Get(&m.state); got != want.value {
+			problems = append(problems, mismatch(want.register.String(), formatValue(want.register, got), formatValue(want.register, want.value))...)
 		}
 	}
 	for _, want := range c.out.memory {
 		got := make([]byte, len(want.data))
-		if m.space.Peek(want.addr, got); !bytes.Equal(got, want.data) {
+		m.space.Peek(want.addr, got)
+		if !bytes.Equal(got, want.data) {
 			problems = append(problems, mismatch(fmt.Sprintf("%08X", want.addr), formatBytes(got), formatBytes(want.data))...)
 		}
 	}
@@ -40,7 +41,7 @@ func (c *testCase) returnAddress() uint32 {
 	addr := uint32(returnAddress)
 	for _, registers := range [][]registerValue{c.in.registers, c.out.registers} {
 		for _, r := range registers {
-			if r.file == lr {
+			if r.register == ppc.RegLR {
 				addr = uint32(r.value[1]) &^ 3
 			}
 		}

@@ -27,7 +27,7 @@ func randomStep(r *rand.Rand, space *mem.Space, op ppc.Op) (Step, bool) {
 		before.GPR[n], before.FPR[n] = r.Uint64()<<32|dataAddr/2+8*r.Uint64N(8), r.Uint64()
 	}
 	for n := range before.VR {
-		before.VR[n] = value{r.Uint64(), r.Uint64()}.vector()
+		before.VR[n] = value{r.Uint64(), r.Uint64()}.Vector()
 	}
 	before.SetPackedCR(r.Uint32())
 	before.SetXER(r.Uint32())

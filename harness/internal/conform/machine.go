@@ -44,7 +44,8 @@ func newMachine(im *image.Image, newEngine emu.Engine) (*machine, error) {
 	for _, symbol := range im.Symbols {
 		m.labels[symbol.Name] = symbol.Addr
 	}
-	if err = m.load(); err == nil {
+	err = m.load()
+	if err == nil {
 		m.engine, err = newEngine(space)
 	}
 	if err != nil {

@@ -36,11 +36,13 @@ type contents struct {
 }
 
 type registerValue struct {
-	register
-	value value
+	register ppc.Register
+	value    value
 }
 
-func (r registerValue) String() string { return r.register.String() + " " + r.file.format(r.value) }
+func (r registerValue) String() string {
+	return r.register.String() + " " + formatValue(r.register, r.value)
+}
 
 type span struct {
 	addr uint32
@@ -137,9 +139,9 @@ func (c *contents) addRegister(name, text string) error {
 	if !ok {
 		return fmt.Errorf("unknown register %.40q", name)
 	}
-	v, ok := r.file.parse(text)
+	v, ok := parseValue(r, text)
 	if !ok {
-		return fmt.Errorf("%.80q is not a value for %v, such as %s", text, r, r.file.format(value{}))
+		return fmt.Errorf("%.80q is not a value for %v, such as %s", text, r, formatValue(r, value{}))
 	}
 	c.registers = append(c.registers, registerValue{r, v})
 	return nil
@@ -161,6 +163,6 @@ func (c *contents) addMemory(address, text string) error {
 // apply sets the registers.
 func (c *contents) apply(s *ppc.State) {
 	for _, r := range c.registers {
-		r.file.set(s, r.n, r.value)
+		r.register.Set(s, r.value)
 	}
 }

@@ -4,98 +4,52 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
-// value is a register's contents, high half first. Only a vector has a high half.
-type value [2]uint64
+// value is a register's contents.
+type value = ppc.Value
 
-// registerFile is a set of registers that share a name and a notation.
-type registerFile struct {
-	name   string
-	count  int // 0 for a single register, whose name has no number
-	parse  func(string) (value, bool)
-	format func(value) string
-	get    func(s *ppc.State, n int) value
-	set    func(s *ppc.State, n int, v value)
-}
-
-var (
-	gprs = &registerFile{
-		"r", 32, parseInteger, formatDoubleword,
-		func(s *ppc.State, n int) value { return value{1: s.GPR[n]} },
-		func(s *ppc.State, n int, v value) { s.GPR[n] = v[1] },
+// registers are those that a case can name, in the order in which it is written.
+var registers = func() (all []ppc.Register) {
+	for r := range ppc.Registers() {
+		if r.Kind() != ppc.Number {
+			all = append(all, r)
+		}
 	}
-	fprs = &registerFile{
-		"f", 32, parseFloat, formatDoubleword,
-		func(s *ppc.State, n int) value { return value{1: s.FPR[n]} },
-		func(s *ppc.State, n int, v value) { s.FPR[n] = v[1] },
-	}
-	vrs = &registerFile{
-		"v", 128, parseVector, formatVector,
-		func(s *ppc.State, n int) value { return fromVector(s.VR[n]) },
-		func(s *ppc.State, n int, v value) { s.VR[n] = v.vector() },
-	}
-	lr     = doubleword("lr", func(s *ppc.State) *uint64 { return &s.LR })
-	ctr    = doubleword("ctr", func(s *ppc.State) *uint64 { return &s.CTR })
-	msr    = doubleword("msr", func(s *ppc.State) *uint64 { return &s.MSR })
-	cr     = word("cr", (*ppc.State).PackedCR, (*ppc.State).SetPackedCR)
-	xer    = word("xer", (*ppc.State).XER, (*ppc.State).SetXER)
-	fpscr  = word("fpscr", func(s *ppc.State) uint32 { return s.FPSCR }, func(s *ppc.State, v uint32) { s.FPSCR = v })
-	vscr   = word("vscr", func(s *ppc.State) uint32 { return s.VSCR }, func(s *ppc.State, v uint32) { s.VSCR = v })
-	vrsave = word("vrsave", func(s *ppc.State) uint32 { return s.VRSave }, func(s *ppc.State, v uint32) { s.VRSave = v })
+	return append(all, ppc.RegCR, ppc.RegXER, ppc.RegFPSCR, ppc.RegVSCR, ppc.RegLR, ppc.RegCTR, ppc.RegMSR, ppc.RegVRSave)
+}()
 
-	registerFiles = []*registerFile{gprs, fprs, vrs, cr, xer, fpscr, vscr, lr, ctr, msr, vrsave}
-)
-
-func doubleword(name string, field func(*ppc.State) *uint64) *registerFile {
-	return &registerFile{
-		name, 0, parseInteger, formatDoubleword,
-		func(s *ppc.State, _ int) value { return value{1: *field(s)} },
-		func(s *ppc.State, _ int, v value) { *field(s) = v[1] },
-	}
-}
-
-func word(name string, get func(*ppc.State) uint32, set func(*ppc.State, uint32)) *registerFile {
-	return &registerFile{
-		name, 0, parseWord,
-		func(v value) string { return fmt.Sprintf("0x%08X", v[1]) },
-		func(s *ppc.State, _ int) value { return value{1: uint64(get(s))} },
-		func(s *ppc.State, _ int, v value) { set(s, uint32(v[1])) },
-	}
-}
-
-// register is one register of a file.
-type register struct {
-	file *registerFile
-	n    int
-}
-
-func (r register) String() string {
-	if r.file.count == 0 {
-		return r.file.name
-	}
-	return r.file.name + strconv.Itoa(r.n)
-}
-
-func (r register) get(s *ppc.State) value { return r.file.get(s, r.n) }
-
-func parseRegister(text string) (register, bool) {
+func parseRegister(text string) (ppc.Register, bool) {
 	name := strings.TrimRight(text, "0123456789")
-	for _, file := range registerFiles {
-		if !strings.EqualFold(name, file.name) {
-			continue
-		}
-		if file.count == 0 {
-			return register{file, 0}, name == text
-		}
-		n, err := strconv.Atoi(text[len(name):])
-		return register{file, n}, err == nil && n < file.count
+	if n, err := strconv.Atoi(text[len(name):]); err == nil {
+		text = name + strconv.Itoa(n) // r03 is r3
 	}
-	return register{}, false
+	r := ppc.RegisterNamed(strings.ToLower(text))
+	return r, slices.Contains(registers, r)
+}
+
+func parseValue(r ppc.Register, text string) (value, bool) {
+	switch {
+	case r.Kind() == ppc.VR:
+		return parseVector(text)
+	case r.Kind() == ppc.FPR:
+		return parseFloat(text)
+	}
+	v, ok := parseInteger(text)
+	return v, ok && (r.Size() == 8 || v[1] <= math.MaxUint32)
+}
+
+func formatValue(r ppc.Register, v value) string {
+	if r.Kind() == ppc.VR {
+		w := v.Vector()
+		return fmt.Sprintf("[%08X, %08X, %08X, %08X]", w[0], w[1], w[2], w[3])
+	}
+	return fmt.Sprintf("0x%0*X", 2*r.Size(), v[1])
 }
 
 // between returns what lies between a text's first and last characters, if they are these.
@@ -130,11 +84,6 @@ func parseInteger(text string) (value, bool) {
 		return value{1: -n}, err == nil && n <= 1<<63
 	}
 	return value{1: n}, err == nil
-}
-
-func parseWord(text string) (value, bool) {
-	v, ok := parseInteger(text)
-	return v, ok && v[1] <= math.MaxUint32
 }
 
 // parseFloat takes a decimal number, or a double's bits as 0x... or [...].
@@ -180,7 +129,7 @@ func parseVector(text string) (value, bool) {
 		}
 		n++
 	}
-	return fromVector(v), ok && n == len(v)
+	return v.Value(), ok && n == len(v)
 }
 
 // parseBytes takes pairs of hexadecimal digits: spaced, packed or in brackets.
@@ -190,26 +139,12 @@ func parseBytes(text string) (data []byte, ok bool) {
 	}
 	for field := range strings.FieldsFuncSeq(text, isSeparator) {
 		var err error
-		if data, err = hex.AppendDecode(data, []byte(field)); err != nil {
+		data, err = hex.AppendDecode(data, []byte(field))
+		if err != nil {
 			return nil, false
 		}
 	}
 	return data, len(data) > 0
-}
-
-func fromVector(v ppc.Vector) value {
-	return value{uint64(v[0])<<32 | uint64(v[1]), uint64(v[2])<<32 | uint64(v[3])}
-}
-
-func (v value) vector() ppc.Vector {
-	return ppc.Vector{uint32(v[0] >> 32), uint32(v[0]), uint32(v[1] >> 32), uint32(v[1])}
-}
-
-func formatDoubleword(v value) string { return fmt.Sprintf("0x%016X", v[1]) }
-
-func formatVector(v value) string {
-	w := v.vector()
-	return fmt.Sprintf("[%08X, %08X, %08X, %08X]", w[0], w[1], w[2], w[3])
 }
 
 func formatBytes(data []byte) string { return fmt.Sprintf("% X", data) }

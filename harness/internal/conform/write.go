@@ -29,7 +29,7 @@ type Change struct {
 // Format returns a case that passes on an engine that does as the step did.
 // Its label is test_ and name.
 func Format(name string, step Step) (string, error) {
-	w := caseWriter{Step: step, named: map[register]bool{}}
+	w := caseWriter{Step: step, named: map[ppc.Register]bool{}}
 	for _, word := range step.Code {
 		if err := w.addInstruction(word); err != nil {
 			return "", fmt.Errorf("no case can test %s: %w", ppc.Disassemble(word, step.Before.PC), err)
@@ -67,49 +67,37 @@ type caseWriter struct {
 	in, out contents
 	// named is true for a register that the code uses, and false for one that
 	// the case needs for itself.
-	named map[register]bool
+	named map[ppc.Register]bool
 }
 
-func (w *caseWriter) use(files ...*registerFile) {
-	for _, file := range files {
-		w.named[register{file, 0}] = true
+func (w *caseWriter) use(registers ...ppc.Register) {
+	for _, r := range registers {
+		w.named[r] = true
 	}
 }
 
 func (w *caseWriter) addInstruction(word ppc.Word) error {
 	op := ppc.Decode(word)
-	w.use(cr)
+	w.use(ppc.RegCR)
 	switch op.Family() {
 	case ppc.FamilyBranch:
 		return w.addBranch(op, word)
-	case ppc.FamilyFloat:
-		w.use(fpscr)
-	case ppc.FamilyVector:
-		w.use(vscr)
+	case ppc.FamilyLoadStore, ppc.FamilySystem:
+		w.use(ppc.RegXER)
 	default:
-		w.use(xer)
 	}
-	for _, o := range op.Operands() {
-		file := map[ppc.OperandKind]*registerFile{ppc.GPR: gprs, ppc.GPROrZero: gprs, ppc.FPR: fprs, ppc.VR: vrs}[o.Kind]
-		if n := int(o.Value(word)); file != nil && (n != 0 || o.Kind != ppc.GPROrZero) {
-			w.named[register{file, n}] = true
-		}
-	}
+	w.use(ppc.RegistersOf(word, w.Before)...)
 	switch op {
 	case ppc.Invalid, ppc.Sc, ppc.Mftb:
 		return errors.New("its outcome is not the processor's alone")
-	case ppc.Stmw, ppc.Stswi, ppc.Stswx, ppc.Lmw, ppc.Lswi, ppc.Lswx:
-		for n := range gprs.count {
-			w.named[register{gprs, n}] = true
+	case ppc.Stswx, ppc.Lswx: // earlier code may change the count
+		for n := range ppc.Register(32) {
+			w.use(ppc.RegR0 + n)
 		}
-	case ppc.Mfmsr, ppc.Mtmsr, ppc.Mtmsrd:
-		w.use(msr)
 	case ppc.Mfspr, ppc.Mtspr:
-		file := map[uint32]*registerFile{ppc.SprXER: xer, ppc.SprLR: lr, ppc.SprCTR: ctr, ppc.SprVRSave: vrsave}[word.SPR()]
-		if file == nil {
+		if ppc.SpecialRegister(word.SPR()) == ppc.NoRegister {
 			return errors.New("the format has no such register")
 		}
-		w.use(file)
 	}
 	w.code = append(w.code, ppc.Disassemble(word, 0))
 	return nil
@@ -120,15 +108,15 @@ func (w *caseWriter) addBranch(op ppc.Op, word ppc.Word) error {
 	if len(w.Code) > 1 {
 		return errors.New("a branch must stand alone")
 	}
-	w.use(ctr)
-	w.named[register{lr, 0}] = false
+	w.use(ppc.RegCTR)
+	w.named[ppc.RegLR] = false
 	w.code = []string{"mflr r4"}
 	switch op {
 	case ppc.Bclr:
 		w.code = append(w.code, "lis r3, 1f@h", "ori r3, r3, 1f@l", "mtlr r3")
 	case ppc.Bcctr:
 		w.code = append(w.code, "lis r3, 1f@h", "ori r3, r3, 1f@l", "mtctr r3")
-		w.named[register{ctr, 0}] = false
+		w.named[ppc.RegCTR] = false
 	default:
 		word &^= 2 // AA
 	}
@@ -139,22 +127,19 @@ func (w *caseWriter) addBranch(op ppc.Op, word ppc.Word) error {
 	if w.After.PC != w.Before.PC+4 {
 		taken[1] = 1
 	}
-	w.out.registers = append(w.out.registers, registerValue{register{gprs, 3}, taken})
-	w.named[register{gprs, 3}], w.named[register{gprs, 4}] = false, false
+	w.out.registers = append(w.out.registers, registerValue{ppc.RegR0 + 3, taken})
+	w.named[ppc.RegR0+3], w.named[ppc.RegR0+4] = false, false
 	return nil
 }
 
 func (w *caseWriter) addRegisters() {
-	for _, file := range registerFiles {
-		for n := range max(file.count, 1) {
-			r := register{file, n}
-			before, after := r.get(w.Before), r.get(w.After)
-			used, named := w.named[r]
-			if used || !named && (before != after || w.Rival != nil && r.get(w.Rival) != after) {
-				w.named[r] = true
-				w.in.registers = append(w.in.registers, registerValue{r, before})
-				w.out.registers = append(w.out.registers, registerValue{r, after})
-			}
+	for _, r := range registers {
+		before, after := r.Get(w.Before), r.Get(w.After)
+		used, named := w.named[r]
+		if used || !named && (before != after || w.Rival != nil && r.Get(w.Rival) != after) {
+			w.named[r] = true
+			w.in.registers = append(w.in.registers, registerValue{r, before})
+			w.out.registers = append(w.out.registers, registerValue{r, after})
 		}
 	}
 }
@@ -165,8 +150,7 @@ func (w *caseWriter) addReservation() {
 	if !w.Before.Reserved || !slices.ContainsFunc(w.Memory, covers) {
 		return
 	}
-	for n := 3; n < gprs.count; n++ {
-		spare := register{gprs, n}
+	for spare := ppc.RegR0 + 3; spare.Kind() == ppc.GPR; spare++ {
 		if _, named := w.named[spare]; !named {
 			w.in.registers = append(w.in.registers, registerValue{spare, value{1: uint64(w.Before.Reservation)}})
 			w.code = slices.Insert(w.code, 0, fmt.Sprintf("lwarx %v, 0, %v", spare, spare))

@@ -145,7 +145,8 @@ func (s *server) changePoint(on bool, rest string) string {
 }
 
 func toggle[T comparable](set []T, member T, on bool) []T {
-	if set = slices.DeleteFunc(set, func(m T) bool { return m == member }); on {
+	set = slices.DeleteFunc(set, func(m T) bool { return m == member })
+	if on {
 		set = append(set, member)
 	}
 	return set

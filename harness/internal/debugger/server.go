@@ -87,7 +87,8 @@ func (s *server) start(session Session) (err error) {
 	if t := s.live.Kernel.Current(); t != nil {
 		before = s.live.turns.lastRetired(t.ID)
 	}
-	if s.last, _, err = s.scan(s.ctx, s.live, s.live.count(), isPoint); err == nil && before > 0 {
+	s.last, _, err = s.scan(s.ctx, s.live, s.live.count(), isPoint)
+	if err == nil && before > 0 {
 		s.last, err = s.seek(s.ctx, before-1)
 	}
 	s.last.Kind, s.general = kernel.Paused, s.last.thread
@@ -96,7 +97,8 @@ func (s *server) start(session Session) (err error) {
 
 func (s *server) serveOne() {
 	packet, err := s.conn.Receive()
-	if s.err = err; err != nil {
+	s.err = err
+	if err != nil {
 		return
 	}
 	reply := s.answer(packet)
@@ -189,7 +191,8 @@ func (s *server) moveOn(actions string) string {
 	}
 	thread := s.steppingThread()
 	if _, id, named := strings.Cut(all[i], ":"); named && id != "-1" && id != "0" {
-		if thread = parseNumber(id); s.thread(thread) == nil {
+		thread = parseNumber(id)
+		if s.thread(thread) == nil {
 			return failed
 		}
 	}
@@ -201,7 +204,8 @@ const interrupted kernel.StopKind = "interrupted"
 
 // move runs the guest, in either direction, while listening for Ctrl-C.
 func (s *server) move(run func(context.Context) (halt, error)) string {
-	if s.err = s.conn.Flush(); s.err != nil {
+	s.err = s.conn.Flush()
+	if s.err != nil {
 		return failed
 	}
 	ctx, cancel := context.WithCancel(s.ctx)
@@ -212,7 +216,8 @@ func (s *server) move(run func(context.Context) (halt, error)) string {
 	}()
 	h, err := run(ctx)
 	_ = s.stream.SetReadDeadline(time.Unix(1, 0)) // this fails only on a closed stream, which ends the wait too
-	if s.err = <-heard; errors.Is(s.err, os.ErrDeadlineExceeded) || s.err == nil {
+	s.err = <-heard
+	if errors.Is(s.err, os.ErrDeadlineExceeded) || s.err == nil {
 		s.err = s.stream.SetReadDeadline(time.Time{})
 	}
 	if errors.Is(err, context.Canceled) && !h.Final() {

@@ -105,7 +105,8 @@ func TestMovingChangesNothing(t *testing.T) {
 			}
 			pc := func(registers string) string { return registers[32*8:][:8] }
 			// A thread that was inside a call has left it since, so only its place is sure to be the same.
-			if c.ask("bs"); pc(c.ask("g")) != pc(before) {
+			c.ask("bs")
+			if pc(c.ask("g")) != pc(before) {
 				t.Fatalf("thread %s was at %s, and is back at %s", thread, pc(before), pc(c.ask("g")))
 			}
 		}

@@ -124,7 +124,8 @@ func (tl *timeline) scan(ctx context.Context, r *run, limit uint64, visit func(h
 		if err == nil {
 			err = ctx.Err()
 		}
-		if h = (halt{Stop: stop}); write != nil && !stop.Final() {
+		h = (halt{Stop: stop})
+		if write != nil && !stop.Final() {
 			h, write = *write, nil
 		}
 		h.count, h.thread = r.count(), firstID(h.Thread, stop.Thread, r.Kernel.Main())

@@ -24,7 +24,8 @@ func (p *Turns) Pick(threads []*kernel.Thread, now uint64) (*kernel.Thread, uint
 		p.ended[p.holder] = now
 	}
 	t, slice := p.Policy.Pick(threads, now)
-	if p.holder, p.since = t.ID, now; t.ID == p.awaited {
+	p.holder, p.since = t.ID, now
+	if t.ID == p.awaited {
 		p.machine.Kernel.Interrupt()
 	}
 	return t, slice

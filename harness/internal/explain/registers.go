@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/xeparity/xeparity/emu/ppc"
-	"github.com/xeparity/xeparity/harness/internal/cpu"
 )
 
 // Registers gives a thread's registers as indented lines. It leaves out the
@@ -14,14 +13,14 @@ func Registers(s *ppc.State) string {
 	const cell, width = 25, 4 * 25
 	var b strings.Builder
 	line := ""
-	for _, r := range cpu.Registers() {
+	for r := range ppc.Registers() {
 		v := r.Get(s)
-		if r.Name == "reservation" || v == (cpu.Value{}) && r.Size > 4 && strings.ContainsAny(r.Name[:1], "fv") {
+		if r == ppc.RegReservation || v == (ppc.Value{}) && (r.Kind() == ppc.FPR || r.Kind() == ppc.VR) {
 			continue
 		}
-		text := fmt.Sprintf("%6s %s", r.Name, r.Format(v))
+		text := fmt.Sprintf("%6s %s", r, r.Format(v))
 		text += strings.Repeat(" ", (cell-len(text)%cell)%cell)
-		if len(line)+len(text) > width || r.Name == "r0" || r.Name == "lr" {
+		if len(line)+len(text) > width || r == ppc.RegR0 || r == ppc.RegLR {
 			b.WriteString(strings.TrimRight(line, " ") + "\n")
 			line = ""
 		}

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/xeparity/xeparity/emu/ppc"
 )
 
 const (
@@ -93,7 +95,8 @@ func (c *Client) greet() error {
 		c.conn.NoAck = err == nil
 	}
 	if slices.Contains(features, "qXfer:features:read+") {
-		if c.Fields, err = readLayout(c.readDocument); err != nil {
+		c.Fields, err = readLayout(c.readDocument)
+		if err != nil {
 			return err
 		}
 	}
@@ -117,7 +120,8 @@ func (c *Client) measureBlock() error {
 		return err
 	}
 	if len(c.Fields) == 0 {
-		if c.Fields = classicLayout(8); len(block) < 2*(64*8+2*8) {
+		c.Fields = classicLayout(8)
+		if len(block) < 2*(64*8+2*8) {
 			c.Fields = classicLayout(4)
 		}
 	}
@@ -125,7 +129,7 @@ func (c *Client) measureBlock() error {
 		size -= c.Fields[c.inBlock].Size
 	}
 	for _, name := range []string{"pc", "r31", "lr", "ctr"} {
-		if !slices.ContainsFunc(c.Fields, func(f Field) bool { return f.Register != nil && f.Register.Name == name }) {
+		if !slices.ContainsFunc(c.Fields, func(f Field) bool { return f.Register.String() == name }) {
 			return fmt.Errorf("it is not a PowerPC: it has no register %s", name)
 		}
 	}
@@ -138,7 +142,8 @@ func (c *Client) readDocument(name string) (text string, err error) {
 		if err != nil {
 			return "", err
 		}
-		if text += reply[1:]; reply[0] != 'm' || len(reply) == 1 {
+		text += reply[1:]
+		if reply[0] != 'm' || len(reply) == 1 {
 			return text, nil
 		}
 	}
@@ -158,7 +163,8 @@ func (c *Client) exchange(packet string, patience time.Duration) (string, error)
 	for err == nil {
 		var reply string
 		// The guest's output may come first.
-		if reply, err = c.conn.Receive(); err == nil && (reply == "OK" || !strings.HasPrefix(reply, "O")) {
+		reply, err = c.conn.Receive()
+		if err == nil && (reply == "OK" || !strings.HasPrefix(reply, "O")) {
 			return reply, nil
 		}
 	}
@@ -198,12 +204,13 @@ func (c *Client) ReadRegisters(wanted func(Field) bool, got func(Field, []byte))
 			return err
 		case i < c.inBlock && len(block) >= 2*f.Size:
 			digits, block = block[:2*f.Size], block[2*f.Size:]
-		case f.Register != nil && wanted(f):
-			if digits, err = c.request(fmt.Sprintf("p%x", f.Number)); errors.Is(err, ErrRefused) {
+		case f.Register != ppc.NoRegister && wanted(f):
+			digits, err = c.request(fmt.Sprintf("p%x", f.Number))
+			if errors.Is(err, ErrRefused) {
 				err = nil
 			}
 		}
-		if f.Register == nil || len(digits) != 2*f.Size {
+		if f.Register == ppc.NoRegister || len(digits) != 2*f.Size {
 			continue
 		}
 		if value, bad := hex.DecodeString(digits); bad == nil { // an x stands for a digit that is not known
@@ -227,7 +234,8 @@ func (c *Client) ReadMemory(addr, size uint32) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if data, err = hex.AppendDecode(data, []byte(reply)); err != nil || len(data) > int(size) {
+		data, err = hex.AppendDecode(data, []byte(reply))
+		if err != nil || len(data) > int(size) {
 			return nil, fmt.Errorf("%.40q is not the memory that was asked for", reply)
 		}
 	}

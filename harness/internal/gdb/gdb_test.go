@@ -54,7 +54,8 @@ func TestReceive(t *testing.T) {
 		if c.fails != "" && err != nil && strings.Contains(err.Error(), c.fails) {
 			continue
 		}
-		if err = errors.Join(err, conn.Flush()); err != nil || got != c.want || s.heard.String() != c.acks || c.fails != "" {
+		err = errors.Join(err, conn.Flush())
+		if err != nil || got != c.want || s.heard.String() != c.acks || c.fails != "" {
 			t.Errorf("%.20q: got %.20q, acknowledged %q, %v", c.stream, got, &s.heard, err)
 		}
 	}
@@ -124,7 +125,8 @@ func FuzzClient(f *testing.F) {
 		defer c.Close()
 		var s ppc.State
 		_ = c.ReadRegisters(func(Field) bool { return true }, func(f Field, value []byte) {
-			if f.Set(&s, value); len(f.Get(&s)) != len(value) {
+			f.Set(&s, value)
+			if len(f.Get(&s)) != len(value) {
 				t.Fatalf("%s changed size", f.Name)
 			}
 		})

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/xeparity/xeparity/emu/ppc"
-	"github.com/xeparity/xeparity/harness/internal/cpu"
 )
 
 // Field is a register as a stub presents it.
@@ -20,8 +19,8 @@ type Field struct {
 	Name   string
 	Number int
 	Size   int // in bytes
-	// Register is the one whose low bytes it holds, or nil if we have no such register.
-	Register *cpu.Register
+	// Register is the one whose low bytes it holds, or NoRegister if we have no such register.
+	Register ppc.Register
 	// High is set when it holds a doubleword's upper word instead.
 	High bool
 }
@@ -37,7 +36,7 @@ func NewField(name string, number, size int) Field {
 		name = "v" + n
 	}
 	name, f.High = strings.CutSuffix(name, HighSuffix)
-	if r := cpu.Named(name); r != nil && size <= len(cpu.Value{})*8 && (!f.High || size == 4 && r.Size == 8) {
+	if r := ppc.RegisterNamed(name); size <= ppc.VectorSize && (!f.High || size == 4 && r.Size() == 8) {
 		f.Register = r
 	}
 	return f
@@ -100,13 +99,15 @@ func readLayout(read func(name string) (string, error)) ([]Field, error) {
 }
 
 func (d *describer) include(name string) error {
-	if d.documents++; d.documents > maxDocuments {
+	d.documents++
+	if d.documents > maxDocuments {
 		return fmt.Errorf("its description has over %d files", maxDocuments)
 	}
 	text, err := d.read(name)
 	for tokens := xml.NewDecoder(strings.NewReader(text)); err == nil; {
 		var token xml.Token
-		if token, err = tokens.Token(); errors.Is(err, io.EOF) {
+		token, err = tokens.Token()
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if element, ok := token.(xml.StartElement); ok {

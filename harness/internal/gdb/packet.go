@@ -80,7 +80,8 @@ func (c *Conn) Receive() (string, error) {
 			if err != nil {
 				return "", err
 			}
-			if c.acknowledge(intact); intact {
+			c.acknowledge(intact)
+			if intact {
 				return decode(body)
 			} else if c.NoAck {
 				return "", errDamaged // nobody will send it again
@@ -105,10 +106,12 @@ func (c *Conn) acknowledge(intact bool) {
 func (c *Conn) readBody() (body []byte, intact bool, err error) {
 	for more := true; more; {
 		part, err := c.in.ReadSlice('#')
-		if more = errors.Is(err, bufio.ErrBufferFull); err != nil && !more {
+		more = errors.Is(err, bufio.ErrBufferFull)
+		if err != nil && !more {
 			return nil, false, err
 		}
-		if body = append(body, part...); len(body) > MaxPacket {
+		body = append(body, part...)
+		if len(body) > MaxPacket {
 			return nil, false, errTooLong
 		}
 	}
@@ -137,7 +140,8 @@ func decode(body []byte) (string, error) {
 			payload = append(payload, b)
 			continue
 		}
-		switch i++; {
+		i++
+		switch {
 		case i == len(body), b == repeat && (len(payload) == 0 || body[i] < repeatBias):
 			return "", fmt.Errorf("a packet has a stray %c", b)
 		case b == escape:

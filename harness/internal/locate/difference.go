@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/xeparity/xeparity/emu/ppc"
-	"github.com/xeparity/xeparity/harness/internal/cpu"
 )
 
 // The sides, as indexes.
@@ -41,7 +40,7 @@ type Difference struct {
 
 	Outcomes [2]Outcome
 	// Registers are those that differ.
-	Registers []*cpu.Register
+	Registers []ppc.Register
 	// Addr is that of the outcomes' Memory.
 	Addr uint32
 
@@ -55,7 +54,7 @@ type Step struct {
 	Word   ppc.Word
 	Place  string
 	Before ppc.State
-	Access cpu.Access
+	Access ppc.Access
 	// Memory is what Access covers, before; nil if it cannot be read.
 	Memory []byte
 	// Stored is what canary had there once all the steps had run, after a store.

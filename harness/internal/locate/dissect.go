@@ -5,7 +5,6 @@ import (
 	"sort"
 
 	"github.com/xeparity/xeparity/emu/ppc"
-	"github.com/xeparity/xeparity/harness/internal/cpu"
 )
 
 // maxRun is the most instructions that are tried together, in looking for the fewest that show a difference.
@@ -49,7 +48,7 @@ func (p *pair) takeApart() *Difference {
 	canary, ours := p.sides[Canary].last.after, p.sides[Ours].last.after
 	end := len(steps) - 1
 	for i := end; i > 0; i-- {
-		if slices.ContainsFunc(differing(canary, ours), func(r *cpu.Register) bool { return r.Get(&steps[i-1].Before) != r.Get(&steps[i].Before) }) {
+		if slices.ContainsFunc(differing(canary, ours), func(r ppc.Register) bool { return r.Get(&steps[i-1].Before) != r.Get(&steps[i].Before) }) {
 			end = i
 			break
 		}
@@ -99,7 +98,8 @@ func (b *bench) differsBefore(pc uint32, skip uint64) bool {
 		b.rewind(s, skip)
 		former := s.Space.Breakpoint(pc)
 		s.Space.SetBreakpoint(pc, true)
-		if s.last.stop = s.engine.Run(s.last.after, 2*maxRun); s.last.stop.Kind == ppc.Illegal && s.last.after.PC == pc {
+		s.last.stop = s.engine.Run(s.last.after, 2*maxRun)
+		if s.last.stop.Kind == ppc.Illegal && s.last.after.PC == pc {
 			s.last.stop = ppc.Stop{}
 		}
 		s.Space.SetBreakpoint(pc, former)

@@ -95,13 +95,15 @@ func affordable(fresh []span, instructions uint64) []span {
 	spans, allowance := []span{{0, Opening}}, Opening+instructions/SteppedShare
 	for _, s := range fresh {
 		last := &spans[len(spans)-1]
-		if s.from = max(s.from, last.to); s.to <= s.from {
+		s.from = max(s.from, last.to)
+		if s.to <= s.from {
 			continue
 		}
 		if s.length() > allowance {
 			break
 		}
-		if allowance -= s.length(); s.from == last.to {
+		allowance -= s.length()
+		if s.from == last.to {
 			last.to = s.to
 		} else {
 			spans = append(spans, s)
@@ -116,7 +118,8 @@ func (s *search) narrow(ctx context.Context, stepped []span, sus *suspect) (Resu
 		p, end := plan{stepped: stepped}, endOf(stepped)
 		if sus != nil {
 			var err error
-			if sus, err = s.magnify(ctx, sus); err != nil {
+			sus, err = s.magnify(ctx, sus)
+			if err != nil {
 				return Result{}, err
 			}
 			end, p.watched = sus.until, sus.watched
@@ -182,7 +185,8 @@ func (s *search) sameUncut(ctx context.Context, digest string) (bool, error) {
 		}
 		stop, err := m.Run(ctx, s.Limit)
 		same := string(record.Digest(m, stop).Encode()) == digest
-		if m.Close(); !same || err != nil {
+		m.Close()
+		if !same || err != nil {
 			return false, err
 		}
 	}

@@ -103,7 +103,8 @@ func afterEach(spoil func(s *ppc.State, run []uint32, budget uint64)) emu.Engine
 		return faulty{interp.New(space), func(e ppc.Engine, s *ppc.State, budget uint64) (stop ppc.Stop) {
 			for run = run[:0]; uint64(len(run)) < budget && stop.Kind == ppc.Budget; {
 				run = append(run, s.PC)
-				if stop = e.Run(s, 1); stop.Kind == ppc.Budget {
+				stop = e.Run(s, 1)
+				if stop.Kind == ppc.Budget {
 					spoil(s, run, budget)
 				}
 			}
@@ -238,7 +239,7 @@ func TestCaseTellsTheEnginesApart(t *testing.T) {
 				switch word := cpu.WordAt(space, run[len(run)-1]); {
 				case ppc.Decode(word) != op:
 				case op == ppc.Stwx:
-					space.Store(cpu.AccessOf(word, s).Addr, 1, 0xAA)
+					space.Store(ppc.AccessOf(word, s).Addr, 1, 0xAA)
 				default:
 					s.GPR[word.RT()]++
 				}
@@ -297,7 +298,7 @@ func TestFaultInAStub(t *testing.T) {
 	}
 	upper := atClock(at, func(s *ppc.State, _ *mem.Space) { s.GPR[20] ^= 1 << 63 })
 	wantAt(t, against(upper, StubOptions{}), at, "ours (wrong):\n  r20  0x8000000000000000")
-	if r := against(upper, StubOptions{Ignore: []*cpu.Register{cpu.Named("r20")}}); r.differs() {
+	if r := against(upper, StubOptions{Ignore: []ppc.Register{ppc.RegR0 + 20}}); r.differs() {
 		t.Errorf("r20 is ignored, but: %s", describe(r))
 	}
 	for _, offset := range []uint64{0, 4} { // in the stored word, and beside it

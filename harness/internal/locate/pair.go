@@ -10,7 +10,6 @@ import (
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/ppc"
-	"github.com/xeparity/xeparity/harness/internal/cpu"
 	"github.com/xeparity/xeparity/harness/internal/explain"
 	"github.com/xeparity/xeparity/harness/internal/parallel"
 )
@@ -115,7 +114,8 @@ func (p *pair) memoryDiffers() (home uint32, differ bool) {
 // its cost follows the memory in use of late, not all that ever was.
 func (p *pair) checkpoint() (home uint32, differ bool) {
 	const fewPages, clearEvery = 64, 4
-	if home, differ = p.memoryDiffers(); differ {
+	home, differ = p.memoryDiffers()
+	if differ {
 		return home, true
 	}
 	pages := max(p.sides[Canary].journal.Len(), p.sides[Ours].journal.Len())
@@ -166,6 +166,6 @@ func (p *pair) difference(count uint64, steps []Step) *Difference {
 	return d
 }
 
-func differing(a, b *ppc.State) []*cpu.Register {
-	return slices.DeleteFunc(slices.Clone(cpu.Registers()), func(r *cpu.Register) bool { return r.Get(a) == r.Get(b) })
+func differing(a, b *ppc.State) []ppc.Register {
+	return slices.DeleteFunc(slices.Collect(ppc.Registers()), func(r ppc.Register) bool { return r.Get(a) == r.Get(b) })
 }

@@ -43,7 +43,8 @@ func (s *search) pass(ctx context.Context, how plan, end uint64) (f finding, err
 	p, seed := &pair{watched: how.watched, everyPage: s.Exhaustive}, maphash.MakeSeed()
 	defer p.close()
 	for i, e := range s.engines {
-		if p.sides[i], err = boot(s.guest, e, seed); err != nil {
+		p.sides[i], err = boot(s.guest, e, seed)
+		if err != nil {
 			return f, err
 		}
 	}
@@ -58,7 +59,8 @@ func (s *search) pass(ctx context.Context, how plan, end uint64) (f finding, err
 		if err := s.runSpan(ctx, p, how, part, stepped, &f); err != nil {
 			return f, err
 		}
-		if f.count = p.count(); s.Progress != nil {
+		f.count = p.count()
+		if s.Progress != nil {
 			s.Progress(int64(f.count - part.from))
 		}
 		if f.count >= end || p.stops[Canary].Final() {
@@ -81,11 +83,13 @@ func (s *search) runSpan(ctx context.Context, p *pair, how plan, part span, step
 	until := part.to
 	switch canary := p.sides[Canary]; {
 	case stepped:
-		if differ, err = p.walkTo(ctx, part.to, mode{single: true}); differ {
+		differ, err = p.walkTo(ctx, part.to, mode{single: true})
+		if differ {
 			f.Difference = p.difference(canary.last.count, []Step{canary.last.first})
 		}
 	case how.dissected != nil && how.dissected.from == part.from:
-		if differ, err = p.walkTo(ctx, part.to, mode{dense: how.dense, saving: true}); differ {
+		differ, err = p.walkTo(ctx, part.to, mode{dense: how.dense, saving: true})
+		if differ {
 			f.Difference = p.takeApart()
 		}
 	default:
@@ -128,7 +132,8 @@ func (c *cursor) span(end uint64) (part span, stepped bool) {
 	}
 	part = span{from, from + min(length, end-from)}
 	if len(c.stepped) > 0 {
-		if stepped = c.stepped[0].from <= from; stepped {
+		stepped = c.stepped[0].from <= from
+		if stepped {
 			part.to = min(part.to, c.stepped[0].to)
 		} else {
 			part.to = min(part.to, c.stepped[0].from)

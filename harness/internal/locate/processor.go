@@ -10,7 +10,6 @@ import (
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/ppc"
-	"github.com/xeparity/xeparity/harness/internal/cpu"
 	"github.com/xeparity/xeparity/harness/internal/gdb"
 )
 
@@ -23,13 +22,13 @@ type processor interface {
 	// the processor does not have, and those neither wanted nor free to read, as they were.
 	step(from *ppc.State, wanted wanted) (Outcome, error)
 	// width returns how many bytes it has of a register.
-	width(r *cpu.Register) int
+	width(r ppc.Register) int
 }
 
 // wanted says which registers must be read.
-type wanted func(*cpu.Register) bool
+type wanted func(ppc.Register) bool
 
-func allRegisters(*cpu.Register) bool { return true }
+func allRegisters(ppc.Register) bool { return true }
 
 // shadow is one of our engines, with no kernel, and only the memory that it is given.
 type shadow struct {
@@ -76,7 +75,7 @@ func (s *shadow) step(from *ppc.State, _ wanted) (Outcome, error) {
 	return o, nil
 }
 
-func (*shadow) width(r *cpu.Register) int { return r.Size }
+func (*shadow) width(r ppc.Register) int { return r.Size() }
 
 const guestEnded = "ends the guest"
 
@@ -87,7 +86,7 @@ type remote struct {
 	// state is what its registers were when last read or written.
 	state  ppc.State
 	fields []gdb.Field // those that it has given
-	widths map[*cpu.Register]int
+	widths map[ppc.Register]int
 }
 
 func (r *remote) fail(err error) error {
@@ -99,14 +98,14 @@ func (r *remote) fail(err error) error {
 
 // survey reads all registers, and so learns which the stub can give.
 func (r *remote) survey() error {
-	r.fields, r.widths = nil, map[*cpu.Register]int{}
+	r.fields, r.widths = nil, map[ppc.Register]int{}
 	return r.fail(r.ReadRegisters(func(gdb.Field) bool { return true }, func(f gdb.Field, value []byte) {
 		f.Set(&r.state, value)
-		r.fields, r.widths[f.Register] = append(r.fields, f), min(r.widths[f.Register]+f.Size, f.Register.Size)
+		r.fields, r.widths[f.Register] = append(r.fields, f), min(r.widths[f.Register]+f.Size, f.Register.Size())
 	}))
 }
 
-func (r *remote) width(register *cpu.Register) int { return r.widths[register] }
+func (r *remote) width(register ppc.Register) int { return r.widths[register] }
 
 // refresh reads registers into state.
 func (r *remote) refresh(wanted wanted) error {
@@ -161,7 +160,7 @@ func (r *remote) adopt(s *ppc.State) error {
 		return nil
 	}
 	for _, f := range r.fields {
-		if value := f.Get(s); f.Register.Name != machineState && !slices.Equal(value, f.Get(&r.state)) {
+		if value := f.Get(s); f.Register != ppc.RegMSR && !slices.Equal(value, f.Get(&r.state)) {
 			if err := r.WriteRegister(f, value); err != nil {
 				return r.fail(err)
 			}
@@ -188,7 +187,8 @@ func (r *remote) runTo(anyThread bool, addrs ...uint32) (other *gdb.Halt, err er
 		if anyThread || followed == "" || r.Thread == followed {
 			return nil, nil
 		}
-		if halt, err = r.Step(); err != nil || halt.Exited {
+		halt, err = r.Step()
+		if err != nil || halt.Exited {
 			return &halt, r.fail(err)
 		}
 	}
@@ -200,7 +200,8 @@ func (r *remote) continueTo(addrs []uint32) (halt gdb.Halt, err error) {
 			err = r.SetBreakpoint(addrs[i], on)
 		}
 	}
-	if setAll(true); err == nil {
+	setAll(true)
+	if err == nil {
 		halt, err = r.Continue()
 	}
 	if !halt.Exited {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/xeparity/xeparity/emu/ppc"
 	"github.com/xeparity/xeparity/harness/internal/conform"
-	"github.com/xeparity/xeparity/harness/internal/cpu"
 )
 
 var sideNames = [...]string{Canary: "canary", Ours: "ours"}
@@ -31,8 +30,8 @@ func (d *Difference) Write(out io.Writer, engines [2]string) {
 	}
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "inputs:")
-	for _, r := range cpu.Operands(culprit.Word, &culprit.Before) {
-		fmt.Fprintf(w, "  %s\t%s\n", r.Name, r.Format(r.Get(&culprit.Before)))
+	for _, r := range ppc.RegistersOf(culprit.Word, &culprit.Before) {
+		fmt.Fprintf(w, "  %s\t%s\n", r, r.Format(r.Get(&culprit.Before)))
 	}
 	if len(culprit.Memory) > 0 {
 		fmt.Fprintf(w, "  [0x%08x]\t% x\n", culprit.Access.Addr, culprit.Memory)
@@ -46,7 +45,7 @@ func (d *Difference) Write(out io.Writer, engines [2]string) {
 			fmt.Fprintln(w, "  retires it")
 		}
 		for _, r := range d.Registers {
-			fmt.Fprintf(w, "  %s\t%s\n", r.Name, r.Format(r.Get(&o.State)))
+			fmt.Fprintf(w, "  %s\t%s\n", r, r.Format(r.Get(&o.State)))
 		}
 		if o.Memory != nil {
 			fmt.Fprintf(w, "  [0x%08x]\t% x\n", d.Addr, o.Memory)

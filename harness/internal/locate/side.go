@@ -106,7 +106,8 @@ func (s *side) runStride(state *ppc.State, count, budget uint64) (stop ppc.Stop)
 		clock, fetched := state.Clock, s.Space.Fetched()
 		stop = s.engine.Run(state, min(piece, end-count))
 		ran := span{count, count + state.Clock - clock}
-		if count = ran.to; s.Space.Fetched() != fetched {
+		count = ran.to
+		if s.Space.Fetched() != fetched {
 			s.fresh = append(s.fresh, ran)
 		}
 	}
@@ -141,13 +142,14 @@ func (s *side) runPaired(state *ppc.State, count, budget uint64) ppc.Stop {
 // read fills in the instruction at state's PC, reusing the step's memory.
 func (step *Step) read(space *mem.Space, state *ppc.State) {
 	step.Word, step.Before = cpu.WordAt(space, state.PC), *state
-	step.Access = cpu.AccessOf(step.Word, state)
+	step.Access = ppc.AccessOf(step.Word, state)
 	step.Memory = peek(step.Memory[:0], space, step.Access.Addr, step.Access.Size)
 }
 
 // peek reads into buf's room, and returns nil if the memory is not there.
 func peek(buf []byte, space *mem.Space, addr, size uint32) []byte {
-	if buf = append(buf, make([]byte, size)...); !space.Peek(addr, buf) {
+	buf = append(buf, make([]byte, size)...)
+	if !space.Peek(addr, buf) {
 		return nil
 	}
 	return buf

@@ -13,14 +13,10 @@ import (
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/ppc"
-	"github.com/xeparity/xeparity/harness/internal/cpu"
 	"github.com/xeparity/xeparity/harness/internal/explain"
 	"github.com/xeparity/xeparity/harness/internal/gdb"
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
-
-// machineState is the register that says how a processor is set up, not what a program did.
-const machineState = "msr"
 
 // Party is one side of a comparison with a stub: the stub, or one of our engines.
 type Party struct {
@@ -35,7 +31,7 @@ type StubOptions struct {
 	// From, if not 0, is an address to let the stub run to first.
 	From uint32
 	// Ignore has the registers not to compare.
-	Ignore []*cpu.Register
+	Ignore []ppc.Register
 }
 
 // CodeError says that a stub is not running the guest.
@@ -58,7 +54,7 @@ type lockstep struct {
 	follower processor
 	leads    int // the leader's side
 
-	shared []*cpu.Register // those that are compared
+	shared []ppc.Register // those that are compared
 	state  ppc.State
 	count  uint64
 	lastPC uint32
@@ -75,7 +71,7 @@ type lockstep struct {
 // AgainstStub compares two parties, of which at least one is a stub.
 func AgainstStub(ctx context.Context, guest *emu.Guest, parties [2]Party, options StubOptions) (Result, error) {
 	l := &lockstep{StubOptions: options, image: guest.Image, thunks: map[uint32]bool{}, known: map[uint32][]byte{}}
-	l.Ignore = append(slices.Clip(l.Ignore), cpu.Named(machineState))
+	l.Ignore = append(slices.Clip(l.Ignore), ppc.RegMSR) // it says how a processor is set up, not what a program did
 	for _, imp := range guest.Image.Imports {
 		l.thunks[imp.Thunk] = imp.Thunk != 0
 	}
@@ -83,7 +79,8 @@ func AgainstStub(ctx context.Context, guest *emu.Guest, parties [2]Party, option
 		l.leads = Ours
 	}
 	var err error
-	if l.leader, err = l.attach(parties[l.leads]); err != nil {
+	l.leader, err = l.attach(parties[l.leads])
+	if err != nil {
 		return Result{}, err
 	}
 	if other := parties[1-l.leads]; other.Stub != nil {
@@ -155,14 +152,15 @@ func describeHalt(h *gdb.Halt) string {
 }
 
 func (l *lockstep) run(ctx context.Context) (result Result, err error) {
-	l.shared = slices.DeleteFunc(slices.Clone(cpu.Registers()), func(r *cpu.Register) bool {
+	l.shared = slices.DeleteFunc(slices.Collect(ppc.Registers()), func(r ppc.Register) bool {
 		return l.leader.width(r) == 0 || l.follower.width(r) == 0 || slices.Contains(l.Ignore, r)
 	})
 	l.state = l.leader.state
 	l.hasOtherThreads()
 	for result.End == "" && !result.differs() && err == nil {
 		result, err = l.next()
-		if err = cmp.Or(err, ctx.Err()); l.Progress != nil {
+		err = cmp.Or(err, ctx.Err())
+		if l.Progress != nil {
 			l.Progress(1)
 		}
 	}
@@ -186,7 +184,8 @@ func (l *lockstep) next() (result Result, err error) {
 		return result, err
 	}
 	if returns || len(exits) > 0 || l.Exhaustive || l.count >= min(l.Limit, l.swept+SweepEvery) {
-		if result.Unplaced, err = l.sweep(); err != nil || result.differs() {
+		result.Unplaced, err = l.sweep()
+		if err != nil || result.differs() {
 			return result, err
 		}
 	}
@@ -215,7 +214,8 @@ func (l *lockstep) fetch(pc uint32) (_ ppc.Word, err error) {
 	addr := pc &^ (lineSize - 1)
 	line := l.known[addr]
 	if line == nil {
-		if line, err = l.leader.read(addr, lineSize); line == nil {
+		line, err = l.leader.read(addr, lineSize)
+		if line == nil {
 			return 0, err
 		}
 		l.known[addr], err = line, l.follower.write(addr, line)
@@ -225,7 +225,7 @@ func (l *lockstep) fetch(pc uint32) (_ ppc.Word, err error) {
 
 // compare has both parties run one instruction.
 func (l *lockstep) compare(word ppc.Word) (Result, error) {
-	t := &trial{lockstep: l, Step: Step{Word: word, Before: l.state, Access: cpu.AccessOf(word, &l.state)}, op: ppc.Decode(word)}
+	t := &trial{lockstep: l, Step: Step{Word: word, Before: l.state, Access: ppc.AccessOf(word, &l.state)}, op: ppc.Decode(word)}
 	if err := t.run(); err != nil {
 		return Result{}, err
 	}
@@ -240,7 +240,7 @@ func (l *lockstep) compare(word ppc.Word) (Result, error) {
 	if t.trusted {
 		l.leader.overlay(&l.state, allRegisters)
 	} else {
-		l.leader.overlay(&l.state, func(r *cpu.Register) bool { return slices.Contains(l.Ignore, r) })
+		l.leader.overlay(&l.state, func(r ppc.Register) bool { return slices.Contains(l.Ignore, r) })
 	}
 	if unplaced := l.learn(t.lines, t.before); unplaced != "" {
 		return Result{Unplaced: unplaced}, nil

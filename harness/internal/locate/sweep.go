@@ -36,7 +36,8 @@ func (l *lockstep) sweep() (unplaced string, err error) {
 		line, err = l.leader.read(addr, lineSize)
 		unplaced = l.learn(addr, line)
 	}
-	if l.swept = l.count; len(l.known) > maxKnown {
+	l.swept = l.count
+	if len(l.known) > maxKnown {
 		clear(l.known)
 	}
 	return unplaced, err
@@ -49,7 +50,7 @@ func (l *lockstep) sweepRegisters(r *remote) (unplaced string, err error) {
 	}
 	for _, register := range l.shared {
 		if was, is := register.Get(&known), register.Get(&r.state); was != is {
-			return l.stray(r, register.Name, register.Format(was), register.Format(is)), nil
+			return l.stray(r, register.String(), register.Format(was), register.Format(is)), nil
 		}
 	}
 	return "", nil

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/xeparity/xeparity/emu/ppc"
-	"github.com/xeparity/xeparity/harness/internal/cpu"
 )
 
 // trial is one instruction of a lockstep, run by both parties.
@@ -25,7 +24,8 @@ type trial struct {
 
 func (t *trial) run() (err error) {
 	wanted := t.wanted()
-	if err = t.lead(wanted); err != nil {
+	err = t.lead(wanted)
+	if err != nil {
 		return err
 	}
 	from := t.Before
@@ -35,11 +35,13 @@ func (t *trial) run() (err error) {
 	}
 	if t.before != nil {
 		t.Memory = t.accessed(t.before)
-		if err = t.follower.write(t.lines, t.before); err != nil {
+		err = t.follower.write(t.lines, t.before)
+		if err != nil {
 			return err
 		}
 	}
-	if t.followed, err = t.follower.step(&from, wanted); err == nil && t.led.Memory != nil {
+	t.followed, err = t.follower.step(&from, wanted)
+	if err == nil && t.led.Memory != nil {
 		t.followed.Memory, err = t.follower.read(t.lines, uint32(len(t.before)))
 	}
 	t.markTrap(&t.led)
@@ -54,12 +56,14 @@ func (t *trial) lead(wanted wanted) (err error) {
 	size := (t.Access.Addr - t.lines + t.Access.Size + lineSize - 1) &^ (lineSize - 1)
 	touches := t.Access.Size > 0
 	if touches && t.Access.Store {
-		if t.before, err = t.leader.read(t.lines, size); err != nil {
+		t.before, err = t.leader.read(t.lines, size)
+		if err != nil {
 			return err
 		}
 	}
 	t.leader.state = t.Before // which it agrees with, as far as it has the registers
-	if t.led, err = t.leader.step(&t.Before, wanted); err != nil {
+	t.led, err = t.leader.step(&t.Before, wanted)
+	if err != nil {
 		return err
 	}
 	switch {
@@ -75,19 +79,16 @@ func (t *trial) lead(wanted wanted) (err error) {
 }
 
 func (t *trial) readsEnvironment() bool {
-	programs := []uint32{ppc.SprXER, ppc.SprLR, ppc.SprCTR, ppc.SprVRSave} // the rest are clocks, versions and the like
-	return t.op == ppc.Mftb || t.op == ppc.Mfmsr || t.op == ppc.Mfspr && !slices.Contains(programs, t.Word.SPR())
+	// The special registers that a State lacks are clocks, versions and the like.
+	return t.op == ppc.Mftb || t.op == ppc.Mfmsr || t.op == ppc.Mfspr && ppc.SpecialRegister(t.Word.SPR()) == ppc.NoRegister
 }
 
 func (t *trial) wanted() wanted {
 	if t.Exhaustive {
 		return allRegisters
 	}
-	operands := cpu.Operands(t.Word, &t.Before)
-	if t.op == ppc.Mtspr {
-		operands = append(operands, cpu.Named("vrsave"))
-	}
-	return func(r *cpu.Register) bool { return slices.Contains(operands, r) }
+	operands := ppc.RegistersOf(t.Word, &t.Before)
+	return func(r ppc.Register) bool { return slices.Contains(operands, r) }
 }
 
 // markTrap tells a trap from a step, which a stub reports by the same signal.
@@ -135,7 +136,7 @@ func (t *trial) difference() *Difference {
 	return d
 }
 
-func (t *trial) differingRegisters() (differing []*cpu.Register) {
+func (t *trial) differingRegisters() (differing []ppc.Register) {
 	for _, r := range t.shared {
 		a, b := r.Get(&t.led.State), r.Get(&t.followed.State)
 		if width := min(t.leader.width(r), t.follower.width(r)); a != b && !bytes.Equal(a.Bytes(width), b.Bytes(width)) {
@@ -147,7 +148,7 @@ func (t *trial) differingRegisters() (differing []*cpu.Register) {
 
 // complete fills in from another state what a party does not have.
 func (t *trial) complete(s, from *ppc.State, p processor) {
-	for _, r := range cpu.Registers() {
+	for r := range ppc.Registers() {
 		r.Set(s, r.Get(from).WithLow(r.Get(s).Bytes(p.width(r))))
 	}
 }

@@ -114,7 +114,8 @@ func TestAddresses(t *testing.T) {
 		for first, code := range map[x86asm.Reg][]byte{x86asm.RAX: plain.Code, x86asm.X0: vex.Code} {
 			inst := decode(t, code)
 			got, _ := inst.Args[1].(x86asm.Mem)
-			if got.Disp = int64(int32(got.Disp)); got.Index == 0 {
+			got.Disp = int64(int32(got.Disp))
+			if got.Index == 0 {
 				got.Scale = 0
 			}
 			if inst.Args[0] != first+x86asm.Reg(reg) || got != want {
@@ -164,7 +165,8 @@ func TestVectorOpcodes(t *testing.T) {
 func TestPaddingDoesNothing(t *testing.T) {
 	for size := range int32(len(nops)) {
 		var a Assembler
-		if a.Pad(size); a.Len() != size || size > 0 && decode(t, a.Code).Op != x86asm.NOP {
+		a.Pad(size)
+		if a.Len() != size || size > 0 && decode(t, a.Code).Op != x86asm.NOP {
 			t.Errorf("%d bytes of padding are % x", size, a.Code)
 		}
 	}

@@ -30,7 +30,8 @@ func (c *compiler) allocate(i *instr, n int) {
 			continue
 		}
 		c.evict(host)
-		if c.hold(host, r); i.readsRegister(r) {
+		c.hold(host, r)
+		if i.readsRegister(r) {
 			c.load(host, r)
 		}
 	}

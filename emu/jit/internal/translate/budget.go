@@ -41,7 +41,8 @@ func (c *compiler) planBudget() {
 		}
 		n.safe = min(n.safe, n.need)
 		left := n.after(len(n.instrs))
-		if left.paid += int32(n.guarded); !n.staysInRegion() {
+		left.paid += int32(n.guarded)
+		if !n.staysInRegion() {
 			left = entryCredit
 		}
 		for to := range n.successors {

@@ -58,7 +58,8 @@ func (f flag) stackOffset() int32 { return -slotsSize * int32((f+1)%lastArithmet
 
 // postpone gives a flag a recipe in terms of the registers as they now are.
 func (c *compiler) postpone(i *instr, f flag, r recipe) {
-	if c.drop(f.set()); i.live.has(f) {
+	c.drop(f.set())
+	if i.live.has(f) {
 		c.of[f] = r
 		c.pending |= f.set()
 	}
@@ -111,7 +112,8 @@ func (c *compiler) save(f flag, n int) {
 	default:
 		c.V2(amd64.VmovqStore, at, f.slot(n))
 	}
-	if *in = saved; single {
+	*in = saved
+	if single {
 		*in = savedSingle
 	}
 }

@@ -62,7 +62,8 @@ func (n *node) passOnFrequency() {
 		n.frequency = max(n.frequency, 1.0/trips) * trips
 	}
 	for to := range n.successors {
-		if to.arrivals++; !goesBack(n, to) {
+		to.arrivals++
+		if !goesBack(n, to) {
 			to.frequency += n.frequency * n.share(to)
 		}
 	}

@@ -118,7 +118,8 @@ func (c *compiler) discover(pc uint32, limit int) {
 			b.omit()
 			continue
 		}
-		if c.read(b); !warm {
+		c.read(b)
+		if !warm {
 			cold += len(b.instrs)
 		}
 	}
@@ -144,7 +145,8 @@ func (c *compiler) prune() {
 		repeated := first != c.entry && len(c.instrs) > maxRepeated && c.source.HasEntry(first.pc)
 		unwanted := repeated || !slices.ContainsFunc(component, c.isWarm)
 		for _, n := range component {
-			if n.number = 0; unwanted && len(n.instrs) > 0 && n.returnTo == 0 {
+			n.number = 0
+			if unwanted && len(n.instrs) > 0 && n.returnTo == 0 {
 				n.omit()
 			}
 		}

@@ -129,7 +129,8 @@ func components(l *loop, start *node) iter.Seq[[]*node] {
 		search.visit(start, nil)
 		end := len(search.found)
 		for _, size := range slices.Backward(search.sizes) {
-			if end -= size; !yield(search.found[end : end+size]) {
+			end -= size
+			if !yield(search.found[end : end+size]) {
 				return
 			}
 		}

@@ -16,7 +16,8 @@ func (s *hostSet) add(host operand)     { *s |= 1 << host }
 func (s *hostSet) remove(host operand)  { *s &^= 1 << host }
 
 func (s *hostSet) put(host operand, present bool) {
-	if s.remove(host); present {
+	s.remove(host)
+	if present {
 		s.add(host)
 	}
 }

@@ -75,7 +75,8 @@ func (c *compiler) require(kind readiness) {
 		}
 		c.current.next = resume
 	})
-	if c.ready = kind; kind != tolerating {
+	c.ready = kind
+	if kind != tolerating {
 		c.ready |= trapping
 	}
 }

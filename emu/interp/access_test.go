@@ -1,4 +1,4 @@
-package cpu
+package interp_test
 
 import (
 	"testing"
@@ -8,7 +8,6 @@ import (
 	"github.com/xeparity/xeparity/emu/interp"
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/ppc"
-	_ "github.com/xeparity/xeparity/emu/testflags"
 )
 
 // Watches tell which bytes the interpreter really touches.
@@ -30,7 +29,7 @@ func TestAccessIsTheInterpreters(t *testing.T) {
 		operands := ppc.Word(rapid.Uint32().Draw(t, "operands") * 0x9E3779B1)
 		for op := range ppc.Ops() {
 			word := op.Bits() | operands&op.FreeBits()
-			a := AccessOf(word, &s)
+			a := ppc.AccessOf(word, &s)
 			if ppc.Decode(word) != op || op.Family() != ppc.FamilyLoadStore || a.Addr < 256 || a.Addr > 1<<19 {
 				continue
 			}
@@ -54,17 +53,4 @@ func TestAccessIsTheInterpreters(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestRegistersCoverTheState(t *testing.T) {
-	var s, copied ppc.State
-	for i, r := range Registers() {
-		r.Set(&s, Value{uint64(i) + 1, 0xE1E1E1E1E1E1E101 + uint64(i)<<8})
-	}
-	for _, r := range Registers() {
-		r.Set(&copied, Value{}.WithLow(r.Get(&s).Bytes(r.Size)))
-	}
-	if copied != s || !s.Reserved || s.CA != 1 || s.VR[127][1] == 0 || s.FPR[31] == 0 || s.GPR[31]>>32 == 0 {
-		t.Errorf("got %+v\nwant %+v", copied, s)
-	}
 }
