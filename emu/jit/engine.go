@@ -59,15 +59,20 @@ func (e *Engine) Close() {
 }
 
 // Run implements [ppc.Engine].
-func (e *Engine) Run(s *ppc.State, budget uint64) ppc.Stop {
+func (e *Engine) Run(s *ppc.State, budget uint64) (stop ppc.Stop) {
+	start, native := s.Clock, e.stats.Native
 	e.resuming = resumeJumps
-	for end := s.Clock + budget; s.Clock != end; {
-		if stop := e.advance(s, end-s.Clock); stop.Kind != ppc.Budget {
-			return stop
-		}
+	for end := start + budget; s.Clock != end && stop.Kind == ppc.Budget; {
+		stop = e.advance(s, end-s.Clock)
 	}
-	return ppc.Stop{}
+	if t := e.options.Tally; t != nil {
+		t.all.Add(s.Clock - start)
+		t.native.Add(e.stats.Native - native)
+	}
+	return stop
 }
+
+func (e *Engine) isEager() bool { return e.options.Kind == Eager }
 
 // advance runs some of a budget, in whichever way suits the code at PC.
 func (e *Engine) advance(s *ppc.State, budget uint64) ppc.Stop {
@@ -86,7 +91,21 @@ func (e *Engine) advance(s *ppc.State, budget uint64) ppc.Stop {
 	if code, ok := e.find(s); ok {
 		return e.runNative(s, code, min(budget, native.MaxSlice), budget)
 	}
+	if e.isEager() {
+		return e.runToEntry(s, budget)
+	}
 	return e.runCold(s, budget)
+}
+
+// runToEntry is an eager engine's way from the middle of a region to one of its entries.
+func (e *Engine) runToEntry(s *ppc.State, budget uint64) ppc.Stop {
+	following, resuming := s.PC+4, e.resuming
+	stop := e.runTail(s, budget)
+	e.resuming = resuming
+	if s.PC != following {
+		e.resuming--
+	}
+	return stop
 }
 
 func (e *Engine) runWarmUp(s *ppc.State, budget uint64) ppc.Stop {
@@ -107,7 +126,7 @@ func (e *Engine) runWarmUp(s *ppc.State, budget uint64) ppc.Stop {
 
 // runTail is for a budget too small for a region.
 func (e *Engine) runTail(s *ppc.State, budget uint64) ppc.Stop {
-	if !e.options.Eager || budget == 0 {
+	if !e.isEager() || budget == 0 {
 		return e.interp.Run(s, budget)
 	}
 	// A lone instruction leaves too little of MinBudget to go on to another.
@@ -122,11 +141,14 @@ func (e *Engine) runNative(s *ppc.State, code int32, slice, budget uint64) ppc.S
 	retired := s.Clock - start
 	e.stats.Native, budget = e.stats.Native+retired, budget-retired
 	e.sinceLongRun += retired
-	if retired >= shortRun || e.options.Eager {
+	if retired >= shortRun || e.isEager() {
 		e.sinceLongRun = 0
 	}
 
 	e.resuming = resumeJumps
+	if e.isEager() && why != translate.Untranslated && why != translate.OutOfBudget {
+		e.resuming = 0 // what follows is to be tested as part of a region too
+	}
 	switch why {
 	case translate.Untranslated:
 		if slice <= budget { // and so it was a region that wanted to go here
@@ -141,8 +163,8 @@ func (e *Engine) runNative(s *ppc.State, code int32, slice, budget uint64) ppc.S
 		e.noteCase(s.PC, uint32(s.CTR)&^3)
 		e.noteMissingCase(s.PC, region)
 	case translate.Faulted:
-		if e.noteFault(s.PC, region) && e.options.Eager && budget > 0 {
-			return e.runTail(s, budget) // or no first access to a page would be tested
+		if e.noteFault(s.PC, region) && e.isEager() {
+			return ppc.Stop{} // to try again, or no first access to a page would be tested
 		}
 	case translate.Interpret, translate.Unusual:
 	}

@@ -84,7 +84,7 @@ func TestRoundingUpToTheSmallestNormalUnderflows(t *testing.T) {
 	for n, op := range slices.Repeat(ops, int(translate.Interpreted)) {
 		// Each product is the smallest normal number times (1 + ulp)(1 - ulp).
 		const a, b = 0x01000001, 0x3EFFFFFE
-		p := newPair(t, assemble(encode(op, []int64{0, 1, 2, 3}[:len(op.Operands())]...)), nil, Options{Eager: true})
+		p := newPair(t, assemble(encode(op, []int64{0, 1, 2, 3}[:len(op.Operands())]...)), nil, Options{Kind: Eager})
 		p.jit.leastTreatment = translate.Treatment(n / len(ops))
 		p.start(func(s *ppc.State) {
 			s.FPSCR, s.FPR[1], s.FPR[2], s.VR[1][0], s.VR[2][0] = fpu.XX, single(a), single(b), a, b
@@ -112,7 +112,7 @@ func TestNearMissesOfTheSmallestNormalAgree(t *testing.T) {
 		encode(ppc.Fdiv, 0, 1, 2):  {0x1p-511 - 0x1p-563, 0x1p511 - 0x1p458},
 		encode(ppc.Fdivs, 0, 1, 2): {0x1p-63 - 0x1p-86, 0x1p63 - 0x1p39},
 	} {
-		p := newPair(t, assemble(word), nil, Options{Eager: true})
+		p := newPair(t, assemble(word), nil, Options{Kind: Eager})
 		for rounding := range uint32(fpu.RN + 1) {
 			p.start(func(s *ppc.State) {
 				s.FPSCR, s.FPR[1], s.FPR[2] = fpu.XX|rounding, math.Float64bits(operands[0]), math.Float64bits(operands[1])
@@ -156,7 +156,7 @@ func TestChangesToLinkedCodeTakeEffect(t *testing.T) {
 func TestALongBudgetIsRunInSlices(t *testing.T) {
 	needJIT(t)
 	const count = 8
-	p := newPair(t, assemble(encode(ppc.B, 0)|linkBit), nil, Options{Eager: true}) // it also fills the host's stack
+	p := newPair(t, assemble(encode(ppc.B, 0)|linkBit), nil, Options{Kind: Eager}) // it also fills the host's stack
 	p.start(func(*ppc.State) {})
 	p.jit.Run(&p.got, count*native.MaxSlice)
 	if p.got.Clock != count*native.MaxSlice || p.jit.Stats().Exits < count {
@@ -166,7 +166,7 @@ func TestALongBudgetIsRunInSlices(t *testing.T) {
 
 func TestGoStillHandlesItsOwnFaults(t *testing.T) {
 	needJIT(t)
-	newPair(t, nil, nil, Options{Eager: true})
+	newPair(t, nil, nil, Options{Kind: Eager})
 	defer func() {
 		if _, ok := recover().(runtime.Error); !ok {
 			t.Error("a nil pointer did not panic")
@@ -189,7 +189,7 @@ func TestManyMachinesRunAtOnceAndFreeTheirMemory(t *testing.T) {
 		var running sync.WaitGroup
 		for n := range 24 {
 			body := []ppc.Word{encode(ppc.Lfd, 1, 0, 1), encode(ppc.Fadd, 1, 1, 2), encode(ppc.Stfd, 1, 0, 1), encode(ppc.Divw, 5, 3, 3)}
-			p := newPair(t, loopOf(body...), nil, Options{Eager: n%2 == 0})
+			p := newPair(t, loopOf(body...), nil, Options{Kind: Kind(n % 3)})
 			p.start(func(s *ppc.State) { s.FPR[2], s.FPSCR = math.Float64bits(1/float64(n+3)), uint32(n%4) })
 			running.Go(func() {
 				// Yielding moves machines among threads, and collecting sends those signals.
@@ -217,11 +217,26 @@ func TestManyMachinesRunAtOnceAndFreeTheirMemory(t *testing.T) {
 	}
 }
 
+// The first touch of a page raises a signal, and so does whatever is left to the interpreter.
+func TestAnEagerEngineInterpretsOnlyWhatHasNoNativeCode(t *testing.T) {
+	needJIT(t)
+	var tally Tally
+	count, interpreted := encode(ppc.Cntlzw, 3, 4), encode(ppc.Mcrxr, 1)
+	p := newPair(t, loopOf(encode(ppc.Stw, 4, 0, 1), count, interpreted, count, count, count, count, count), nil, Options{Kind: Eager, Tally: &tally})
+	p.start(func(*ppc.State) {})
+	for _, budget := range []uint64{205, 3, 1, 191} {
+		p.mustRun(t, budget, ppc.Budget)
+	}
+	if got := tally.String(); got != "90.0%" {
+		t.Errorf("%s ran natively, want nine instructions in ten", got)
+	}
+}
+
 func TestFamiliesSwitchOff(t *testing.T) {
 	needJIT(t)
 	off, err := ParseFamilies([]string{"Float", "vector"})
 	check(t, err)
-	p := newPair(t, assemble(encode(ppc.Fmr, 1, 2), encode(ppc.Addi, 3, 3, 1), encode(ppc.Vor, 1, 2, 3)), nil, Options{Eager: true, Interpret: off})
+	p := newPair(t, assemble(encode(ppc.Fmr, 1, 2), encode(ppc.Addi, 3, 3, 1), encode(ppc.Vor, 1, 2, 3)), nil, Options{Kind: Eager, Interpret: off})
 	p.start(func(*ppc.State) {})
 	p.mustRun(t, 100, ppc.Illegal)
 	if p.jit.Stats().Native != 1 {

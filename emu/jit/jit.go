@@ -6,8 +6,10 @@ package jit
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/xeparity/xeparity/emu/interp"
 	"github.com/xeparity/xeparity/emu/jit/internal/native"
@@ -24,12 +26,36 @@ var ErrUnavailable = errors.New("the JIT needs Linux 5.9 or later on an x86-64 p
 
 // Options change how fast an engine is, and never what it does.
 type Options struct {
-	// Eager translates code at first sight, and runs even one instruction
-	// natively, so that a short run tests the JIT. By default code is
-	// interpreted until it has run often enough to repay its translation.
-	Eager bool
+	Kind Kind
 	// Interpret is the families that get no native code.
 	Interpret Families
+	// Tally, if set, is told how much runs natively.
+	Tally *Tally
+}
+
+// Kind is when an engine translates, and what it knows by then.
+type Kind uint8
+
+const (
+	// Profiled interprets code until it has run often enough to repay its
+	// translation, which then follows what the interpreter saw.
+	Profiled Kind = iota
+	// Early is Profiled with no warm-up and little patience, so that a short guest gets such code.
+	Early
+	// Eager translates at first sight, with no profile, and runs even one instruction natively.
+	Eager
+)
+
+// Tally adds up the work of any number of engines, which may be running.
+type Tally struct{ native, all atomic.Uint64 }
+
+// Counts returns how many instructions native code has retired, and how many were retired in all.
+func (t *Tally) Counts() (native, all uint64) { return t.native.Load(), t.all.Load() }
+
+// String gives the share that ran natively, rounded down, such as "97.3%".
+func (t *Tally) String() string {
+	native, all := t.Counts()
+	return fmt.Sprintf("%.1f%%", math.Floor(1000*float64(native)/float64(max(all, 1)))/10)
 }
 
 // Families is a set of instruction families.
@@ -70,7 +96,7 @@ func New(space *mem.Space, options Options) (ppc.Engine, error) {
 		return nil, ErrUnavailable
 	}
 	e := &Engine{options: options, space: space, interp: interp.New(space), maxCode: maxCode}
-	if options.Eager {
+	if options.Kind != Profiled {
 		if err := e.setUp(); err != nil {
 			return nil, err
 		}

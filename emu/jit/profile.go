@@ -35,6 +35,8 @@ const (
 	strikeWindow = 30_000
 )
 
+var thresholds = [...]uint8{Profiled: hot, Early: 10, Eager: 0}
+
 // profile is what the engine has learnt by running the guest. It guides
 // translation, and nothing depends on its being true.
 type profile struct {
@@ -73,7 +75,7 @@ func (e *Engine) find(s *ppc.State) (int32, bool) {
 		return e.arena.Offset(slot.Code), true
 	}
 	heat := e.heat(s.PC)
-	if *heat < hot && !e.options.Eager {
+	if *heat < thresholds[e.options.Kind] {
 		*heat++
 		return 0, false
 	}
@@ -95,7 +97,7 @@ func (e *Engine) postpones(pc uint32) bool {
 	switch {
 	case p == nil:
 		return false
-	case p.delay > 0 && !e.options.Eager:
+	case p.delay > 0 && !e.isEager():
 		p.delay--
 		return true
 	}
@@ -180,7 +182,7 @@ func (e *Engine) noteFault(pc uint32, region *translate.Region) (opened bool) {
 }
 
 func (o Options) maxStrikes() int {
-	if o.Eager {
+	if o.Kind == Eager {
 		return eagerStrikes
 	}
 	return maxStrikes
@@ -201,7 +203,7 @@ func (e *source) Treatment(pc uint32, op ppc.Op) translate.Treatment {
 func (e *source) Callee(pc uint32) (uint32, bool) { return e.callees[pc], e.callees[pc] != 0 }
 
 func (e *source) Runs(pc uint32) int {
-	if e.options.Eager {
+	if e.options.Kind == Eager {
 		return hot
 	}
 	return int((*Engine)(e).count(pc).Runs)

@@ -110,20 +110,21 @@ func TestProgramsAgreeWithTheInterpreter(t *testing.T) {
 		name   string
 		slices int
 		engine func(*program, *Engine)
-		eager  bool
+		kind   Kind
 	}{
-		{"eager", 40, func(*program, *Engine) {}, true},
-		{"when hot", 100, func(_ *program, e *Engine) { e.warmed = maxWarmUp }, false},
-		{"wary", 20, func(g *program, e *Engine) { e.leastTreatment, g.awkward = translate.Wary, 30 }, true},
-		{"careful", 20, func(_ *program, e *Engine) { e.leastTreatment = translate.Careful }, true},
-		{"with families off", 20, func(g *program, e *Engine) { e.options.Interpret = Families(g.Uint32() & g.Uint32()) }, true},
-		{"with little room for code", 20, func(_ *program, e *Engine) { e.maxCode = 4096 }, true},
+		{"eager", 40, func(*program, *Engine) {}, Eager},
+		{"when hot", 100, func(_ *program, e *Engine) { e.warmed = maxWarmUp }, Profiled},
+		{"early", 40, func(*program, *Engine) {}, Early},
+		{"wary", 20, func(g *program, e *Engine) { e.leastTreatment, g.awkward = translate.Wary, 30 }, Eager},
+		{"careful", 20, func(_ *program, e *Engine) { e.leastTreatment = translate.Careful }, Eager},
+		{"with families off", 20, func(g *program, e *Engine) { e.options.Interpret = Families(g.Uint32() & g.Uint32()) }, Eager},
+		{"with little room for code", 20, func(_ *program, e *Engine) { e.maxCode = 4096 }, Eager},
 	} {
 		t.Run(mode.name, func(t *testing.T) {
 			var native uint64
 			rapid.Check(t, func(t *rapid.T) {
 				g := drawProgram(t)
-				p := newPair(t, assemble(g.words...), g.data(), Options{Eager: mode.eager})
+				p := newPair(t, assemble(g.words...), g.data(), Options{Kind: mode.kind})
 				mode.engine(g, p.jit)
 				if err := p.exercise(g, mode.slices); err != nil {
 					t.Fatalf("%v\n%v", err, g)

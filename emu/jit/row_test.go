@@ -18,7 +18,7 @@ func TestEveryRowEqualsTheInterpreter(t *testing.T) {
 	const statesPerWord = 2
 	reference := ppctest.NewRig(t, func(space *mem.Space) ppc.Engine { return interp.New(space) })
 	translated := ppctest.NewRig(t, func(space *mem.Space) ppc.Engine {
-		engine, err := New(space, Options{Eager: true})
+		engine, err := New(space, Options{Kind: Eager})
 		check(t, err)
 		return engine
 	})

@@ -109,7 +109,7 @@ func TestResultsOnTheBrinkOfUnderflow(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		for range programs {
 			b := drawBrink(t)
-			p := newPair(t, assemble(b.words...), b.data(), Options{Eager: true})
+			p := newPair(t, assemble(b.words...), b.data(), Options{Kind: Eager})
 			p.jit.leastTreatment = choose(b.Rand, translate.Trusting, translate.Trusting, translate.Careful)
 			for range states {
 				clear(p.jit.strikes) // or the code under test would soon be replaced
@@ -131,7 +131,7 @@ func TestChecksServeOnlyWhereTheyHold(t *testing.T) {
 		{encode(ppc.Fmul, 0, 1, 2), encode(ppc.Fmuls, 0, 1, 2)},
 		{encode(ppc.Vspltw, 4, 1, 0), encode(ppc.Vmaddfp, 0, 4, 2, 3)},
 	} {
-		p := newPair(t, assemble(words...), nil, Options{Eager: true})
+		p := newPair(t, assemble(words...), nil, Options{Kind: Eager})
 		p.start(func(s *ppc.State) {
 			s.FPSCR, s.FPR[1], s.FPR[2] = fpu.XX, math.Float64bits(small), math.Float64bits(nearlyHalf)
 			s.VR[1][0], s.VR[2][0] = math.Float32bits(small), math.Float32bits(nearlyHalf)

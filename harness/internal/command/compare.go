@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/xeparity/xeparity/emu"
+	"github.com/xeparity/xeparity/emu/jit"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/compare"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
@@ -83,7 +84,7 @@ func (c *compareCmd) plan(t *title) (o compare.Options, r compare.Report, err er
 	}
 	r.Names = [2]string{c.Canary, cmp.Or(c.Ours, defaultEngine())}
 	for i, name := range r.Names {
-		engine, err := c.engineNamed(name, true)
+		engine, err := c.engineNamed(name, jit.Options{Kind: jit.Eager})
 		if err != nil {
 			return o, r, err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/asm"
+	"github.com/xeparity/xeparity/emu/jit"
 	"github.com/xeparity/xeparity/harness/internal/conform"
 	"github.com/xeparity/xeparity/harness/internal/parallel"
 	"github.com/xeparity/xeparity/harness/internal/term"
@@ -23,7 +24,7 @@ type conformCmd struct {
 
 func (c *conformCmd) Run(env *Env) error {
 	// Each case runs once, so only an eager JIT would be tested at all.
-	newEngine, err := c.engineNamed(cmp.Or(env.Engine(c.Engine), defaultEngine()), true)
+	newEngine, err := c.engineNamed(cmp.Or(env.Engine(c.Engine), defaultEngine()), jit.Options{Kind: jit.Eager})
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,9 @@ import (
 const (
 	interpEngine = "interp"
 	jitEngine    = "jit"
+	// These two pin the JIT's kind.
+	eagerEngine    = "jit:eager"
+	profiledEngine = "jit:profiled"
 )
 
 // defaultEngine is the JIT where there is one.
@@ -26,19 +29,26 @@ type jitFlags struct {
 	JITOff []string `name:"jit-off" placeholder:"FAMILY" help:"Have the JIT leave these families of instructions to the interpreter, such as float,vector."`
 }
 
-// engineNamed returns an engine. An eager JIT translates even code that runs
-// once, so that what is compared or tested is native code.
-func (f jitFlags) engineNamed(name string, eager bool) (emu.Engine, error) {
-	families, err := jit.ParseFamilies(f.JITOff)
-	switch {
-	case err != nil:
+// engineNamed returns an engine. A JIT gets these options, but for the kind if its name gives one.
+func (f jitFlags) engineNamed(name string, options jit.Options) (_ emu.Engine, err error) {
+	options.Interpret, err = jit.ParseFamilies(f.JITOff)
+	if err != nil {
 		return nil, fmt.Errorf("--jit-off: %w", err)
-	case name == interpEngine:
-		return emu.Interpreter, nil
-	case name == jitEngine:
-		return emu.JIT(jit.Options{Eager: eager, Interpret: families}), nil
 	}
-	return nil, fmt.Errorf("unknown engine %q: there are %s and %s", name, jitEngine, interpEngine)
+	switch name {
+	case interpEngine:
+		return emu.Interpreter, nil
+	case jitEngine:
+	case eagerEngine:
+		options.Kind = jit.Eager
+	case profiledEngine:
+		if options.Kind == jit.Eager {
+			options.Kind = jit.Profiled
+		}
+	default:
+		return nil, fmt.Errorf("unknown engine %q: there are %s and %s", name, jitEngine, interpEngine)
+	}
+	return emu.JIT(options), nil
 }
 
 // engineFlags choose the engine of a command that runs one.
@@ -52,5 +62,13 @@ func (f engineFlags) engine(env *Env) (emu.Engine, error) {
 	if name == "" {
 		name = defaultEngine()
 	}
-	return f.engineNamed(name, env.call != nil)
+	var options jit.Options
+	switch {
+	case env.call == nil:
+	case name == profiledEngine: // a scenario's guest would end within the warm-up
+		options.Kind = jit.Early
+	default:
+		options.Kind = jit.Eager
+	}
+	return f.engineNamed(name, options)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/xeparity/xeparity/emu"
+	"github.com/xeparity/xeparity/emu/jit"
 	"github.com/xeparity/xeparity/emu/ppc"
 	"github.com/xeparity/xeparity/harness/internal/gdb"
 	"github.com/xeparity/xeparity/harness/internal/locate"
@@ -62,7 +63,7 @@ func (c *locateCmd) betweenEngines(t *title, options locate.Options) (locate.Res
 	}
 	var engines [2]locate.Engine
 	for side, name := range c.engines() {
-		engine, err := c.engineNamed(name, true)
+		engine, err := c.engineNamed(name, jit.Options{Kind: jit.Eager})
 		if err != nil {
 			return locate.Result{}, err
 		}
@@ -89,7 +90,7 @@ func (c *locateCmd) againstStub(t *title, common locate.Options) (result locate.
 	for side, name := range c.engines() {
 		p := &parties[side]
 		if p.Name = name; !strings.HasPrefix(name, stubPrefix) {
-			if p.Engine, err = c.engineNamed(name, true); err != nil {
+			if p.Engine, err = c.engineNamed(name, jit.Options{Kind: jit.Eager}); err != nil {
 				return result, err
 			}
 		}

@@ -25,7 +25,9 @@ func TestOutsideXeniasOwnTests(t *testing.T) {
 	checkCorpus(t, "XEPARITY_XENIA_TESTS", "Xenia's src/xenia/cpu/ppc/testing", false, "test_vmaddfp_1")
 }
 
-func eagerJIT(space *mem.Space) (ppc.Engine, error) { return jit.New(space, jit.Options{Eager: true}) }
+func eagerJIT(space *mem.Space) (ppc.Engine, error) {
+	return jit.New(space, jit.Options{Kind: jit.Eager})
+}
 
 // checkCorpus runs a folder's captured files, or else its written ones. One branch has both.
 func checkCorpus(t *testing.T, variable, what string, captured bool, wrong ...string) {

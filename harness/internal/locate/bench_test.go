@@ -18,7 +18,7 @@ func BenchmarkLocate(b *testing.B) {
 	}
 	const at = 100_000_000
 	guest := assemble(b, fmt.Sprintf(loop, at/lap))
-	eager := func(space *mem.Space) (ppc.Engine, error) { return jit.New(space, jit.Options{Eager: true}) }
+	eager := func(space *mem.Space) (ppc.Engine, error) { return jit.New(space, jit.Options{Kind: jit.Eager}) }
 	for name, ours := range map[string]emu.Engine{
 		"equal": eager,
 		"fault": spoiled(eager, at, func(s *ppc.State, _ *mem.Space) { s.GPR[3]++ }),

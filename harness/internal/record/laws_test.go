@@ -124,7 +124,7 @@ func TestDigestIgnoresCvarsEngineAndPauses(t *testing.T) {
 func drawEngine(t *rapid.T) emu.Engine {
 	engines := []emu.Engine{emu.Interpreter}
 	if jit.Available() {
-		engines = []emu.Engine{emu.JIT(jit.Options{Eager: true}), emu.JIT(jit.Options{}), emu.Interpreter}
+		engines = []emu.Engine{emu.JIT(jit.Options{Kind: jit.Eager}), emu.JIT(jit.Options{}), emu.Interpreter}
 	}
 	return engines[rapid.IntRange(0, len(engines)-1).Draw(t, "engine")]
 }
