@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -83,6 +84,9 @@ func (c *conformCmd) print(env *Env, files []string, results []conform.Result) e
 	fmt.Fprintf(env.Stdout, counts, passed, failed, skipped)
 	if failed > 0 {
 		return exit(exitFinding)
+	}
+	if passed == 0 {
+		return errors.New("nothing was checked: no case has a REGISTER_OUT or MEMORY_OUT annotation")
 	}
 	return nil
 }

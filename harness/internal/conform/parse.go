@@ -61,8 +61,8 @@ func parse(source asm.Source) ([]testCase, error) {
 		number++
 		var code, comment string
 		code, comment, inComment = splitLine(line, inComment)
-		if label, _, found := strings.Cut(code, ":"); found && strings.HasPrefix(label, casePrefix) {
-			cases = append(cases, testCase{label: strings.TrimSpace(label), line: number})
+		for _, label := range caseLabels(code) {
+			cases = append(cases, testCase{label: label, line: number})
 		}
 		annotation, found := strings.CutPrefix(comment, annotationPrefix)
 		// A row of underscores is a rule across the page.
@@ -80,8 +80,20 @@ func parse(source asm.Source) ([]testCase, error) {
 	return cases, nil
 }
 
-// splitLine parts a line's code from its # comment, leaving out /* comments */,
-// which may begin on an earlier line and end on a later one.
+// caseLabels finds those that stand before any statement of a line's code.
+func caseLabels(code string) (labels []string) {
+	for statement := range strings.SplitSeq(code, ";") {
+		for label, rest, found := strings.Cut(statement, ":"); found; label, rest, found = strings.Cut(rest, ":") {
+			if label := strings.TrimSpace(label); strings.HasPrefix(label, casePrefix) {
+				labels = append(labels, label)
+			}
+		}
+	}
+	return labels
+}
+
+// splitLine parts a line's code from its # comment, leaving out strings and
+// /* comments */, which may begin on an earlier line and end on a later one.
 func splitLine(line string, inComment bool) (code, comment string, stillInComment bool) {
 	inString := false
 	for at := 0; at < len(line); at++ {
@@ -92,9 +104,11 @@ func splitLine(line string, inComment bool) (code, comment string, stillInCommen
 			}
 		case inString && rest[0] == '\\':
 			at++
-		case rest[0] == '"':
-			inString = !inString
+		case inString && rest[0] == '"':
+			line, at, inString = rest[1:], -1, false
 		case inString:
+		case rest[0] == '"':
+			code, inString = code+line[:at], true
 		case rest[0] == '#':
 			return strings.TrimSpace(code + line[:at]), rest, false
 		case strings.HasPrefix(rest, "/*"):
@@ -102,7 +116,7 @@ func splitLine(line string, inComment bool) (code, comment string, stillInCommen
 			at++
 		}
 	}
-	if !inComment {
+	if !inComment && !inString {
 		code += line
 	}
 	return strings.TrimSpace(code), "", inComment

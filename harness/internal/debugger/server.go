@@ -1,6 +1,7 @@
 package debugger
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -186,17 +187,33 @@ func (s *server) moveOn(actions string) string {
 	}
 	all := strings.Split(strings.ToLower(actions), ";")
 	i := slices.IndexFunc(all, func(a string) bool { return strings.HasPrefix(a, "s") })
-	if i < 0 {
-		return s.move(s.resume)
-	}
-	thread := s.steppingThread()
-	if _, id, named := strings.Cut(all[i], ":"); named && id != "-1" && id != "0" {
-		thread = parseNumber(id)
-		if s.thread(thread) == nil {
+	if i >= 0 {
+		thread := cmp.Or(threadIn(all[i]), s.steppingThread())
+		if s.thread(thread) == nil && thread != s.last.thread {
 			return failed
 		}
+		return s.move(func(ctx context.Context) (halt, error) { return s.step(ctx, thread, len(all) == 1) })
 	}
-	return s.move(func(ctx context.Context) (halt, error) { return s.step(ctx, thread, len(all) == 1) })
+	var threads []uint32
+	for _, action := range all {
+		switch thread := threadIn(action); {
+		case thread == 0:
+			return s.move(s.resume)
+		case s.thread(thread) == nil:
+			return failed
+		default:
+			threads = append(threads, thread)
+		}
+	}
+	return s.move(func(ctx context.Context) (halt, error) { return s.resumeOnly(ctx, threads) })
+}
+
+// threadIn returns the thread that an action is for, or 0 if it is for all.
+func threadIn(action string) uint32 {
+	if _, id, named := strings.Cut(action, ":"); named && id != "-1" {
+		return parseNumber(id)
+	}
+	return 0
 }
 
 // interrupted is the kind of the halt after Ctrl-C in the debugger.
@@ -236,6 +253,9 @@ func (s *server) move(run func(context.Context) (halt, error)) string {
 	if x := explain.New(s.now().Machine); h.Kind == kernel.Budget || h.Final() && !s.done {
 		s.print("stopped: " + x.Stop(h.Stop) + "\n" + x.Failure(h.Stop))
 	}
+	if h.Kind == othersTurn {
+		s.print(fmt.Sprintf("stopped: thread %d runs next, and the schedule cannot change; set scheduler-locking off to go on\n", s.now().Kernel.Current().ID))
+	}
 	return s.stopReply()
 }
 
@@ -268,7 +288,7 @@ func signal(h halt) int {
 	switch {
 	case h.Kind == interrupted:
 		return gdb.SignalInterrupt
-	case h.Kind == kernel.Budget, h.Kind == kernel.Deadlock:
+	case h.Kind == kernel.Budget, h.Kind == kernel.Deadlock, h.Kind == othersTurn:
 		return gdb.SignalStop
 	case h.Kind == kernel.Unimplemented:
 		return gdb.SignalSystem

@@ -94,7 +94,7 @@ func TestMovingChangesNothing(t *testing.T) {
 		c := serve(t.Fatal, guest, seed, emu.Unbounded)
 		c.ask("Z0,%x,4", guest.Image.Entry+4*rapid.Uint32Range(0, 150).Draw(t, "breakpoint"))
 		c.ask("Z2,%x,4", testguest.Semaphore+4)
-		for _, move := range rapid.SliceOfN(rapid.SampledFrom([]string{"c", "c", "s", "vCont;s;c", "bs", "bc"}), 1, 12).Draw(t, "moves") {
+		for _, move := range rapid.SliceOfN(rapid.SampledFrom([]string{"c", "c", "vCont;c:1", "s", "vCont;s;c", "bs", "bc"}), 1, 12).Draw(t, "moves") {
 			if !strings.HasPrefix(c.ask("%s", move), "T05") {
 				break
 			}
@@ -133,6 +133,22 @@ func TestBreakpointIsHitAgainAfterGoingBack(t *testing.T) {
 	}
 	if pc := c.ask("p20"); pc != at {
 		t.Errorf("stopped at %q, want %s", pc, at)
+	}
+}
+
+func TestContinuingOneThreadRunsNoOther(t *testing.T) {
+	guest := assemble(t, "function _start\nthread handle, other\njoin handle\nreturn 0\nother: nop; blr\n.data\nhandle: .long 0")
+	c := serve(t.Fatal, guest, 0, emu.Unbounded)
+	defer c.machine.Close()
+	defer c.leave()
+	other, _ := guest.Image.Names().Addr("other")
+	c.ask("Z0,%x,4", other+4)
+	for _, move := range [][2]string{
+		{"c:1", "T11thread:1;"}, {"c:1", "T11thread:1;"}, {"c:7", failed}, {"c:1;c:2", "T05thread:2;"}, {"c:1", "T11thread:1;"},
+	} {
+		if reply := c.ask("vCont;%s", move[0]); reply != move[1] {
+			t.Fatalf("%s gave %q, want %q", move[0], reply, move[1])
+		}
 	}
 }
 

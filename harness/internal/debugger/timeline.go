@@ -173,6 +173,29 @@ func (tl *timeline) resume(ctx context.Context) (halt, error) {
 	return h, err
 }
 
+// othersTurn is the kind of the halt at which only a thread that is held could go on.
+const othersTurn kernel.StopKind = "another thread's turn"
+
+// resumeOnly is resume while all other threads are held. The schedule cannot
+// change, so it also stops where one of them would run.
+func (tl *timeline) resumeOnly(ctx context.Context, threads []uint32) (h halt, err error) {
+	isHeld := func(id uint32) bool { return !slices.Contains(threads, id) }
+	isBlocked := func() bool {
+		next := tl.now().Kernel.Current()
+		return next != nil && isHeld(next.ID)
+	}
+	if !isBlocked() {
+		tl.pauseAt(isHeld)
+		defer tl.pauseAt(nil)
+		var early bool
+		h, early, err = tl.forward(ctx, tl.limit, func(h halt) bool { return isPoint(h) || isBlocked() })
+		if !early || isPoint(h) {
+			return h, err
+		}
+	}
+	return halt{Stop: kernel.Stop{Kind: othersTurn}, thread: threads[0]}, nil
+}
+
 // step runs one instruction of a thread, and the kernel call that it makes. The
 // others keep their turns, or this would be another run. If it is to step
 // alone, their breakpoints are passed over, and it may be left waiting in its call.
@@ -183,7 +206,7 @@ func (tl *timeline) step(ctx context.Context, thread uint32, alone bool) (halt, 
 		if r.Kernel.Current() != nil && r.Kernel.Current().ID == thread {
 			limit = r.count() + 1
 		} else {
-			tl.await(thread)
+			tl.pauseAt(func(id uint32) bool { return id == thread })
 		}
 		h, early, err := tl.forward(ctx, limit, func(h halt) bool {
 			if h.thread == thread {
@@ -191,7 +214,7 @@ func (tl *timeline) step(ctx context.Context, thread uint32, alone bool) (halt, 
 			}
 			return h.Kind == kernel.Paused || !alone
 		})
-		tl.await(0)
+		tl.pauseAt(nil)
 		t := tl.thread(thread)
 		switch moved := tl.now().turns.lastRetired(thread) != before; {
 		case err != nil, h.Final(), early && isPoint(h):
@@ -206,6 +229,6 @@ func (tl *timeline) step(ctx context.Context, thread uint32, alone bool) (halt, 
 	}
 }
 
-func (tl *timeline) await(thread uint32) {
-	tl.live.turns.awaited, tl.now().turns.awaited = thread, thread
+func (tl *timeline) pauseAt(picked func(thread uint32) bool) {
+	tl.live.turns.pausesAt, tl.now().turns.pausesAt = picked, picked
 }

@@ -12,7 +12,8 @@ type Turns struct {
 	ended   map[uint32]uint64 // the count after each thread's last instruction, as of its last turn
 	holder  uint32
 	since   uint64
-	awaited uint32 // the machine pauses when this thread is picked
+	// pausesAt, if set, says whether the machine is to pause when a thread is picked.
+	pausesAt func(thread uint32) bool
 }
 
 // NoteTurns wraps the policy of a machine that is to be served.
@@ -25,7 +26,7 @@ func (p *Turns) Pick(threads []*kernel.Thread, now uint64) (*kernel.Thread, uint
 	}
 	t, slice := p.Policy.Pick(threads, now)
 	p.holder, p.since = t.ID, now
-	if t.ID == p.awaited {
+	if p.pausesAt != nil && p.pausesAt(t.ID) {
 		p.machine.Kernel.Interrupt()
 	}
 	return t, slice
