@@ -47,6 +47,22 @@ linters:
           deny:
             - pkg: github.com/xeparity/xeparity
               desc: both the machine and the diffs import it
+        core:
+          files: ["**/emu/kernel/**", "!$test"]
+          deny:
+            - pkg: github.com/xeparity/xeparity/emu/exports
+              desc: the core knows no export, and is handed their table
+            - pkg: github.com/xeparity/xeparity/emu/internal/gpu
+              desc: a device belongs to the exports that drive it
+            - pkg: github.com/xeparity/xeparity/emu/internal/xma
+              desc: a device belongs to the exports that drive it
+        below-the-kernel:
+          files: ["**/emu/{asm,image,internal,interp,jit,mem,ppc,vfs}/**", "!$test"]
+          deny:
+            - pkg: github.com/xeparity/xeparity/emu/kernel
+              desc: engines, memory, devices and formats are the kernel's parts
+            - pkg: github.com/xeparity/xeparity/emu/exports
+              desc: engines, memory, devices and formats are the kernel's parts
         binary:
           files: ["!$test", "!**/emu/testflags/**", "!**/*test/**"]
           deny:

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/xeparity/xeparity/emu/exports"
 	"github.com/xeparity/xeparity/emu/interp"
 	"github.com/xeparity/xeparity/emu/jit"
 	"github.com/xeparity/xeparity/emu/kernel"
@@ -60,16 +61,19 @@ func (g *Guest) Boot(c Config) (_ *Machine, err error) {
 		c.Debug = io.Discard
 	}
 	m := &Machine{Guest: g, Files: vfs.New(g.Medium, c.Cache)}
-	if m.Space, err = mem.New(); err != nil {
+	m.Space, err = mem.New()
+	if err != nil {
 		return nil, err
 	}
-	if m.engine, err = c.Engine(m.Space); err != nil {
+	m.engine, err = c.Engine(m.Space)
+	if err != nil {
 		m.Space.Close()
 		return nil, err
 	}
 	m.Kernel, err = kernel.New(kernel.Config{
 		Space: m.Space, Engine: m.engine, Files: m.Files,
 		Title: g.Image, TitlePath: m.Files.TitlePath(g.Name),
+		Exports: exports.Table(), Services: exports.NewServices(),
 		Policy: c.Policy, SkipMissing: c.SkipMissing, Debug: c.Debug, Observer: c.Observer,
 	})
 	if err != nil {

@@ -8,10 +8,9 @@ import (
 
 // The bounds of a capture.
 const (
-	NullGuard = 0x10000 // a pointer below this is null
-	MaxPlain  = 32      // a longer buffer is hashed
-	MaxBytes  = 2048    // longer structured data is cut
-	MaxText   = 1 << 20 // and so is text of more bytes
+	MaxPlain = 32      // a longer buffer is hashed
+	MaxBytes = 2048    // longer structured data is cut
+	MaxText  = 1 << 20 // and so is text of more bytes
 )
 
 // Form is how captured memory is logged.

@@ -1,43 +1,39 @@
 package kernel
 
-import "slices"
+import (
+	"slices"
 
-// Interrupt request levels.
-const (
-	passiveLevel  = 0
-	apcLevel      = 1
-	dispatchLevel = 2
+	"github.com/xeparity/xeparity/emu/abi"
 )
 
 // redZone is how far below r1 interrupted code may be keeping registers.
 const redZone = 0x200
 
-// kernelMode is the processor mode of a kernel APC.
-const kernelMode = 0
-
-// An apc is work that runs on a given thread.
-type apc struct {
-	run func(t *Thread)
-	// rundown, if set, runs instead when the thread exits first.
-	rundown func(t *Thread)
-	// object is what it can be removed by, such as its KAPC, or 0.
-	object ptr
-	// A special kernel APC goes ahead of the others, and runs even in a critical region.
-	special bool
+// An APC is work that runs on a given thread.
+type APC struct {
+	Run func(t *Thread)
+	// Rundown, if set, runs instead when the thread exits first.
+	Rundown func(t *Thread)
+	// Object is what it can be removed by, such as its KAPC, or 0.
+	Object abi.Ptr
+	// A Special kernel APC goes ahead of the others, and runs even in a critical region.
+	Special bool
 }
 
-func (t *Thread) queueAPC(mode uint8, a apc) {
-	if mode == kernelMode {
+// QueueAPC queues a kernel or a user APC, by its processor mode.
+func (t *Thread) QueueAPC(mode uint8, a APC) {
+	if mode == abi.KernelMode {
 		t.queueKernelAPC(a)
 	} else {
-		t.queueUserAPC(a)
+		t.QueueUserAPC(a)
 	}
 }
 
 func (t *Thread) queuedAPCs() int { return len(t.userAPCs) + len(t.kernelAPCs) }
 
-func (t *Thread) removeAPC(object ptr) {
-	named := func(a apc) bool { return a.object == object }
+// RemoveAPC takes back the queued APCs that have that Object.
+func (t *Thread) RemoveAPC(object abi.Ptr) {
+	named := func(a APC) bool { return a.Object == object }
 	t.userAPCs, t.kernelAPCs = slices.DeleteFunc(t.userAPCs, named), slices.DeleteFunc(t.kernelAPCs, named)
 }
 
@@ -45,24 +41,24 @@ func (t *Thread) discardAPCs() {
 	left := slices.Concat(t.kernelAPCs, t.userAPCs)
 	t.kernelAPCs, t.userAPCs = nil, nil
 	for _, a := range left {
-		if a.rundown != nil {
-			a.rundown(t)
+		if a.Rundown != nil {
+			a.Rundown(t)
 		}
 	}
 }
 
-// queueUserAPC has a run in t's next alertable wait.
-func (t *Thread) queueUserAPC(a apc) {
+// QueueUserAPC has a run in t's next alertable wait.
+func (t *Thread) QueueUserAPC(a APC) {
 	t.userAPCs = append(t.userAPCs, a)
 	if t.wait != nil && t.wait.Alertable {
-		t.endWait(statusUserAPC)
+		t.endWait(abi.StatusUserAPC)
 	}
 }
 
 // queueKernelAPC has a run as soon as t is at passive level and in no critical region.
-func (t *Thread) queueKernelAPC(a apc) {
+func (t *Thread) queueKernelAPC(a APC) {
 	i := len(t.kernelAPCs)
-	for a.special && i > 0 && !t.kernelAPCs[i-1].special {
+	for a.Special && i > 0 && !t.kernelAPCs[i-1].Special {
 		i--
 	}
 	t.kernelAPCs = slices.Insert(t.kernelAPCs, i, a)
@@ -71,16 +67,17 @@ func (t *Thread) queueKernelAPC(a apc) {
 	}
 }
 
-func (t *Thread) deliverUserAPCs() {
+// DeliverUserAPCs runs those that are queued to t, which is running.
+func (t *Thread) DeliverUserAPCs() {
 	for len(t.userAPCs) > 0 {
 		a := t.userAPCs[0]
 		t.userAPCs = t.userAPCs[1:]
-		a.run(t)
+		a.Run(t)
 	}
 }
 
 func (t *Thread) kernelAPCDue() bool {
-	return len(t.kernelAPCs) > 0 && t.irql == passiveLevel && (t.criticalRegions == 0 || t.kernelAPCs[0].special)
+	return len(t.kernelAPCs) > 0 && t.irql == abi.PassiveLevel && (t.criticalRegions == 0 || t.kernelAPCs[0].Special)
 }
 
 // deliverKernelAPCs runs each in a critical region, so that none interrupts another.
@@ -90,18 +87,18 @@ func (t *Thread) deliverKernelAPCs() {
 		t.kernelAPCs = t.kernelAPCs[1:]
 		t.criticalRegions++
 		t.GPR[1] -= redZone
-		a.run(t)
+		a.Run(t)
 		t.GPR[1] += redZone
 		t.criticalRegions--
 		t.applySuspension()
 	}
 }
 
-// setIRQL returns the former level. At dispatch level and above, t holds its processor.
-func (t *Thread) setIRQL(level uint8) uint8 {
+// SetIRQL returns the former level. At dispatch level and above, t holds its processor.
+func (t *Thread) SetIRQL(level uint8) uint8 {
 	former := t.irql
 	t.irql = level
-	t.k.poke8(ptr(t.PCR)+pcrIRQL, level)
+	t.k.Poke8(abi.Ptr(t.PCR)+abi.PCRIRQL, level)
 	if level < former {
 		t.k.preemptIfOutranked()
 		t.applySuspension()
@@ -113,8 +110,39 @@ func (t *Thread) setIRQL(level uint8) uint8 {
 func (k *Kernel) preemptIfOutranked() {
 	t := k.current
 	for _, r := range k.ready {
-		if r.CPU == t.CPU && (r.irql > t.irql || t.irql < dispatchLevel && r.Priority > t.Priority) {
-			k.preempt()
+		if r.CPU == t.CPU && (r.irql > t.irql || t.irql < abi.DispatchLevel && r.Priority > t.Priority) {
+			k.Preempt()
 		}
 	}
+}
+
+// IRQL returns t's interrupt request level.
+func (t *Thread) IRQL() uint8 { return t.irql }
+
+// APCsFull reports whether t has as many APCs queued as it may.
+func (t *Thread) APCsFull() bool { return t.queuedAPCs() >= maxQueued }
+
+// Alert ends t's alertable wait, or else its next one. It reports whether an alert was pending.
+func (t *Thread) Alert() bool {
+	former := t.alerted
+	if t.wait != nil && t.wait.Alertable {
+		t.endWait(abi.StatusAlerted)
+	} else {
+		t.alerted = true
+	}
+	return former
+}
+
+// TakeAlert clears a pending alert, and reports whether there was one.
+func (t *Thread) TakeAlert() bool {
+	former := t.alerted
+	t.alerted = false
+	return former
+}
+
+// AddCriticalRegions also keeps the KTHREAD's count, which runs downward.
+func (t *Thread) AddCriticalRegions(n int32) {
+	t.criticalRegions += n
+	t.k.Poke32(t.Body()+abi.KThreadAPCDisable, uint32(-t.criticalRegions))
+	t.applySuspension()
 }

@@ -42,15 +42,15 @@ type argBuffers struct {
 }
 
 func (a Args) parameters() []parameter {
-	if a.e.handler == nil {
+	if a.e.Handler == nil {
 		return nil
 	}
-	return a.e.handler.parameters()
+	return a.e.Handler.parameters()
 }
 
 // Raw returns the arguments' bits. A missing export shows r3 to r10.
 func (a Args) Raw() []uint64 {
-	if a.e.handler == nil {
+	if a.e.Handler == nil {
 		return a.t.GPR[3:11]
 	}
 	buffers, params := &a.t.k.args, a.parameters()
@@ -90,7 +90,7 @@ type resolver interface {
 
 // resolverOf logs plain numbers as they are, and named types only if they say how.
 func resolverOf(zero reflect.Value) resolver {
-	if r, ok := zero.Interface().(resolver); ok {
+	if r := namedResolver(zero.Interface()); r != nil {
 		return r
 	}
 	switch {

@@ -3,6 +3,7 @@ package kernel
 import (
 	"slices"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/kernel/internal/frames"
 	"github.com/xeparity/xeparity/emu/ppc"
@@ -30,11 +31,11 @@ type walker struct {
 func (k *Kernel) walk(s *ppc.State, pc uint32) *walker { return &walker{State: *s, k: k, pc: pc} }
 
 func (k *Kernel) memory() frames.Memory {
-	return func(addr, size uint32) uint64 { return k.peek(ptr(addr), size) }
+	return func(addr, size uint32) uint64 { return k.peek(abi.Ptr(addr), size) }
 }
 
 func (k *Kernel) functionAt(pc uint32) (frames.Function, bool) {
-	if m := k.moduleAt(pc); m != nil {
+	if m := k.ModuleAt(pc); m != nil {
 		return frames.Find(k.memory(), m.Image.Functions.Addr, m.Image.Functions.Size, pc)
 	}
 	return frames.Function{}, false
@@ -115,11 +116,11 @@ func (w *walker) guessCaller(first bool) bool {
 		return true
 	}
 	// The kit saves lr just below the caller's frame, and gcc in it.
-	caller, saved := k.peek32(ptr(sp)), ^uint32(7)
+	caller, saved := k.Peek32(abi.Ptr(sp)), ^uint32(7)
 	if k.title.Image.Format == image.ELF {
 		saved = 4
 	}
-	w.GPR[1], w.LR = uint64(caller), k.peek(ptr(caller+saved), 4)
+	w.GPR[1], w.LR = uint64(caller), k.peek(abi.Ptr(caller+saved), 4)
 	w.toCaller()
 	return caller > sp
 }
@@ -129,12 +130,26 @@ func (w *walker) leaveLeaf() bool {
 	k, lr := w.k, uint32(w.LR)
 	leaf, framed := frames.GuessLeaf(k.memory(), lr, w.pc)
 	_, fromTable := k.functionAt(lr - 4)
-	if w.pc == lr-4 || !leaf && !fromTable && lr != handlerReturn && k.moduleAt(w.pc) != nil {
+	if w.pc == lr-4 || !leaf && !fromTable && lr != handlerReturn && k.ModuleAt(w.pc) != nil {
 		return false
 	}
 	if framed {
-		w.GPR[1] = k.peek(ptr(w.sp()), 4)
+		w.GPR[1] = k.peek(abi.Ptr(w.sp()), 4)
 	}
 	w.toCaller()
 	return true
+}
+
+// FunctionEntry returns the address of the .pdata entry that covers pc, or 0.
+func (k *Kernel) FunctionEntry(pc uint32) abi.Ptr {
+	if f, ok := k.functionAt(pc); ok {
+		return abi.Ptr(f.Entry)
+	}
+	return 0
+}
+
+// UnwindFrame takes s from pc, in the function with that .pdata entry, to its
+// caller. It reports whether pc was past the prologue and before the epilogue.
+func (k *Kernel) UnwindFrame(entry abi.Ptr, pc uint32, s *ppc.State) bool {
+	return frames.Read(k.memory(), uint32(entry)).Step(k.memory(), pc, s)
 }

@@ -3,21 +3,13 @@ package kernel
 import (
 	"fmt"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/mem"
 )
 
-// What Xenia's canary has taken when a title starts. Keeping to it gives the
-// same import records, and so the same loaded image.
 const (
-	nullGuard = 64 << 10
-
-	// The kernel's variables have fixed places in its first pages.
-	variablePages     = systemHeap
-	variablePagesSize = 0x1E000
-	processBlock      = variablePages + 0x1000
-	videoPages        = 0xFFCAB000
-	videoPagesSize    = 0x4000
+	processBlock = abi.VariablePages + 0x1000
 
 	// hostStacks is the room that canary's own five threads take before the title's.
 	hostStacks = 5 * (workerStack + 2*stackGuard)
@@ -36,10 +28,13 @@ func (k *Kernel) boot() error {
 		return err
 	}
 	k.process = processBlock
-	k.startDevices()
+	for _, s := range k.config.Services {
+		s.Start(k)
+	}
 	k.loadSystemModules()
 	var err error
-	if k.title, err = k.mapModule(title, k.config.TitlePath); err != nil {
+	k.title, err = k.mapModule(title, k.config.TitlePath)
+	if err != nil {
 		return err
 	}
 	if title.Format == image.XEX {
@@ -51,8 +46,8 @@ func (k *Kernel) boot() error {
 			return fmt.Errorf("its workspace of %d bytes: %w", size, err)
 		}
 	}
-	var s status
-	if k.main, s = k.newThread(threadOptions{entry: title.Entry, flags: createSuspended, start: k.runTitle}); s.failed() {
+	var s abi.Status
+	if k.main, s = k.newThread(threadOptions{entry: title.Entry, flags: abi.CreateSuspended, start: k.runTitle}); s.Failed() {
 		return fmt.Errorf("its stack of %d bytes and its thread-local storage do not fit in guest memory", k.titleStackSize())
 	}
 	return k.link(k.title)
@@ -64,12 +59,12 @@ func (k *Kernel) takeSystemMemory() error {
 		take       func(addr, size uint32, p mem.Protection) error
 		protection mem.Protection
 	}{
-		{0, nullGuard, k.space.Map, mem.NoAccess},
-		{variablePages, variablePagesSize, k.space.Map, mem.ReadWrite},
-		{stackRegion, hostStacks, k.space.Reserve, mem.NoAccess},
+		{0, abi.NullGuard, k.space.Map, mem.NoAccess},
+		{abi.VariablePages, abi.VariablePagesSize, k.space.Map, mem.ReadWrite},
+		{abi.StackRegion, hostStacks, k.space.Reserve, mem.NoAccess},
 		{mem.FromPhysical(0), 16 << 20, k.space.Map, mem.ReadWrite},
 		{mem.FromPhysical(0x1FCB0000), 0x350000, k.space.Reserve, mem.NoAccess},
-		{videoPages, videoPagesSize, k.space.Map, mem.ReadWrite},
+		{abi.VideoPages, abi.VideoPagesSize, k.space.Map, mem.ReadWrite},
 	} {
 		if err := r.take(r.addr, r.size, r.protection); err != nil {
 			return fmt.Errorf("system memory at 0x%08x: %w", r.addr, err)
@@ -87,8 +82,8 @@ func (k *Kernel) titleStackSize() uint32 {
 
 // runTitle is the main thread. The run ends when the entry function returns.
 func (k *Kernel) runTitle(t *Thread) uint32 {
-	if !t.attach(k.title) {
-		t.fault("a DLL that the title imports from refused to load")
+	if !t.Attach(k.title) {
+		t.Fault("a DLL that the title imports from refused to load")
 	}
 	if k.title.Image.IsDLL {
 		t.enter(t.Entry, k.title.Pointer, processAttach)
@@ -102,6 +97,6 @@ func (k *Kernel) runTitle(t *Thread) uint32 {
 	if k.observer != nil {
 		k.observer.ThreadExit(t, code)
 	}
-	t.endTitle(code)
+	t.EndTitle(code)
 	return code
 }

@@ -4,37 +4,42 @@ import (
 	"container/heap"
 	"math"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
 // Virtual time, in the clock's instruction slots.
 const (
-	millisecond = ppc.ClockHz / 1000
-	ntTick      = ppc.ClockHz / 10_000_000 // NT counts in 100 ns
+	Millisecond = ppc.ClockHz / 1000
+	Microsecond = Millisecond / 1000
+	NTTick      = ppc.ClockHz / abi.TicksPerSecond
 
 	// never is a time that does not come, over 1,400 years away.
 	never = 1 << 62
 
-	// bootTime is the system time at which every run starts, in NT ticks since
+	// BootTime is the system time at which every run starts, in NT ticks since
 	// 1601: 2010-01-01 00:00 UTC.
-	bootTime = 129_067_776_000_000_000
+	BootTime = 129_067_776_000_000_000
 )
 
-// systemTime returns the time of day, in NT ticks since 1601.
-func (k *Kernel) systemTime() uint64 { return bootTime + k.clock/ntTick }
+// TimeBaseHz is the rate of the time base, which is also the performance counter.
+const TimeBaseHz = ppc.ClockHz / ppc.ClocksPerTimeBase
+
+// SystemTime returns the time of day, in NT ticks since 1601.
+func (k *Kernel) SystemTime() uint64 { return BootTime + k.clock/NTTick }
 
 // dueTime converts an NT timeout, relative if negative, to the clock.
 func (k *Kernel) dueTime(timeout int64) uint64 {
 	ticks, from := -uint64(timeout), k.clock
 	if timeout >= 0 {
-		ticks, from = max(uint64(timeout), bootTime)-bootTime, 0
+		ticks, from = max(uint64(timeout), BootTime)-BootTime, 0
 	}
-	return min(from+min(ticks, never/ntTick+1)*ntTick, never)
+	return min(from+min(ticks, never/NTTick+1)*NTTick, never)
 }
 
-// An alarm calls a function at a virtual time, between instructions and on no
+// An Alarm calls a function at a virtual time, between instructions and on no
 // thread: the function may wake threads and post work, but never block.
-type alarm struct {
+type Alarm struct {
 	due, period uint64
 	order       uint64 // breaks ties
 	index       int    // in the queue, or -1
@@ -42,19 +47,19 @@ type alarm struct {
 }
 
 // at sets an alarm.
-func (k *Kernel) at(due uint64, fire func()) *alarm { return k.every(due, 0, fire) }
+func (k *Kernel) at(due uint64, fire func()) *Alarm { return k.Every(due, 0, fire) }
 
-// every sets an alarm that repeats. While all threads sleep, one that woke
+// Every sets an alarm that repeats. While all threads sleep, one that woke
 // nobody is left out until somebody wakes, and then fires once: so it must not
 // count its calls.
-func (k *Kernel) every(first, period uint64, fire func()) *alarm {
-	a := &alarm{due: first, period: period, index: -1, fire: fire}
+func (k *Kernel) Every(first, period uint64, fire func()) *Alarm {
+	a := &Alarm{due: first, period: period, index: -1, fire: fire}
 	k.timers.add(a)
 	return a
 }
 
-// cancel stops an alarm, which may be nil, and reports whether it was still set.
-func (k *Kernel) cancel(a *alarm) bool {
+// Cancel stops an alarm, which may be nil, and reports whether it was still set.
+func (k *Kernel) Cancel(a *Alarm) bool {
 	if a == nil {
 		return false
 	}
@@ -72,16 +77,16 @@ func (k *Kernel) fireTimers() {
 	}
 }
 
-func (k *Kernel) fireNext() *alarm {
-	a, _ := heap.Pop(&k.timers).(*alarm)
-	k.ringing = true
+func (k *Kernel) fireNext() *Alarm {
+	a, _ := heap.Pop(&k.timers).(*Alarm)
+	k.inAlarm = true
 	a.fire()
-	k.ringing = false
+	k.inAlarm = false
 	return a
 }
 
 // repeat sets a periodic alarm again, dropping all but the last period missed.
-func (k *Kernel) repeat(a *alarm) {
+func (k *Kernel) repeat(a *Alarm) {
 	if a.period != 0 {
 		a.due += max(1, (k.clock-a.due)/a.period) * a.period
 		k.timers.add(a)
@@ -90,7 +95,7 @@ func (k *Kernel) repeat(a *alarm) {
 
 // idle skips time until a thread is ready, and reports whether one ever is.
 func (k *Kernel) idle() bool {
-	var fired []*alarm
+	var fired []*Alarm
 	for len(k.ready) == 0 {
 		if len(k.timers.alarms) == 0 {
 			return false
@@ -109,11 +114,11 @@ func (k *Kernel) idle() bool {
 
 // timerQueue is a heap of alarms, soonest first.
 type timerQueue struct {
-	alarms []*alarm
+	alarms []*Alarm
 	added  uint64
 }
 
-func (q *timerQueue) add(a *alarm) {
+func (q *timerQueue) add(a *Alarm) {
 	if a.due < never {
 		q.added++
 		a.order = q.added
@@ -141,7 +146,7 @@ func (q *timerQueue) Swap(i, j int) {
 }
 
 func (q *timerQueue) Push(x any) {
-	a, _ := x.(*alarm)
+	a, _ := x.(*Alarm)
 	a.index = len(q.alarms)
 	q.alarms = append(q.alarms, a)
 }
@@ -151,4 +156,10 @@ func (q *timerQueue) Pop() any {
 	a := q.alarms[last]
 	q.alarms, a.index = q.alarms[:last], -1
 	return a
+}
+
+// Stall lets time pass while t keeps its processor.
+func (t *Thread) Stall(slots uint64) {
+	t.k.clock = min(t.k.clock+slots, never-1)
+	t.k.fireTimers()
 }

@@ -1,6 +1,9 @@
 package kernel
 
-import "github.com/xeparity/xeparity/emu/ppc"
+import (
+	"github.com/xeparity/xeparity/emu/abi"
+	"github.com/xeparity/xeparity/emu/ppc"
+)
 
 // context is CONTEXT, a thread's registers in guest memory.
 type context struct {
@@ -15,23 +18,16 @@ type context struct {
 	VR                 [128]ppc.Vector
 }
 
-const (
-	contextPC   = 0x08
-	contextSize = 0xA40
-
-	// contextFull says that a context has the control, integer, float and vector registers.
-	contextFull = 0x17
-)
-
-func (t *Thread) writeContext(p ptr, s *ppc.State, pc uint32) {
-	t.writeStruct(p, &context{
-		Flags: contextFull, MSR: uint32(s.MSR), PC: pc, LR: uint32(s.LR), CTR: s.CTR, GPR: s.GPR, CR: s.PackedCR(), XER: s.XER(),
+// WriteContext stores s as a CONTEXT that goes on at pc.
+func (t *Thread) WriteContext(p abi.Ptr, s *ppc.State, pc uint32) {
+	t.WriteStruct(p, &context{
+		Flags: abi.ContextFull, MSR: uint32(s.MSR), PC: pc, LR: uint32(s.LR), CTR: s.CTR, GPR: s.GPR, CR: s.PackedCR(), XER: s.XER(),
 		FPSCR: uint64(s.FPSCR), FPR: s.FPR, VSCR: ppc.Vector{3: s.VSCR}, VR: s.VR,
 	})
 }
 
-// loadContext sets the registers that a context holds.
-func (k *Kernel) loadContext(p ptr, s *ppc.State) {
+// LoadContext sets the registers that a context holds.
+func (k *Kernel) LoadContext(p abi.Ptr, s *ppc.State) {
 	var c context
 	k.peekStruct(p, &c)
 	s.PC, s.LR, s.CTR, s.GPR, s.FPR, s.VR = c.PC&^3, uint64(c.LR), c.CTR, c.GPR, c.FPR, c.VR

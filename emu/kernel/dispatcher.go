@@ -1,29 +1,8 @@
 package kernel
 
-import "github.com/xeparity/xeparity/emu/mem"
-
-// The dispatcher header, with which every waitable object starts. The signal
-// state there is the only copy, since guests read and clear it inline.
-const (
-	dispatcherType  = 0x0
-	dispatcherState = 0x4
-	dispatcherStamp = 0x8 // the wait list's links, which the kernel keeps on the host
-	dispatcherOwner = 0xC
-	dispatcherSize  = 0x10
-
-	stamp = 0x58454E00 // "XEN"
-)
-
-// The type byte of a dispatcher header.
-const (
-	notificationEvent    = 0
-	synchronizationEvent = 1
-	mutantHeader         = 2
-	queueHeader          = 4
-	semaphoreHeader      = 5
-	threadHeader         = 6
-	notificationTimer    = 8
-	synchronizationTimer = 9
+import (
+	"github.com/xeparity/xeparity/emu/abi"
+	"github.com/xeparity/xeparity/emu/mem"
 )
 
 // dispatcherKind says how a header in the guest's own memory becomes an object.
@@ -34,89 +13,92 @@ type dispatcherKind struct {
 
 // dispatcherKinds is indexed by the type byte.
 var dispatcherKinds = [256]dispatcherKind{
-	notificationEvent:    {EventType, func() Object { return &event{} }},
-	synchronizationEvent: {EventType, func() Object { return &event{} }},
-	mutantHeader:         {MutantType, func() Object { return &mutant{} }},
-	queueHeader:          {IOCompletionType, func() Object { return &queue{} }},
-	semaphoreHeader:      {SemaphoreType, func() Object { return &semaphore{} }},
-	notificationTimer:    {TimerType, func() Object { return &timer{} }},
-	synchronizationTimer: {TimerType, func() Object { return &timer{} }},
+	abi.NotificationEvent:    {EventType, func() Object { return &Event{} }},
+	abi.SynchronizationEvent: {EventType, func() Object { return &Event{} }},
+	abi.MutantHeader:         {MutantType, func() Object { return &Mutant{} }},
+	abi.QueueHeader:          {IOCompletionType, func() Object { return &Queue{} }},
+	abi.SemaphoreHeader:      {SemaphoreType, func() Object { return &Semaphore{} }},
+	abi.NotificationTimer:    {TimerType, func() Object { return &Timer{} }},
+	abi.SynchronizationTimer: {TimerType, func() Object { return &Timer{} }},
 }
 
 // maxObjects bounds wrapped objects, which nothing else does: the guest never says that it is done with one.
 const maxObjects = 1 << 20
 
-func (k *Kernel) dispatcherKindAt(p ptr) (dispatcherKind, bool) {
-	kind := dispatcherKinds[k.peek8(p+dispatcherType)]
-	return kind, kind.new != nil && k.space.Allows(uint32(p), dispatcherSize, mem.Read|mem.Write)
+func (k *Kernel) dispatcherKindAt(p abi.Ptr) (dispatcherKind, bool) {
+	kind := dispatcherKinds[k.Peek8(p+abi.DispatcherType)]
+	return kind, kind.new != nil && k.space.Allows(uint32(p), abi.DispatcherSize, mem.Read|mem.Write)
 }
 
 // known returns the object at p, unless there is none or the guest has
 // initialised its memory afresh, which wipes the stamp or changes the type.
-func (k *Kernel) known(p ptr) Object {
+func (k *Kernel) known(p abi.Ptr) Object {
 	o := k.objects.byPointer[p]
 	if o == nil || !o.Head().Wrapped {
 		return o
 	}
-	if k.peek64(p+dispatcherStamp) != stamp<<32|uint64(p) || dispatcherKinds[k.peek8(p+dispatcherType)].objectType != o.Head().Type {
+	if k.peek64(p+abi.DispatcherStamp) != abi.XeniaStamp<<32|uint64(p) || dispatcherKinds[k.Peek8(p+abi.DispatcherType)].objectType != o.Head().Type {
 		return nil
 	}
 	return o
 }
 
-// byPointer returns the object at p, wrapping a dispatcher header on first
+// ByPointer returns the object at p, wrapping a dispatcher header on first
 // touch. It returns nil for a header of no known type.
-func (t *Thread) byPointer(object objectPtr) Object {
-	k, p := t.k, ptr(object)
+func (t *Thread) ByPointer(object abi.ObjectPtr) Object {
+	k, p := t.k, abi.Ptr(object)
 	if o := k.known(p); o != nil {
 		return o
 	}
-	t.probe(p, dispatcherSize, mem.Read|mem.Write)
+	t.Probe(p, abi.DispatcherSize, mem.Read|mem.Write)
 	kind, ok := k.dispatcherKindAt(p)
 	if !ok {
 		return nil
 	}
 	if former := k.objects.byPointer[p]; former != nil {
-		release(former)
+		Release(former)
 	}
 	if len(k.objects.live) >= maxObjects {
-		t.fault("the title has used more than %d objects", maxObjects)
+		t.Fault("the title has used more than %d objects", maxObjects)
 	}
 	o := kind.new()
 	o.Head().Pointer, o.Head().Wrapped = uint32(p), true
 	k.register(o, kind.objectType)
-	retain(o)
+	Retain(o)
 	// The stamp holds the pointer where Xenia's holds a handle. Taking no
 	// handle keeps all later ones the same whichever thread comes first.
-	k.poke64(p+dispatcherStamp, stamp<<32|uint64(p))
+	k.Poke64(p+abi.DispatcherStamp, abi.XeniaStamp<<32|uint64(p))
 	k.announce(o)
 	return o
 }
 
-// objectAt returns the object of type T at p. The Ke calls have no status for
+// ObjectAt returns the object of type T at p. The Ke calls have no status for
 // a pointer to anything else, so that is a fault.
-func objectAt[T Object](t *Thread, p objectPtr) T {
-	typed, ok := t.byPointer(p).(T)
+func ObjectAt[T Object](t *Thread, p abi.ObjectPtr) T {
+	typed, ok := t.ByPointer(p).(T)
 	if !ok {
-		t.fault("the object at 0x%08x, of dispatcher type %d, is not of the type that it takes", p, t.k.peek8(ptr(p)))
+		t.Fault("the object at 0x%08x, of dispatcher type %d, is not of the type that it takes", p, t.k.Peek8(abi.Ptr(p)))
 	}
 	return typed
 }
 
-// initializeDispatcher writes a fresh, unstamped header.
-func (t *Thread) initializeDispatcher(p ptr, headerType uint8, state uint32) {
-	t.write32(p+dispatcherType, uint32(headerType)<<24)
-	t.write32(p+dispatcherState, state)
-	t.write32(p+dispatcherStamp, uint32(p+dispatcherStamp))
-	t.write32(p+dispatcherOwner, uint32(p+dispatcherStamp))
+// InitializeDispatcher writes a fresh, unstamped header.
+func (t *Thread) InitializeDispatcher(p abi.Ptr, headerType uint8, state uint32) {
+	t.Write32(p+abi.DispatcherType, uint32(headerType)<<24)
+	t.Write32(p+abi.DispatcherState, state)
+	t.Write32(p+abi.DispatcherStamp, uint32(p+abi.DispatcherStamp))
+	t.Write32(p+abi.DispatcherOwner, uint32(p+abi.DispatcherStamp))
 }
 
-func (h *Header) state() int32     { return int32(h.k.peek32(h.body() + dispatcherState)) }
-func (h *Header) setState(n int32) { h.k.poke32(h.body()+dispatcherState, uint32(n)) }
+// SignalState returns the state in the dispatcher header.
+func (h *Header) SignalState() int32 { return int32(h.k.Peek32(h.Body() + abi.DispatcherState)) }
+
+// SetSignalState changes that state, and wakes nobody.
+func (h *Header) SetSignalState(n int32) { h.k.Poke32(h.Body()+abi.DispatcherState, uint32(n)) }
 
 // signalled and acquire make every object waitable as a notification event is;
 // a type with other rules has its own.
-func (h *Header) signalled(*Thread) bool { return h.state() > 0 }
+func (h *Header) signalled(*Thread) bool { return h.SignalState() > 0 }
 
 // acquire takes what a satisfied wait takes, and reports whether it was abandoned.
 func (h *Header) acquire(*Thread) bool { return false }
@@ -127,13 +109,13 @@ type waitable interface {
 	acquire(t *Thread) (abandoned bool)
 }
 
-// signal sets the state and satisfies, oldest first, every wait that now can be.
-func (h *Header) signal(state int32) {
-	h.setState(state)
-	if t := h.k.current; t != nil && t.inside != nil && !h.k.ringing {
+// Signal sets the state and satisfies, oldest first, every wait that now can be.
+func (h *Header) Signal(state int32) {
+	h.SetSignalState(state)
+	if t := h.k.current; t != nil && t.inside != nil && !h.k.inAlarm {
 		h.SignalledBy, h.SignalledAt = t.ID, t.Site()
 	}
-	for i := 0; i < len(h.waiters) && h.state() > 0; {
+	for i := 0; i < len(h.waiters) && h.SignalState() > 0; {
 		waiter := h.waiters[i]
 		if s, ok := waiter.trySatisfy(waiter.wait); ok {
 			waiter.endWait(s)

@@ -3,6 +3,7 @@ package kernel
 import (
 	"fmt"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/ppc"
 )
@@ -34,24 +35,24 @@ func (t *Thread) exception(stop ppc.Stop) {
 }
 
 // recordOf returns the exception for a fault at pc.
-func recordOf(stop ppc.Stop, pc uint32) *exceptionRecord {
+func recordOf(stop ppc.Stop, pc uint32) *abi.ExceptionRecord {
 	// The kit's compiler guards each division with these two traps, on any register.
 	const anyRegister, zeroDivisor, quotientOverflows = 31 << 16, 0x0CC00000, 0x0CA0FFFF
-	r := &exceptionRecord{Address: ptr(pc)}
+	r := &abi.ExceptionRecord{Address: abi.Ptr(pc)}
 	switch trap := stop.Value &^ anyRegister; {
 	case stop.Kind == ppc.Trap && trap == zeroDivisor:
-		r.Code = statusDivideByZero
+		r.Code = abi.StatusDivideByZero
 	case stop.Kind == ppc.Trap && trap == quotientOverflows:
-		r.Code = statusIntegerOverflow
+		r.Code = abi.StatusIntegerOverflow
 	case stop.Kind == ppc.Trap:
-		r.Code = statusBreakpoint
+		r.Code = abi.StatusBreakpoint
 	case stop.Kind == ppc.Illegal:
-		r.Code = statusIllegalInstruction
+		r.Code = abi.StatusIllegalInstruction
 	case stop.Kind == ppc.AlignFault:
-		r.Code = statusMisaligned
+		r.Code = abi.StatusMisaligned
 	default:
-		r.Code, r.Count = statusAccessViolation, 2
-		r.Information[0], r.Information[1] = truth(stop.Kind == ppc.WriteFault), stop.Value
+		r.Code, r.Count = abi.StatusAccessViolation, 2
+		r.Information[0], r.Information[1] = abi.Bit(stop.Kind == ppc.WriteFault), stop.Value
 	}
 	return r
 }
@@ -62,10 +63,10 @@ func (t *Thread) checkMissingVariable(addr uint32) {
 	for _, m := range k.modules {
 		for i := 0; m.Image != nil && i < len(m.Image.Imports); i++ {
 			imp := m.Image.Imports[i]
-			slot := k.peek32(ptr(imp.Slot))
+			slot := k.Peek32(abi.Ptr(imp.Slot))
 			if imp.Thunk == 0 && addr-slot < mem.PageSize && (slot == unresolvedSlot || slot == missingVariable(imp.Ordinal)) {
 				k.counts.Missing++
-				t.halt(Stop{Kind: Unimplemented, PC: t.Site(), Reason: Lookup(imp.Module, imp.Ordinal).String()})
+				t.halt(Stop{Kind: Unimplemented, PC: t.Site(), Reason: k.config.Exports.Lookup(imp.Module, imp.Ordinal).String()})
 			}
 		}
 	}
@@ -74,7 +75,7 @@ func (t *Thread) checkMissingVariable(addr uint32) {
 func (t *Thread) debugService(word uint32) bool {
 	switch word {
 	case trapPrint, trapPrintEx:
-		t.k.print(t.readBytes(ptr(t.GPR[3]), uint32(uint16(t.GPR[4]))))
+		t.k.Print(t.ReadBytes(abi.Ptr(t.GPR[3]), uint32(uint16(t.GPR[4]))))
 	case trapLoadSymbol, trapUnloadSymbol:
 	default:
 		return false

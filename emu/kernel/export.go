@@ -3,12 +3,11 @@ package kernel
 import (
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/xeparity/xeparity/emu/abi"
 )
 
-// Support is how much of an export's contract this kernel keeps.
+// Support is how much of an export's contract its handler keeps.
 type Support string
 
 // The support levels.
@@ -24,9 +23,15 @@ type Export struct {
 	Support Support
 	Note    string // what a partial export leaves out
 
-	known   bool
-	handler handler                // a function's
-	locate  func(k *Kernel) uint32 // a variable's: sets it up, and returns its address
+	// Handler is a function's code.
+	Handler Handler
+	// Locate sets a variable up and returns its address. It runs once in each
+	// machine, when the variable is first asked for.
+	Locate func(k *Kernel) uint32
+	// Acquires is set for a function that takes the lock at its first argument.
+	Acquires Lock
+
+	known bool
 }
 
 // String gives the module, the name and the ordinal.
@@ -37,35 +42,11 @@ func (e *Export) String() string {
 // Known reports whether the export is in the table.
 func (e *Export) Known() bool { return e.known }
 
-// implemented holds the rows that have code, by name. Each subject's file adds its own.
-var implemented = map[string]*Export{}
-
-func implement(rows ...*Export) {
-	for _, e := range rows {
-		if implemented[e.Name] != nil {
-			panic("BUG: " + e.Name + " is implemented twice")
-		}
-		implemented[e.Name] = e
-	}
-}
-
-// full is the row of a function that keeps its whole contract. The fields of A
-// are its arguments, in order; their names and types say how each is logged.
-func full[A any, R result](name string, run func(*Thread, A) R) *Export {
-	return &Export{Export: abi.Export{Name: name}, Support: Full, handler: &typed[A, R]{run: run}}
-}
-
-// partial is the row of a function that leaves out what note says.
-func partial[A any, R result](name, note string, run func(*Thread, A) R) *Export {
-	e := full(name, run)
-	e.Support, e.Note = Partial, note
-	return e
-}
-
-// variable is the row of an exported variable. locate runs once in each
-// machine, when the variable is first asked for.
-func variable(name string, locate func(k *Kernel) uint32) *Export {
-	return &Export{Export: abi.Export{Name: name}, Support: Full, locate: locate}
+// Table has a row for every export of the system modules.
+type Table struct {
+	rows      []*Export
+	byName    map[string]*Export
+	byOrdinal map[exportKey]*Export
 }
 
 type exportKey struct {
@@ -73,32 +54,42 @@ type exportKey struct {
 	ordinal uint16
 }
 
-var table = sync.OnceValues(func() ([]*Export, map[exportKey]*Export) {
+// NewTable returns a table in which every export is missing.
+func NewTable() *Table {
 	known := abi.All()
-	rows, index := make([]*Export, len(known)), make(map[exportKey]*Export, len(known))
-	missing := make([]Export, len(known))
+	rows := make([]Export, len(known))
+	table := &Table{make([]*Export, len(known)), make(map[string]*Export, len(known)), make(map[exportKey]*Export, len(known))}
 	for i, o := range known {
-		e := implemented[o.Name]
-		if e == nil || e.Module != "" {
-			e = &missing[i]
-			e.Support = Missing
-		}
-		e.Export, e.known = o, true
-		rows[i], index[exportKey{o.Module, o.Ordinal}] = e, e
+		e := &rows[i]
+		e.Export, e.Support, e.known = o, Missing, true
+		table.rows[i], table.byName[o.Name], table.byOrdinal[exportKey{o.Module, o.Ordinal}] = e, e, e
 	}
-	return rows, index
-})
-
-// Exports returns the export table, by module and ordinal.
-func Exports() []*Export {
-	rows, _ := table()
-	return rows
+	return table
 }
 
-// Lookup returns a row of the table, or a new missing one for an ordinal that has none.
-func Lookup(module string, number uint16) *Export {
-	_, index := table()
-	if e := index[exportKey{strings.ToLower(module), number}]; e != nil {
+// Add fills in the missing rows that have these rows' names, before any machine uses the table.
+func (table *Table) Add(rows ...Export) {
+	for _, row := range rows {
+		switch e := table.byName[row.Name]; {
+		case e == nil:
+			panic("BUG: " + row.Name + " is in no module's table, so no title can import it")
+		case e.Support != Missing:
+			panic("BUG: " + row.Name + " is implemented twice")
+		case e.Variable != (row.Locate != nil):
+			panic("BUG: " + row.Name + " is a variable in only one of its table and its code")
+		default:
+			row.Export, row.known = e.Export, true
+			*e = row
+		}
+	}
+}
+
+// All returns the rows, by module and ordinal.
+func (table *Table) All() []*Export { return table.rows }
+
+// Lookup returns a row, or a new missing one for an ordinal that has none.
+func (table *Table) Lookup(module string, number uint16) *Export {
+	if e := table.byOrdinal[exportKey{strings.ToLower(module), number}]; e != nil {
 		return e
 	}
 	name := fmt.Sprintf("ordinal_%d", number)
@@ -108,22 +99,25 @@ func Lookup(module string, number uint16) *Export {
 // variableAddress returns where an implemented variable is in this machine.
 func (k *Kernel) variableAddress(e *Export) uint32 {
 	if _, ok := k.exported[e]; !ok {
-		k.exported[e] = e.locate(k)
+		k.exported[e] = e.Locate(k)
 	}
 	return k.exported[e]
 }
 
-// answers is the row of a function that ignores its arguments and always returns one value.
-func answers[R result](name, note string, value R) *Export {
-	return partial(name, note, always(value))
+// A Service is what the exports of one subject keep in one machine, outside objects and guest memory.
+type Service interface {
+	// Start runs at boot, before the title is loaded. A device maps its registers here.
+	Start(k *Kernel)
+	// Describe adds the state to d, as Object.Details gives an object's. The digest covers it.
+	Describe(d map[string]any)
 }
 
-// ignored is the row of a function without a result that has nothing to act on here.
-func ignored(name, note string) *Export { return partial(name, note, ignore) }
-
-// implementAll gives each of several exports the same partial row.
-func implementAll[A any, R result](note string, run func(*Thread, A) R, names ...string) {
-	for _, name := range names {
-		implement(partial(name, note, run))
+// ServiceOf returns the one of Config.Services that has type S.
+func ServiceOf[S Service](k *Kernel) S {
+	for _, s := range k.config.Services {
+		if typed, ok := s.(S); ok {
+			return typed
+		}
 	}
+	panic(fmt.Sprintf("BUG: the kernel was given no %T", *new(S)))
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/asm"
+	"github.com/xeparity/xeparity/emu/exports"
 	"github.com/xeparity/xeparity/emu/kernel"
 	_ "github.com/xeparity/xeparity/emu/testflags"
 )
@@ -56,7 +57,7 @@ func peek(m *emu.Machine, addr uint32) uint32 {
 // functions returns the exports that have code.
 func functions() []*kernel.Export {
 	var all []*kernel.Export
-	for _, e := range kernel.Exports() {
+	for _, e := range exports.Table().All() {
 		if e.Support != kernel.Missing && !e.Variable {
 			all = append(all, e)
 		}

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"sort"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/vfs"
 )
 
@@ -32,7 +33,7 @@ func (k *Kernel) handlesExhausted() bool {
 }
 
 // openHandle gives o the lowest free handle. The caller has checked that there is one.
-func (k *Kernel) openHandle(o Object) handle {
+func (k *Kernel) openHandle(o Object) abi.Handle {
 	table := &k.objects
 	slot := len(table.handles)
 	if table.free.Len() > 0 {
@@ -42,21 +43,21 @@ func (k *Kernel) openHandle(o Object) handle {
 		table.handles = append(table.handles, o)
 	}
 	o.Head().handles++
-	retain(o)
-	return handle(firstHandle + 4*slot)
+	Retain(o)
+	return abi.Handle(firstHandle + 4*slot)
 }
 
-// returnHandle writes a further handle to o at out.
-func (t *Thread) returnHandle(out ptr, o Object) status {
+// ReturnHandle writes a further handle to o at out.
+func (t *Thread) ReturnHandle(out abi.Ptr, o Object) abi.Status {
 	if t.k.handlesExhausted() {
-		return statusInsufficientResources
+		return abi.StatusInsufficientResources
 	}
-	t.writeOptional(out, uint32(t.k.openHandle(o)))
-	return statusSuccess
+	t.WriteOptional(out, uint32(t.k.openHandle(o)))
+	return abi.StatusSuccess
 }
 
-// byHandle returns the object that h names for t, or nil.
-func (t *Thread) byHandle(h handle) Object {
+// ByHandle returns the object that h names for t, or nil.
+func (t *Thread) ByHandle(h abi.Handle) Object {
 	if h == currentThread {
 		return t
 	}
@@ -67,53 +68,55 @@ func (t *Thread) byHandle(h handle) Object {
 }
 
 // slotOf ignores a handle's two low bits, which NT leaves to its user.
-func slotOf(table []Object, offset handle) Object {
+func slotOf(table []Object, offset abi.Handle) Object {
 	if slot := int(offset / 4); slot < len(table) {
 		return table[slot]
 	}
 	return nil
 }
 
-// lookup returns the object of type T that h names.
-func lookup[T Object](t *Thread, h handle) (T, status) {
-	o := t.byHandle(h)
+// ObjectByHandle returns the object of type T that h names.
+func ObjectByHandle[T Object](t *Thread, h abi.Handle) (T, abi.Status) {
+	o := t.ByHandle(h)
 	typed, ok := o.(T)
 	switch {
 	case o == nil:
-		return typed, statusInvalidHandle
+		return typed, abi.StatusInvalidHandle
 	case !ok:
-		return typed, statusObjectTypeMismatch
+		return typed, abi.StatusObjectTypeMismatch
 	}
-	return typed, statusSuccess
+	return typed, abi.StatusSuccess
 }
 
-func (t *Thread) closeHandle(h handle) status {
+// CloseHandle closes a handle on the guest's behalf, which the observer is told of.
+func (t *Thread) CloseHandle(h abi.Handle) abi.Status {
 	o := slotOf(t.k.objects.handles, h-firstHandle)
 	if o == nil {
-		return statusInvalidHandle
+		return abi.StatusInvalidHandle
 	}
 	if t.k.observer != nil {
 		t.k.observer.Close(t, o, uint32(h))
 	}
-	t.k.dropHandle(h)
-	return statusSuccess
+	t.k.DropHandle(h)
+	return abi.StatusSuccess
 }
 
-// dropHandle closes an open handle that the guest never saw, or has closed.
-func (k *Kernel) dropHandle(h handle) {
+// DropHandle closes an open handle that the guest never saw, or has closed.
+func (k *Kernel) DropHandle(h abi.Handle) {
 	table := &k.objects
 	slot := int(h-firstHandle) / 4
 	o := table.handles[slot]
 	table.handles[slot] = nil
 	heap.Push(&table.free, slot)
 	head := o.Head()
-	if head.handles--; head.handles == 0 && k.named(head.Name) == o {
+	head.handles--
+	if head.handles == 0 && k.Named(head.Name) == o {
 		delete(table.byName, vfs.Fold(head.Name))
 	}
 	if c, ok := o.(closer); ok {
 		c.closing()
 	}
-	release(o)
+	Release(o)
 }
 
 // freeSlots is a heap, lowest first.

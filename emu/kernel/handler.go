@@ -9,40 +9,24 @@ import (
 	"unsafe"
 )
 
-// result is what an export may return. A 32-bit one reaches r3 sign-extended.
-type result interface {
+// Result is what an export may return. A 32-bit one reaches r3 sign-extended.
+type Result interface {
 	~uint8 | ~uint32 | ~int32 | ~uint64
 }
 
-// void is the result of an export that leaves r3 alone.
-type void uint8
+// Void is the result of an export that leaves r3 alone.
+type Void uint8
 
-// none is the arguments of an export that takes none.
-type none struct{}
-
-// proc adapts an export that has no result.
-func proc[A any](run func(*Thread, A)) func(*Thread, A) void {
-	return func(t *Thread, a A) void {
-		run(t, a)
-		return 0
-	}
-}
-
-// ignore serves an export that has no result and nothing to do on this machine.
-func ignore(*Thread, none) void { return 0 }
-
-// always serves an export whose result on this machine never changes.
-func always[R result](r R) func(*Thread, none) R {
-	return func(*Thread, none) R { return r }
-}
-
-// handler is an export's code with its argument types erased.
-type handler interface {
+// Handler is an export's code with its argument types erased.
+type Handler interface {
 	invoke(t *Thread) uint64
 	parameters() []parameter
 }
 
-type typed[A any, R result] struct {
+// NewHandler makes a handler of a function. The fields of A are the export's arguments, in order.
+func NewHandler[A any, R Result](run func(*Thread, A) R) Handler { return &typed[A, R]{run: run} }
+
+type typed[A any, R Result] struct {
 	run func(*Thread, A) R
 
 	once   sync.Once
@@ -61,7 +45,7 @@ func (h *typed[A, R]) invoke(t *Thread) uint64 {
 		p := &params[i]
 		raw, ok := p.raw(t)
 		if !ok {
-			t.mustArgument(p.position)
+			t.MustArgument(p.position)
 		}
 		switch field := unsafe.Add(unsafe.Pointer(&args), p.offset); p.size {
 		case 1:
@@ -75,7 +59,7 @@ func (h *typed[A, R]) invoke(t *Thread) uint64 {
 		}
 	}
 	r := h.run(t, args)
-	if _, isVoid := any(r).(void); isVoid {
+	if _, isVoid := any(r).(Void); isVoid {
 		return 0
 	}
 	t.GPR[3] = uint64(r)
@@ -136,10 +120,11 @@ func (t *Thread) argument(position int) (uint64, bool) {
 	return t.k.space.Load(uint32(t.GPR[1])+firstSlot+8*uint32(position-inRegisters), 8)
 }
 
-func (t *Thread) mustArgument(position int) uint64 {
+// MustArgument returns the current call's integer argument at a position, for a variadic export.
+func (t *Thread) MustArgument(position int) uint64 {
 	value, ok := t.argument(position)
 	if !ok {
-		t.fault("its arguments on the stack cannot be read, with r1 = 0x%08x", uint32(t.GPR[1]))
+		t.Fault("its arguments on the stack cannot be read, with r1 = 0x%08x", uint32(t.GPR[1]))
 	}
 	return value
 }

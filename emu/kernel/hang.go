@@ -2,7 +2,8 @@ package kernel
 
 import (
 	"slices"
-	"strings"
+
+	"github.com/xeparity/xeparity/emu/abi"
 )
 
 // Activity is what a thread is doing.
@@ -30,7 +31,7 @@ func (t *Thread) Activity() Activity {
 		return Waiting
 	case t.blocked:
 		return Idle
-	case t.isInside("AcquireSpinLock") && t.k.peek32(ptr(t.GPR[3])) != 0:
+	case t.acquiring(SpinLock) && t.k.Peek32(abi.Ptr(t.GPR[3])) != 0:
 		return Spinning
 	case t == t.k.current:
 		return Running
@@ -38,9 +39,7 @@ func (t *Thread) Activity() Activity {
 	return Ready
 }
 
-func (t *Thread) isInside(partOfName string) bool {
-	return t.inside != nil && strings.Contains(t.inside.Name, partOfName)
-}
+func (t *Thread) acquiring(lock Lock) bool { return t.inside != nil && t.inside.Acquires == lock }
 
 // Lock is a kind of lock that the guest keeps in its own memory.
 type Lock string
@@ -69,15 +68,15 @@ type Obstacle struct {
 
 // Obstacles returns what t waits for, if it is Waiting or Spinning.
 func (t *Thread) Obstacles() []Obstacle {
-	k, first := t.k, ptr(t.GPR[3])
+	k, first := t.k, abi.Ptr(t.GPR[3])
 	switch activity := t.Activity(); {
 	case activity == Spinning:
-		return []Obstacle{k.heldLock(nil, SpinLock, first, func(o *Thread) bool { return o.PCR == k.peek32(first) })}
+		return []Obstacle{k.heldLock(nil, SpinLock, first, func(o *Thread) bool { return o.PCR == k.Peek32(first) })}
 	case activity != Waiting:
 		return nil
-	case t.isInside("EnterCriticalSection"):
-		return []Obstacle{k.heldLock(t.wait.Objects[0], CriticalSection, first, func(o *Thread) bool { return o.Pointer == k.peek32(first+criticalOwner) })}
-	case t.isInside("ReadWriteLock"):
+	case t.acquiring(CriticalSection):
+		return []Obstacle{k.heldLock(t.wait.Objects[0], CriticalSection, first, func(o *Thread) bool { return o.Pointer == k.Peek32(first+abi.CriticalOwner) })}
+	case t.acquiring(ReadWriteLock):
 		return []Obstacle{{Object: t.wait.Objects[0], Lock: ReadWriteLock, Addr: uint32(first)}}
 	}
 	obstacles := make([]Obstacle, len(t.wait.Objects))
@@ -90,7 +89,7 @@ func (t *Thread) Obstacles() []Obstacle {
 	return obstacles
 }
 
-func (k *Kernel) heldLock(o Object, lock Lock, addr ptr, holds func(*Thread) bool) Obstacle {
+func (k *Kernel) heldLock(o Object, lock Lock, addr abi.Ptr, holds func(*Thread) bool) Obstacle {
 	obstacle := Obstacle{Object: o, Lock: lock, Addr: uint32(addr), Orphaned: true}
 	if i := slices.IndexFunc(k.threads, holds); i >= 0 {
 		obstacle.Holder, obstacle.Orphaned = k.threads[i], false

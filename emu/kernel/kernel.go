@@ -1,9 +1,3 @@
-// Package kernel is a deterministic Xbox 360 kernel and XAM, emulated at the
-// level of their exports.
-//
-// One guest thread runs at a time. Each is a coroutine, so an export that
-// blocks or calls back into the guest is plain sequential Go. Kernel calls take
-// no virtual time and retire no instructions.
 package kernel
 
 import (
@@ -12,6 +6,7 @@ import (
 	"hash"
 	"io"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/ppc"
@@ -26,7 +21,10 @@ type Config struct {
 	Title  *image.Image
 	// TitlePath is the title's device path, ending in its file name.
 	TitlePath string
-	Policy    Policy
+	Exports   *Table
+	// Services are this machine's own, in the order in which they start.
+	Services []Service
+	Policy   Policy
 	// SkipMissing lets a call to a missing export return with r3 unchanged.
 	SkipMissing bool
 
@@ -67,9 +65,12 @@ type Kernel struct {
 	exported  map[*Export]uint32 // the addresses of variables
 	skipped   []Skipped
 	args      argBuffers
+	stubs     abi.Ptr // the page of thunks made at run time
+	stubOf    map[*Export]uint32
 
-	executive executiveState
-	io        ioState
+	dpcs          [abi.CPUCount]dpcQueue
+	notifications []abi.Ptr // EX_THREAD_REGISTRATIONs, highest priority first
+	randomBlocks  uint64
 }
 
 // New loads a title and leaves its main thread ready to run.
@@ -100,6 +101,15 @@ func (k *Kernel) Close() {
 // Counts returns the run's totals so far.
 func (k *Kernel) Counts() Counts { return k.counts }
 
+// CountFrame counts a frame that the title has presented.
+func (k *Kernel) CountFrame() { k.counts.Swaps++ }
+
+// Space returns guest memory.
+func (k *Kernel) Space() *mem.Space { return k.space }
+
+// Files returns the guest's file system.
+func (k *Kernel) Files() *vfs.FS { return k.config.Files }
+
 // Main returns the thread that enters the title.
 func (k *Kernel) Main() *Thread { return k.main }
 
@@ -114,13 +124,33 @@ func (k *Kernel) ExitedRegisters() []byte { return k.exited.Sum(nil) }
 
 // Details returns the kernel's state outside its objects and guest memory, as Object.Details does.
 func (k *Kernel) Details() map[string]any {
-	d := map[string]any{"clock": k.clock, "last_thread_id": k.lastID, "next_cpu": k.lastCPU}
+	files := k.config.Files.Hash()
+	d := map[string]any{
+		"clock": k.clock, "last_thread_id": k.lastID, "next_cpu": k.lastCPU, "files": files[:],
+		"pool_blocks": len(k.pool.sizes), "thread_notifications": addresses(k.notifications), "random_blocks": k.randomBlocks,
+	}
+	for cpu := range k.dpcs {
+		d[fmt.Sprintf("dpcs_%d", cpu)] = addresses(k.dpcs[cpu].queued)
+	}
 	k.describeObjects(d)
-	k.describeExecutive(d)
-	k.describeIO(d)
+	for _, s := range k.config.Services {
+		s.Describe(d)
+	}
 	return d
 }
 
-// print passes on what the guest prints. A failed write is the writer's to
+// Print passes on what the guest prints. A failed write is the writer's to
 // report: the guest must not see it.
-func (k *Kernel) print(text []byte) { _, _ = k.config.Debug.Write(text) }
+func (k *Kernel) Print(text []byte) { _, _ = k.config.Debug.Write(text) }
+
+func addresses(list []abi.Ptr) []Address {
+	out := make([]Address, len(list))
+	for i, p := range list {
+		out[i] = Address(p)
+	}
+	return out
+}
+
+// maxQueued bounds each queue that the kernel keeps on the host: a thread's
+// APCs, a completion port's packets, the notification routines.
+const maxQueued = 1 << 16

@@ -1,24 +1,23 @@
 package kernel
 
-import "slices"
+import (
+	"slices"
 
-// LIST_ENTRY.
-const (
-	listNext     = 0
-	listPrevious = 4
+	"github.com/xeparity/xeparity/emu/abi"
 )
 
-// initializeList makes a LIST_ENTRY an empty list.
-func (k *Kernel) initializeList(head ptr) { k.join(head, head) }
+// InitializeList makes a LIST_ENTRY an empty list.
+func (k *Kernel) InitializeList(head abi.Ptr) { k.LinkEntries(head, head) }
 
-func (k *Kernel) join(first, second ptr) {
-	k.poke32(first+listNext, uint32(second))
-	k.poke32(second+listPrevious, uint32(first))
+// LinkEntries makes second follow first in a list.
+func (k *Kernel) LinkEntries(first, second abi.Ptr) {
+	k.Poke32(first+abi.ListNext, uint32(second))
+	k.Poke32(second+abi.ListPrevious, uint32(first))
 }
 
-// unlink takes an entry out of its list.
-func (k *Kernel) unlink(entry ptr) {
-	k.join(ptr(k.peek32(entry+listPrevious)), ptr(k.peek32(entry+listNext)))
+// UnlinkEntry takes an entry out of its list.
+func (k *Kernel) UnlinkEntry(entry abi.Ptr) {
+	k.LinkEntries(abi.Ptr(k.Peek32(entry+abi.ListPrevious)), abi.Ptr(k.Peek32(entry+abi.ListNext)))
 }
 
 // without removes the first item that equals unwanted, if there is one.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/vfs"
 )
@@ -21,26 +22,26 @@ const (
 // maxModules also bounds a chain of DLLs that import each other.
 const maxModules = 256
 
-// load returns a module with one more load counted, mapping it and what it
+// LoadModule returns a module with one more load counted, mapping it and what it
 // imports if need be. An error means that the host could not read a medium.
-func (k *Kernel) load(path string) (*Module, status, error) {
-	if m := k.moduleNamed(fileName(path)); m != nil {
+func (k *Kernel) LoadModule(path string) (*Module, abi.Status, error) {
+	if m := k.ModuleNamed(FileName(path)); m != nil {
 		m.addLoads(1)
-		return m, statusSuccess, nil
+		return m, abi.StatusSuccess, nil
 	}
-	node, s, err := k.findExecutable(path)
-	if s.failed() {
+	node, s, err := k.FindExecutable(path)
+	if s.Failed() {
 		return nil, s, err
 	}
 	data, err := io.ReadAll(node.Reader())
 	if err != nil {
-		return nil, statusUnsuccessful, err
+		return nil, abi.StatusUnsuccessful, err
 	}
-	return k.loadBytes(data, node.Path())
+	return k.LoadModuleBytes(data, node.Path())
 }
 
-// findExecutable looks for a bare name beside the title.
-func (k *Kernel) findExecutable(path string) (*vfs.Node, status, error) {
+// FindExecutable looks for a bare name beside the title.
+func (k *Kernel) FindExecutable(path string) (*vfs.Node, abi.Status, error) {
 	if !strings.Contains(path, `:`) && !strings.HasPrefix(path, `\`) {
 		path = strings.TrimSuffix(k.title.Path, k.title.Name) + path
 	}
@@ -48,36 +49,37 @@ func (k *Kernel) findExecutable(path string) (*vfs.Node, status, error) {
 	var refusal vfs.Refusal
 	switch {
 	case errors.As(err, &refusal):
-		return nil, statusNoSuchFile, nil
+		return nil, abi.StatusNoSuchFile, nil
 	case err != nil:
-		return nil, statusUnsuccessful, err
+		return nil, abi.StatusUnsuccessful, err
 	case node.IsDir() || node.Size() > image.MaxSize:
-		return nil, statusInvalidImageFormat, nil
+		return nil, abi.StatusInvalidImageFormat, nil
 	}
-	return node, statusSuccess, nil
+	return node, abi.StatusSuccess, nil
 }
 
-func (k *Kernel) loadBytes(data []byte, path string) (*Module, status, error) {
+// LoadModuleBytes is LoadModule for a file's contents.
+func (k *Kernel) LoadModuleBytes(data []byte, path string) (*Module, abi.Status, error) {
 	if len(k.modules) == maxModules {
-		return nil, statusInsufficientResources, nil
+		return nil, abi.StatusInsufficientResources, nil
 	}
 	m, s := k.parseAndMap(data, path)
-	if s.failed() {
+	if s.Failed() {
 		return nil, s, nil
 	}
-	return m, statusSuccess, k.link(m)
+	return m, abi.StatusSuccess, k.link(m)
 }
 
-func (k *Kernel) parseAndMap(data []byte, path string) (*Module, status) {
+func (k *Kernel) parseAndMap(data []byte, path string) (*Module, abi.Status) {
 	img, err := image.Parse(data)
 	if err != nil || img.Format != image.XEX {
-		return nil, statusInvalidImageFormat
+		return nil, abi.StatusInvalidImageFormat
 	}
 	m, err := k.mapModule(img, path)
 	if err != nil {
-		return nil, statusConflictingAddresses
+		return nil, abi.StatusConflictingAddresses
 	}
-	return m, statusSuccess
+	return m, abi.StatusSuccess
 }
 
 // loadImports loads the modules that m imports from. As in Xenia, one that
@@ -89,7 +91,7 @@ func (k *Kernel) loadImports(m *Module) error {
 			continue
 		}
 		tried = append(tried, imp.Module)
-		needed, _, err := k.load(imp.Module)
+		needed, _, err := k.LoadModule(imp.Module)
 		if err != nil {
 			return err
 		}
@@ -102,18 +104,18 @@ func (k *Kernel) loadImports(m *Module) error {
 
 func (m *Module) addLoads(n int) {
 	m.loads += n
-	m.k.poke(m.body()+loaderCount, 2, uint64(m.loads))
+	m.k.poke(m.Body()+abi.LoaderCount, 2, uint64(m.loads))
 }
 
-// attach calls the entry points of the DLLs that m needs, then its own, once
+// Attach calls the entry points of the DLLs that m needs, then its own, once
 // each. It reports whether all agreed to be loaded.
-func (t *Thread) attach(m *Module) bool {
+func (t *Thread) Attach(m *Module) bool {
 	if m.visited || m.Image == nil {
 		return true
 	}
 	m.visited = true
 	for _, needed := range m.needs {
-		if !t.attach(needed) {
+		if !t.Attach(needed) {
 			return false
 		}
 	}
@@ -125,16 +127,17 @@ func (t *Thread) attach(m *Module) bool {
 }
 
 func (t *Thread) callDLL(m *Module, reason uint32) bool {
-	return t.call(m.Image.Entry, m.Pointer, reason, 0) != 0
+	return t.Call(m.Image.Entry, m.Pointer, reason, 0) != 0
 }
 
-// unload counts one load less, and after the last removes m and unloads what it needed.
-func (t *Thread) unload(m *Module) {
+// Unload counts one load less, and after the last removes m and unloads what it needed.
+func (t *Thread) Unload(m *Module) {
 	k := t.k
 	if m.Image == nil || m == k.title || m.loads == 0 {
 		return
 	}
-	if m.addLoads(-1); m.loads > 0 {
+	m.addLoads(-1)
+	if m.loads > 0 {
 		return
 	}
 	if m.attached {
@@ -146,12 +149,12 @@ func (t *Thread) unload(m *Module) {
 		delete(k.thunks, imp.Thunk)
 	}
 	_, _ = k.space.Release(m.Image.Base) // the guest may have freed the pages itself
-	k.deallocate(m.header)
-	if slotOf(k.objects.handles, handle(m.Handle-firstHandle)) == Object(m) {
-		k.dropHandle(handle(m.Handle))
+	k.Free(m.XEXHeader)
+	if slotOf(k.objects.handles, abi.Handle(m.Handle-firstHandle)) == Object(m) {
+		k.DropHandle(abi.Handle(m.Handle))
 	}
-	release(m)
+	Release(m)
 	for _, needed := range m.needs {
-		t.unload(needed)
+		t.Unload(needed)
 	}
 }

@@ -141,7 +141,8 @@ func (m *model) try(w op) (result uint32) {
 func (m *model) wake() {
 	var still []op
 	for _, w := range m.waits {
-		if m.results[w.Thread] = m.try(w); m.results[w.Thread] == unfinished {
+		m.results[w.Thread] = m.try(w)
+		if m.results[w.Thread] == unfinished {
 			still = append(still, w)
 		}
 	}
@@ -196,7 +197,8 @@ func (m *model) call(o op) uint32 {
 		m.apcs[o.Target] = true
 		m.wake()
 	case exit:
-		if m.exited[o.Thread] = true; m.counts[mutant] > 0 && m.owner == o.Thread {
+		m.exited[o.Thread] = true
+		if m.counts[mutant] > 0 && m.owner == o.Thread {
 			m.counts[mutant], m.abandoned = 0, true
 			m.wake()
 		}

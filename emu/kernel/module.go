@@ -5,20 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/vfs"
-)
-
-// The loader's entry for a module, whose address is the module's HMODULE.
-const (
-	loaderBase   = 0x1C
-	loaderSize   = 0x38
-	loaderEntry  = 0x3C
-	loaderCount  = 0x40
-	loaderHandle = 0x48
-	loaderHeader = 0x58
-	loaderLength = 0x64
 )
 
 // What the loader writes over import records.
@@ -39,8 +29,8 @@ type Module struct {
 	Header
 	Path  string
 	Image *image.Image // nil for the kernel's own
-	// header is the copy of its XEX header in guest memory.
-	header ptr
+	// XEXHeader is the copy of its XEX header in guest memory.
+	XEXHeader abi.Ptr
 
 	loads int
 	needs []*Module
@@ -62,15 +52,15 @@ func (k *Kernel) loadSystemModules() {
 		m.Name, m.Handle = name, firstHostHandle+4*uint32(len(k.objects.host))
 		m.Pointer = processBlock + 0x100*uint32(i+1)
 		k.register(m, ModuleType)
-		retain(m)
+		Retain(m)
 		k.objects.host, k.modules = append(k.objects.host, m), append(k.modules, m)
-		k.poke32(m.body()+loaderHandle, m.Handle)
+		k.Poke32(m.Body()+abi.LoaderHandle, m.Handle)
 		k.announce(m)
 	}
 }
 
-// moduleNamed finds a loaded module by its file name, or returns nil.
-func (k *Kernel) moduleNamed(name string) *Module {
+// ModuleNamed finds a loaded module by its file name, or returns nil.
+func (k *Kernel) ModuleNamed(name string) *Module {
 	i := slices.IndexFunc(k.modules, func(m *Module) bool { return vfs.SameName(m.Name, name) })
 	if i < 0 {
 		return nil
@@ -78,7 +68,8 @@ func (k *Kernel) moduleNamed(name string) *Module {
 	return k.modules[i]
 }
 
-func fileName(path string) string { return path[strings.LastIndexAny(path, `\/:`)+1:] }
+// FileName returns the last part of a guest path.
+func FileName(path string) string { return path[strings.LastIndexAny(path, `\/:`)+1:] }
 
 // mapModule puts an image in memory, with its imports still to be linked.
 func (k *Kernel) mapModule(img *image.Image, path string) (*Module, error) {
@@ -98,18 +89,18 @@ func (k *Kernel) mapModule(img *image.Image, path string) (*Module, error) {
 	}
 	m := &Module{Path: path, Image: img}
 	if len(img.Header) > 0 {
-		m.header = k.allocate(max(uint32(len(img.Header)), mem.PageSize))
-		k.pokeBytes(m.header, img.Header)
+		m.XEXHeader = k.Allocate(max(uint32(len(img.Header)), mem.PageSize))
+		k.pokeBytes(m.XEXHeader, img.Header)
 	}
-	if _, s := k.create(m, ModuleType, fileName(path), loaderLength); s.failed() {
+	if _, s := k.CreateObject(m, ModuleType, FileName(path), abi.LoaderLength); s.Failed() {
 		return nil, mem.ErrNoMemory
 	}
-	retain(m) // a guest that closes its handle does not unload it
-	k.poke32(m.body()+loaderBase, img.Base)
-	k.poke32(m.body()+loaderSize, size)
-	k.poke32(m.body()+loaderEntry, img.Entry)
-	k.poke32(m.body()+loaderHandle, m.Handle)
-	k.poke32(m.body()+loaderHeader, uint32(m.header))
+	Retain(m) // a guest that closes its handle does not unload it
+	k.Poke32(m.Body()+abi.LoaderBase, img.Base)
+	k.Poke32(m.Body()+abi.LoaderSize, size)
+	k.Poke32(m.Body()+abi.LoaderEntry, img.Entry)
+	k.Poke32(m.Body()+abi.LoaderHandle, m.Handle)
+	k.Poke32(m.Body()+abi.LoaderHeader, uint32(m.XEXHeader))
 	m.addLoads(1)
 	k.modules = append(k.modules, m)
 	return m, nil
@@ -134,10 +125,10 @@ func (k *Kernel) link(m *Module) error {
 	for _, imp := range m.Image.Imports {
 		slot, thunk := k.resolveImport(imp)
 		if imp.Slot != 0 {
-			k.poke32(ptr(imp.Slot), slot)
+			k.Poke32(abi.Ptr(imp.Slot), slot)
 		}
 		for i := 0; imp.Thunk != 0 && i < len(thunk); i++ {
-			k.poke32(ptr(imp.Thunk)+ptr(4*i), thunk[i])
+			k.Poke32(abi.Ptr(imp.Thunk)+abi.Ptr(4*i), thunk[i])
 		}
 	}
 	return nil
@@ -146,10 +137,10 @@ func (k *Kernel) link(m *Module) error {
 // resolveImport returns the word for an import's slot, and the first words of its thunk.
 func (k *Kernel) resolveImport(imp image.Import) (slot uint32, thunk []uint32) {
 	const lisR11, oriR11 = 0x3D600000, 0x616B0000
-	if addr, ok := k.moduleNamed(imp.Module).export(imp.Ordinal); ok {
+	if addr, ok := k.ModuleNamed(imp.Module).ExportAt(imp.Ordinal); ok {
 		return addr, []uint32{lisR11 | addr>>16, oriR11 | addr&0xFFFF}
 	}
-	e := Lookup(imp.Module, imp.Ordinal)
+	e := k.config.Exports.Lookup(imp.Module, imp.Ordinal)
 	if imp.Thunk != 0 {
 		k.thunks[imp.Thunk] = e
 	}
@@ -158,7 +149,7 @@ func (k *Kernel) resolveImport(imp image.Import) (slot uint32, thunk []uint32) {
 		slot = unresolvedSlot
 	case !e.Variable:
 		slot = functionSlot
-	case e.locate != nil:
+	case e.Locate != nil:
 		slot = k.variableAddress(e)
 	default:
 		slot = missingVariable(imp.Ordinal)
@@ -166,8 +157,8 @@ func (k *Kernel) resolveImport(imp image.Import) (slot uint32, thunk []uint32) {
 	return slot, kernelThunk[:]
 }
 
-// export returns the address of what a guest module, which may be nil, exports.
-func (m *Module) export(number uint16) (uint32, bool) {
+// ExportAt returns the address of what a guest module, which may be nil, exports.
+func (m *Module) ExportAt(number uint16) (uint32, bool) {
 	if m == nil || m.Image == nil {
 		return 0, false
 	}
@@ -178,12 +169,65 @@ func (m *Module) export(number uint16) (uint32, bool) {
 	return m.Image.Exports[i].Addr, true
 }
 
-// moduleAt returns the module whose image holds addr, or nil.
-func (k *Kernel) moduleAt(addr uint32) *Module {
+// ModuleAt returns the module whose image holds addr, or nil.
+func (k *Kernel) ModuleAt(addr uint32) *Module {
 	for _, m := range k.modules {
 		if m.Image != nil && m.Image.Bytes(addr, 1) != nil {
 			return m
 		}
 	}
 	return nil
+}
+
+// ModuleByPointer returns the loaded module whose HMODULE is p, or nil. Null stands for the title.
+func (k *Kernel) ModuleByPointer(p abi.BodyPtr) *Module {
+	if p == 0 {
+		return k.title
+	}
+	if m, ok := k.ByBody(p).(*Module); ok && slices.Contains(k.modules, m) {
+		return m
+	}
+	return nil
+}
+
+// FindModule returns the loaded module at a path, or nil. Null stands for the title.
+func (t *Thread) FindModule(path abi.StringPtr) *Module {
+	if path == 0 {
+		return t.k.title
+	}
+	return t.k.ModuleNamed(FileName(t.ReadString(path)))
+}
+
+// ExportNamed returns the address of what a guest module exports by name, or 0.
+func (m *Module) ExportNamed(name string) uint32 {
+	for i := 0; m.Image != nil && name != "" && i < len(m.Image.Exports); i++ {
+		if e := m.Image.Exports[i]; e.Name == name {
+			return e.Addr
+		}
+	}
+	return 0
+}
+
+// SystemProcedure returns an export's address, or 0. A missing function has a
+// thunk too, so that a call to it is named.
+func (k *Kernel) SystemProcedure(module string, number uint16) uint32 {
+	const stubRegion, stubsSize = 0x80040000, 64 << 10 // room for every export
+	e := k.config.Exports.Lookup(module, number)
+	switch {
+	case e.Locate != nil:
+		return k.variableAddress(e)
+	case !e.Known() || e.Variable:
+		return 0
+	case k.stubs == 0:
+		page, err := k.space.Alloc(mem.Request{Heap: mem.Image64K, Low: stubRegion, Size: stubsSize, Protection: mem.ReadOnly})
+		if err != nil {
+			return 0
+		}
+		k.stubs, k.stubOf = abi.Ptr(page), map[*Export]uint32{}
+	}
+	if k.stubOf[e] == 0 {
+		addr := k.Place(k.stubs+abi.Ptr(len(k.stubOf)*image.ThunkSize), kernelThunk)
+		k.stubOf[e], k.thunks[addr] = addr, e
+	}
+	return k.stubOf[e]
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/vfs"
 )
@@ -38,8 +39,8 @@ type Object interface {
 // Address is a word in Details that reads best in hex.
 type Address uint32
 
-// A destroyer has something to undo when its last reference goes.
-type destroyer interface{ destroy() }
+// A Destroyer is an object that has something to undo when its last reference goes.
+type Destroyer interface{ Destroy() }
 
 // A closer is told each time that it has lost a handle.
 type closer interface{ closing() }
@@ -67,7 +68,11 @@ type Header struct {
 // Head returns h.
 func (h *Header) Head() *Header { return h }
 
-func (h *Header) body() ptr { return ptr(h.Pointer) }
+// Kernel returns the kernel that the object belongs to.
+func (h *Header) Kernel() *Kernel { return h.k }
+
+// Body returns Pointer as an address.
+func (h *Header) Body() abi.Ptr { return abi.Ptr(h.Pointer) }
 
 // The header that precedes a body that the kernel allocated.
 const (
@@ -76,24 +81,26 @@ const (
 )
 
 type objectTable struct {
-	serial    uint64
-	live      map[uint64]Object
-	byPointer map[ptr]Object
-	byName    map[string]Object  // by vfs.Fold
-	threads   map[uint32]*Thread // by id
-	handles   []Object           // by slot; slot 0 is never given out
-	free      freeSlots          // those below len(handles)
-	host      []Object           // the kernel's own modules, by slot
+	serial       uint64
+	live         map[uint64]Object
+	byPointer    map[abi.Ptr]Object
+	byName       map[string]Object  // by vfs.Fold
+	threads      map[uint32]*Thread // by id
+	titleObjects map[abi.Ptr]*TitleObject
+	handles      []Object  // by slot; slot 0 is never given out
+	free         freeSlots // those below len(handles)
+	host         []Object  // the kernel's own modules, by slot
 }
 
 func newObjectTable() objectTable {
 	return objectTable{
-		live:      map[uint64]Object{},
-		byPointer: map[ptr]Object{},
-		byName:    map[string]Object{},
-		threads:   map[uint32]*Thread{},
-		handles:   []Object{nil},
-		host:      []Object{nil},
+		live:         map[uint64]Object{},
+		byPointer:    map[abi.Ptr]Object{},
+		byName:       map[string]Object{},
+		threads:      map[uint32]*Thread{},
+		titleObjects: map[abi.Ptr]*TitleObject{},
+		handles:      []Object{nil},
+		host:         []Object{nil},
 	}
 }
 
@@ -111,7 +118,7 @@ func (k *Kernel) describeObjects(d map[string]any) {
 	var state []byte
 	for _, o := range k.Objects() {
 		h := o.Head()
-		state = fmt.Append(state, h.Serial, h.guestRefs, k.named(h.Name) == o)
+		state = fmt.Append(state, h.Serial, h.guestRefs, k.Named(h.Name) == o)
 		for _, t := range h.waiters {
 			state = fmt.Appendf(state, " %d", t.ID)
 		}
@@ -125,30 +132,30 @@ func (k *Kernel) describeObjects(d map[string]any) {
 	d["objects"], d["alarms"] = string(state), due
 }
 
-// create makes o an object with a zeroed body of so many bytes, at least a
+// CreateObject makes o an object with a zeroed body of so many bytes, at least a
 // dispatcher header's, and a first handle.
-func (k *Kernel) create(o Object, typ ObjectType, name string, size uint32) (handle, status) {
+func (k *Kernel) CreateObject(o Object, typ ObjectType, name string, size uint32) (abi.Handle, abi.Status) {
 	if k.handlesExhausted() {
-		return 0, statusInsufficientResources
+		return 0, abi.StatusInsufficientResources
 	}
 	if !k.allocateObject(o, typ, name, size) {
-		return 0, statusNoMemory
+		return 0, abi.StatusNoMemory
 	}
 	first := k.openHandle(o)
 	o.Head().Handle = uint32(first)
 	k.announce(o)
-	return first, statusSuccess
+	return first, abi.StatusSuccess
 }
 
 func (k *Kernel) allocateObject(o Object, typ ObjectType, name string, size uint32) bool {
-	block := k.allocate(objectHeaderSize + min(max(size, dispatcherSize), mem.PhysicalSize))
+	block := k.Allocate(objectHeaderSize + min(max(size, abi.DispatcherSize), mem.PhysicalSize))
 	if block == 0 {
 		return false
 	}
 	h := o.Head()
 	h.Name, h.Pointer = name, uint32(block+objectHeaderSize)
 	k.register(o, typ)
-	k.poke32(h.body()-objectTypeBefore, uint32(typeAddress(o)))
+	k.Poke32(h.Body()-objectTypeBefore, uint32(TypeAddress(o)))
 	return true
 }
 
@@ -156,7 +163,7 @@ func (k *Kernel) register(o Object, typ ObjectType) {
 	h := o.Head()
 	k.objects.serial++
 	h.k, h.Type, h.Serial = k, typ, k.objects.serial
-	k.objects.live[h.Serial], k.objects.byPointer[h.body()] = o, o
+	k.objects.live[h.Serial], k.objects.byPointer[h.Body()] = o, o
 }
 
 func (k *Kernel) announce(o Object) {
@@ -165,81 +172,106 @@ func (k *Kernel) announce(o Object) {
 	}
 }
 
-// named returns the object that is shared under a name, or nil.
-func (k *Kernel) named(name string) Object { return k.objects.byName[vfs.Fold(name)] }
+// Named returns the object that is shared under a name, or nil.
+func (k *Kernel) Named(name string) Object { return k.objects.byName[vfs.Fold(name)] }
 
-// publish shares o under its name, if it has one, until its last handle is closed.
-func (k *Kernel) publish(o Object) {
+// Publish shares o under its name, if it has one, until its last handle is closed.
+func (k *Kernel) Publish(o Object) {
 	if name := o.Head().Name; name != "" {
 		k.objects.byName[vfs.Fold(name)] = o
 	}
 }
 
-// openOrCreate opens the object that has a name, or creates o and calls initialize.
-func (k *Kernel) openOrCreate(name string, o Object, typ ObjectType, size uint32, initialize func()) (handle, status) {
-	switch existing := k.named(name); {
+// OpenOrCreate opens the object that has a name, or creates o and calls initialize.
+func (k *Kernel) OpenOrCreate(name string, o Object, typ ObjectType, size uint32, initialize func()) (abi.Handle, abi.Status) {
+	switch existing := k.Named(name); {
 	case existing == nil:
 	case existing.Head().Type != typ:
-		return 0, statusObjectTypeMismatch
+		return 0, abi.StatusObjectTypeMismatch
 	case k.handlesExhausted():
-		return 0, statusInsufficientResources
+		return 0, abi.StatusInsufficientResources
 	default:
-		return k.openHandle(existing), statusObjectNameExists
+		return k.openHandle(existing), abi.StatusObjectNameExists
 	}
-	h, s := k.create(o, typ, name, size)
-	if !s.failed() {
-		k.publish(o)
+	h, s := k.CreateObject(o, typ, name, size)
+	if !s.Failed() {
+		k.Publish(o)
 		initialize()
 	}
 	return h, s
 }
 
-// createNamed serves the NtCreate calls of objects that may be shared by name.
-func (t *Thread) createNamed(out ptr, attributes attributesPtr, o Object, typ ObjectType, size uint32, initialize func()) status {
-	_, name := t.readAttributes(attributes)
-	h, s := t.k.openOrCreate(name, o, typ, size, initialize)
-	if !s.failed() {
-		t.writeOptional(out, uint32(h))
+// CreateNamed serves the NtCreate calls of objects that may be shared by name.
+func (t *Thread) CreateNamed(out abi.Ptr, attributes abi.AttributesPtr, o Object, typ ObjectType, size uint32, initialize func()) abi.Status {
+	_, name := t.ReadAttributes(attributes)
+	h, s := t.k.OpenOrCreate(name, o, typ, size, initialize)
+	if !s.Failed() {
+		t.WriteOptional(out, uint32(h))
 	}
 	return s
 }
 
-type queryArgs struct {
-	handle         handle
-	informationOut ptr
-}
+// Retain keeps o alive until a matching Release.
+func Retain(o Object) { o.Head().refs++ }
 
-// query serves an NtQuery call with the struct that describe returns.
-func query[T Object](describe func(*Thread, T) any) func(*Thread, queryArgs) status {
-	return func(t *Thread, a queryArgs) status {
-		o, s := lookup[T](t, a.handle)
-		if !s.failed() {
-			t.writeStruct(a.informationOut, describe(t, o))
-		}
-		return s
-	}
-}
-
-// retain keeps o alive until a matching release.
-func retain(o Object) { o.Head().refs++ }
-
-func release(o Object) {
+// Release undoes a Retain, and destroys o after the last.
+func Release(o Object) {
 	h := o.Head()
-	if h.refs--; h.refs > 0 {
+	h.refs--
+	if h.refs > 0 {
 		return
 	}
-	if d, ok := o.(destroyer); ok {
-		d.destroy()
+	if d, ok := o.(Destroyer); ok {
+		d.Destroy()
 	}
 	k := h.k
 	delete(k.objects.live, h.Serial)
-	if k.objects.byPointer[h.body()] == o {
-		delete(k.objects.byPointer, h.body())
+	if k.objects.byPointer[h.Body()] == o {
+		delete(k.objects.byPointer, h.Body())
 	}
 	if !h.Wrapped {
-		k.deallocate(h.body() - objectHeaderSize)
+		k.Free(h.Body() - objectHeaderSize)
 	}
 	if k.observer != nil {
 		k.observer.Destroy(o)
 	}
+}
+
+// ByBody returns the object that the kernel made at p, or nil.
+func (k *Kernel) ByBody(p abi.BodyPtr) Object {
+	if o := k.objects.titleObjects[abi.Ptr(p)]; o != nil {
+		return o
+	}
+	if o := k.objects.byPointer[abi.Ptr(p)]; o != nil && !o.Head().Wrapped {
+		return o
+	}
+	return nil
+}
+
+// Reference is Retain on the guest's behalf. Its references are counted apart,
+// so that one dereference too many cannot take the kernel's own.
+func Reference(o Object) {
+	o.Head().guestRefs++
+	Retain(o)
+}
+
+// Dereference gives up one of the guest's references to o, if it has any.
+func Dereference(o Object) {
+	if h := o.Head(); h.guestRefs > 0 {
+		h.guestRefs--
+		Release(o)
+	}
+}
+
+// TypeAddress returns the address of o's OBJECT_TYPE, or 0.
+func TypeAddress(o Object) abi.Ptr {
+	if made, ok := o.(*TitleObject); ok {
+		return made.typ
+	}
+	return typeVariables[o.Head().Type]
+}
+
+var typeVariables = map[ObjectType]abi.Ptr{
+	ThreadType: abi.ThreadObjectType, EventType: abi.EventObjectType, MutantType: abi.MutantObjectType, SemaphoreType: abi.SemaphoreObjectType,
+	TimerType: abi.TimerObjectType, IOCompletionType: abi.CompletionObjectType, FileType: abi.FileObjectType,
 }

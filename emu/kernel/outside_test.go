@@ -139,7 +139,8 @@ func titleFolder(t *testing.T, name string) string {
 func TestOutsideKitThrowsAndCatches(t *testing.T) {
 	g := assemble(t, cppGuest)
 	var err error
-	if g.Medium, err = vfs.OpenFolder(titleFolder(t, dashboard)); err != nil {
+	g.Medium, err = vfs.OpenFolder(titleFolder(t, dashboard))
+	if err != nil {
 		t.Fatal(err)
 	}
 	defer g.Close()

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/xeparity/xeparity/emu/abi"
 )
 
 // Policy chooses among the threads that may run. Its answers must depend only
@@ -31,34 +33,35 @@ const (
 // every turn is long, as when a console's threads take a while to wake; other
 // seeds also cut turns short, down to a single instruction.
 func Seeded(seed uint64) Policy {
-	return &seeded{random: *rand.NewPCG(seed, 0x58454E00), restless: seed != 0}
+	return &seeded{random: *rand.NewPCG(seed, 0x58454E00), shortTurns: seed != 0}
 }
 
 type seeded struct {
-	random   rand.PCG
-	restless bool
-	// heir has just been handed a lock, and goes next. Left waiting, it would
+	random     rand.PCG
+	shortTurns bool
+	// receiver has just been handed a lock, and goes next. Left waiting, it would
 	// block every thread that wants the lock, and they would queue for ever after.
-	heir *Thread
+	receiver *Thread
 }
 
 func (p *seeded) Pick(threads []*Thread, now uint64) (*Thread, uint64) {
-	heir := p.heir
-	if p.heir = nil; len(threads) == 1 {
+	receiver := p.receiver
+	p.receiver = nil
+	if len(threads) == 1 {
 		t, slice := threads[0], p.slice(4)
 		if t.alone() {
 			slice = math.MaxUint64
 		}
 		return t, slice
 	}
-	var best [cpuCount]*Thread
+	var best [abi.CPUCount]*Thread
 	for _, t := range threads {
 		if b := best[t.CPU]; b == nil || outranks(t, b, now) {
 			best[t.CPU] = t
 		}
 	}
-	if slices.Contains(threads, heir) && heir.Priority >= best[heir.CPU].Priority {
-		return heir, p.slice(4)
+	if slices.Contains(threads, receiver) && receiver.Priority >= best[receiver.CPU].Priority {
+		return receiver, p.slice(4)
 	}
 	heads := best[:0]
 	for _, t := range best {
@@ -78,7 +81,7 @@ func outranks(a, b *Thread, now uint64) bool {
 
 func (p *seeded) Woken(woken, running *Thread, _ uint64) uint64 {
 	if running.k.handingOver && (woken.CPU != running.CPU || woken.Priority >= running.Priority) {
-		p.heir = woken
+		p.receiver = woken
 		return 0
 	}
 	if woken.CPU != running.CPU {
@@ -90,10 +93,10 @@ func (p *seeded) Woken(woken, running *Thread, _ uint64) uint64 {
 	return maxSlice
 }
 
-// slice draws a turn's length. Under a restless seed one in oneIn is short,
+// slice draws a turn's length. With shortTurns, one in oneIn is short,
 // and as likely to be about 10 instructions as about 1,000.
 func (p *seeded) slice(oneIn uint64) uint64 {
-	if p.restless && p.below(oneIn) == 0 {
+	if p.shortTurns && p.below(oneIn) == 0 {
 		return 1 + p.below(minSlice>>p.below(12))
 	}
 	return minSlice + p.below(maxSlice-minSlice)

@@ -3,14 +3,11 @@ package kernel
 import (
 	"math/bits"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/mem"
 )
 
 const (
-	// systemHeap is where the kernel's own pages begin, and where those of an
-	// allocation that the guest does not place end.
-	systemHeap = 0x30000000
-
 	minBlockShift = 4
 	maxBlock      = mem.PageSize / 2
 
@@ -22,16 +19,16 @@ const (
 // cut from a page and aligned to their size. Its books are on the host, out of
 // the guest's reach.
 type pool struct {
-	free  [8][]ptr // by size class
-	sizes map[ptr]uint32
+	free  [8][]abi.Ptr // by size class
+	sizes map[abi.Ptr]uint32
 }
 
-// allocate returns 0 when memory has run out.
-func (k *Kernel) allocate(size uint32) ptr {
+// Allocate returns 0 when memory has run out.
+func (k *Kernel) Allocate(size uint32) abi.Ptr {
 	if k.pool.sizes == nil {
-		k.pool.sizes = map[ptr]uint32{}
+		k.pool.sizes = map[abi.Ptr]uint32{}
 	}
-	var p ptr
+	var p abi.Ptr
 	switch {
 	case len(k.pool.sizes) == maxPoolBlocks:
 	case size > maxBlock:
@@ -45,14 +42,14 @@ func (k *Kernel) allocate(size uint32) ptr {
 	return p
 }
 
-func (k *Kernel) allocatePages(size uint32) ptr {
-	addr, _ := k.space.Alloc(mem.Request{Heap: mem.Virtual4K, Low: systemHeap, Size: size, Protection: mem.ReadWrite})
-	return ptr(addr)
+func (k *Kernel) allocatePages(size uint32) abi.Ptr {
+	addr, _ := k.space.Alloc(mem.Request{Heap: mem.Virtual4K, Low: abi.SystemHeap, Size: size, Protection: mem.ReadWrite})
+	return abi.Ptr(addr)
 }
 
-func (k *Kernel) allocateBlock(size uint32) ptr {
+func (k *Kernel) allocateBlock(size uint32) abi.Ptr {
 	class := sizeClass(size)
-	free, block := &k.pool.free[class], ptr(1)<<(class+minBlockShift)
+	free, block := &k.pool.free[class], abi.Ptr(1)<<(class+minBlockShift)
 	if len(*free) == 0 {
 		page := k.allocatePages(mem.PageSize)
 		if page == 0 {
@@ -72,8 +69,8 @@ func (k *Kernel) allocateBlock(size uint32) ptr {
 
 func sizeClass(size uint32) int { return bits.Len32((max(size, 1) - 1) >> minBlockShift) }
 
-// deallocate frees what allocate returned, and reports whether p was that.
-func (k *Kernel) deallocate(p ptr) bool {
+// Free frees what Allocate returned, and reports whether p was that.
+func (k *Kernel) Free(p abi.Ptr) bool {
 	size, ok := k.pool.sizes[p]
 	delete(k.pool.sizes, p)
 	switch {
@@ -86,8 +83,11 @@ func (k *Kernel) deallocate(p ptr) bool {
 	return ok
 }
 
-// allocateForDevice takes physical memory, and returns 0 if there is none.
-func (k *Kernel) allocateForDevice(size uint32) ptr {
+// AllocatePhysical takes physical memory, and returns 0 if there is none.
+func (k *Kernel) AllocatePhysical(size uint32) abi.Ptr {
 	addr, _ := k.space.Alloc(mem.Request{Heap: mem.Physical4K, Size: size, TopDown: true, Protection: mem.ReadWrite})
-	return ptr(addr)
+	return abi.Ptr(addr)
 }
+
+// BlockSize returns the size that Allocate was asked for when it returned p, or 0.
+func (k *Kernel) BlockSize(p abi.Ptr) uint32 { return k.pool.sizes[p] }

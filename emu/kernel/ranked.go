@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/xeparity/xeparity/emu/abi"
 )
 
 // Schedule spells out who runs when. The threads are ranked, and the first that
@@ -35,8 +37,8 @@ type Preemption struct {
 // DefaultPatience is a tenth of a second.
 const DefaultPatience = 10_000_000
 
-// absence is the longest that a preempted thread stays away for sleepers to wake.
-const absence = 20 * millisecond
+// maxPreemption is the longest that a preempted thread stays away for sleepers to wake.
+const maxPreemption = 20 * Millisecond
 
 const patienceKey = "patience="
 
@@ -140,7 +142,7 @@ func (p *Ranked) Add(k *Kernel, preemption Preemption) {
 func (p *Ranked) Pick(threads []*Thread, now uint64) (*Thread, uint64) {
 	k := threads[0].k
 	for ; len(p.pending) > 0 && p.pending[0].Count <= now; p.pending = p.pending[1:] {
-		p.away, p.awayUntil = p.pending[0].Thread, k.clock+absence
+		p.away, p.awayUntil = p.pending[0].Thread, k.clock+maxPreemption
 		p.demote(p.away)
 	}
 	if t := p.last; t != nil && t.runnable() && (!slices.Contains(threads, t) || sampleOf(t, now-spinCheck) == p.sample) {
@@ -160,7 +162,8 @@ func (p *Ranked) Pick(threads []*Thread, now uint64) (*Thread, uint64) {
 		p.patience = max(p.patience/2, minSlice)
 		p.relief = saturatingAdd(now, p.patience)
 	}
-	if p.last, p.sample = first, sampleOf(first, now); first.ID == p.away {
+	p.last, p.sample = first, sampleOf(first, now)
+	if first.ID == p.away {
 		p.away = 0
 	}
 	return first, p.nextChange(first, now) - now
@@ -182,7 +185,7 @@ func (p *Ranked) nextChange(running *Thread, now uint64) uint64 {
 
 // choose returns, of the threads that their processors would run, the first and the longest waiting.
 func (p *Ranked) choose(threads []*Thread, now uint64) (first, oldest *Thread) {
-	var highest [cpuCount]*Thread
+	var highest [abi.CPUCount]*Thread
 	for _, t := range threads {
 		if h := highest[t.CPU]; h == nil || t.Priority > h.Priority {
 			highest[t.CPU] = t

@@ -29,7 +29,7 @@ type coroutine struct {
 // unwind is the panic that takes a thread off its host stack.
 type unwind struct{}
 
-func (t *Thread) resume() {
+func (t *Thread) proceed() {
 	if t.co.next == nil {
 		t.co.next, t.co.stop = iter.Pull(func(suspend func(struct{}) bool) {
 			defer func() {
@@ -38,7 +38,7 @@ func (t *Thread) resume() {
 				}
 			}()
 			t.co.suspend = suspend
-			t.exit(t.start(t))
+			t.Exit(t.start(t))
 		})
 	}
 	t.co.next()
@@ -63,10 +63,10 @@ type Frame struct {
 	Inside *Export // nil when it was interrupted
 }
 
-// call runs a guest function on t and returns its r3, leaving the registers as they were.
-func (t *Thread) call(function uint32, args ...uint32) uint32 {
+// Call runs a guest function on t and returns its r3, leaving the registers as they were.
+func (t *Thread) Call(function uint32, args ...uint32) uint32 {
 	if len(t.Frames) == maxCallDepth {
-		t.fault("callbacks are nested more than %d deep", maxCallDepth)
+		t.Fault("callbacks are nested more than %d deep", maxCallDepth)
 	}
 	depth := len(t.Frames)
 	t.Frames = append(t.Frames, Frame{t.State, t.inside})
@@ -162,7 +162,7 @@ func (t *Thread) step() ppc.Stop {
 // thread's instruction, or the export that it is inside. It returns nil for the
 // kernel's or a device's own work.
 func (k *Kernel) Writer() *Thread {
-	if t := k.current; t != nil && !k.ringing && (k.stepping || t.inside != nil) {
+	if t := k.current; t != nil && !k.inAlarm && (k.stepping || t.inside != nil) {
 		return t
 	}
 	return nil

@@ -2,17 +2,20 @@ package kernel
 
 import (
 	"math"
+	"math/bits"
 	"slices"
+
+	"github.com/xeparity/xeparity/emu/abi"
 )
 
 const (
-	cpuCount = 6
-
 	// maxIdleDispatches ends a run in which system threads keep waking on
 	// timers but no guest instruction will ever run again.
 	maxIdleDispatches = 1 << 18
 	// maxStuck is how long callbacks may run without waking any of the title's own threads: a minute.
-	maxStuck = 60_000 * millisecond
+	maxStuck = 60_000 * Millisecond
+	// longestTick is the period of the slowest device that never stops, the vertical blank.
+	longestTick = 1000 * Millisecond / 60
 )
 
 // scheduler decides who runs. Nothing in it depends on where Run stops, so a
@@ -21,7 +24,7 @@ type scheduler struct {
 	threads []*Thread // all that have not exited, by id
 	ready   []*Thread // those not blocked or suspended, by id
 	current *Thread
-	lastOn  [cpuCount]*Thread
+	lastOn  [abi.CPUCount]*Thread
 
 	clock    uint64 // virtual time, in instruction slots
 	sliceEnd uint64 // the instruction count at which current's turn ends
@@ -30,7 +33,7 @@ type scheduler struct {
 
 	interrupted bool // Run is to return before the next instruction
 	stepping    bool // the kernel itself is running one of current's instructions
-	ringing     bool // an alarm's function is running
+	inAlarm     bool // an alarm's function is running
 	handingOver bool // the thread being woken is being given a lock
 
 	idleDispatches int
@@ -48,7 +51,7 @@ func (k *Kernel) Run(limit uint64) Stop {
 		if k.current == nil {
 			k.dispatch(nil)
 		} else {
-			k.current.resume()
+			k.current.proceed()
 		}
 	}
 	return *k.stop
@@ -63,6 +66,9 @@ func (k *Kernel) EndTurnAt(count uint64) { k.sliceEnd = min(k.sliceEnd, count) }
 
 // Now returns the machine's virtual time, in slots of ppc.ClockHz.
 func (t *Thread) Now() uint64 { return t.k.clock }
+
+// Now returns the virtual time, in slots of ppc.ClockHz.
+func (k *Kernel) Now() uint64 { return k.clock }
 
 // Current returns the thread whose turn it is, or nil.
 func (k *Kernel) Current() *Thread { return k.current }
@@ -96,17 +102,18 @@ func (t *Thread) awaitTurn() uint64 {
 
 // reschedule picks the next thread, and returns when that is t.
 func (t *Thread) reschedule(yielding *Thread) {
-	if t.k.dispatch(yielding); t.k.current != t {
+	t.k.dispatch(yielding)
+	if t.k.current != t {
 		t.park()
 	}
 }
 
-// yield lets any other thread run, whatever its priority.
-func (t *Thread) yield() { t.reschedule(t) }
+// Yield lets any other thread run, whatever its priority.
+func (t *Thread) Yield() { t.reschedule(t) }
 
-// preempt ends the running thread's turn before its next instruction, for a
+// Preempt ends the running thread's turn before its next instruction, for a
 // change of priority, processor or IRQL that may favour another.
-func (k *Kernel) preempt() {
+func (k *Kernel) Preempt() {
 	if len(k.ready) > 1 {
 		k.sliceEnd = 0
 	}
@@ -143,7 +150,7 @@ func (k *Kernel) dispatch(yielding *Thread) {
 // stuck, asked while no thread is ready, reports whether the title has long had
 // nothing to hope for but ticks such as the vertical blank, which never end.
 func (k *Kernel) stuck() bool {
-	isTick := func(a *alarm) bool { return a.period != 0 && a.period <= blankPeriod && a.due <= k.clock+blankPeriod }
+	isTick := func(a *Alarm) bool { return a.period != 0 && a.period <= longestTick && a.due <= k.clock+longestTick }
 	for _, a := range k.timers.alarms {
 		if !isTick(a) {
 			k.stuckSince = never
@@ -157,10 +164,10 @@ func (k *Kernel) stuck() bool {
 // eligibleThreads leaves out the ready threads whose processor is held at
 // dispatch level or above, and the yielding one if any other can run.
 func (k *Kernel) eligibleThreads(yielding *Thread) []*Thread {
-	var holder [cpuCount]*Thread
+	var holder [abi.CPUCount]*Thread
 	for _, t := range k.ready {
 		h := holder[t.CPU]
-		if t.irql >= dispatchLevel && (h == nil || t.irql > h.irql || t.irql == h.irql && t == k.lastOn[t.CPU]) {
+		if t.irql >= abi.DispatchLevel && (h == nil || t.irql > h.irql || t.irql == h.irql && t == k.lastOn[t.CPU]) {
 			holder[t.CPU] = t
 		}
 	}
@@ -191,10 +198,10 @@ func (k *Kernel) updateReady(t *Thread) {
 	}
 }
 
-// handOver signals a lock, and lets the policy know that whoever wakes now holds it.
-func (h *Header) handOver() {
+// HandOver signals a lock, and lets the policy know that whoever wakes now holds it.
+func (h *Header) HandOver() {
 	h.k.handingOver = true
-	h.signal(1)
+	h.Signal(1)
 	h.k.handingOver = false
 }
 
@@ -219,3 +226,12 @@ func (t *Thread) unblock() {
 	t.blocked = false
 	t.k.updateReady(t)
 }
+
+// SetPriority changes t's priority, which may end the running thread's turn.
+func (t *Thread) SetPriority(priority int32) {
+	t.Priority = priority
+	t.k.preemptIfOutranked()
+}
+
+// ProcessorOf picks the highest in a mask: a thread runs on one processor only.
+func ProcessorOf(affinity uint8) uint8 { return uint8(bits.Len8(affinity) - 1) }

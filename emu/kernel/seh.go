@@ -3,6 +3,7 @@ package kernel
 import (
 	"fmt"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/kernel/internal/frames"
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/ppc"
@@ -16,30 +17,6 @@ import (
 // handlerReturn is in no heap, so a return to it always faults.
 const handlerReturn = 0xFFFFFFF0
 
-// exceptionRecord is EXCEPTION_RECORD.
-type exceptionRecord struct {
-	Code           status
-	Flags          uint32
-	Cause, Address ptr
-	Count          uint32
-	Information    [15]uint32
-}
-
-const (
-	recordFlags   = 0x04
-	recordAddress = 0x0C
-	recordSize    = 0x50
-)
-
-// An exception's flags.
-const (
-	noncontinuable = 0x01
-	unwinding      = 0x02
-	exitUnwind     = 0x04
-	targetUnwind   = 0x20
-	collidedUnwind = 0x40
-)
-
 // What a handler returns.
 const (
 	continueExecution = iota
@@ -51,7 +28,7 @@ const (
 // dispatcherContext is DISPATCHER_CONTEXT.
 type dispatcherContext struct {
 	PC, Function, Establisher uint32
-	Context                   ptr
+	Context                   abi.Ptr
 }
 
 // job is what the kernel was doing when it called the guest.
@@ -70,7 +47,7 @@ type kernelFrame struct {
 
 	Dispatcher dispatcherContext // for inScope, a copy of its caller's
 	// Record and Context are also an EXCEPTION_POINTERS.
-	Record, Context ptr
+	Record, Context abi.Ptr
 	Job             job
 
 	// searching: where the exception arose, and the fault, if it is one.
@@ -80,7 +57,7 @@ type kernelFrame struct {
 	Target, TargetPC, Result uint32
 	// inScope: the next scope, the caller's dispatcherContext, and where to return.
 	Scope    uint32
-	Original ptr
+	Original abi.Ptr
 	ReturnTo uint32
 }
 
@@ -89,26 +66,26 @@ const (
 	frameDispatcher = 0x50 // above the callee's home for its arguments
 	framePointers   = frameDispatcher + 0x10
 	frameRecord     = 0x90
-	frameContext    = frameRecord + recordSize
-	frameNext       = frameContext + contextSize // where a search goes on from
-	frameSize       = frameNext + contextSize
+	frameContext    = frameRecord + abi.RecordSize
+	frameNext       = frameContext + abi.ContextSize // where a search goes on from
+	frameSize       = frameNext + abi.ContextSize
 )
 
 // frameBelow returns room for a frame under t's own, if the stack has it.
-func (t *Thread) frameBelow(size uint32) (ptr, bool) {
+func (t *Thread) frameBelow(size uint32) (abi.Ptr, bool) {
 	sp := (uint32(t.GPR[1]) - redZone - size) &^ 15
-	return ptr(sp), t.k.space.Allows(sp, int(size), mem.Read|mem.Write)
+	return abi.Ptr(sp), t.k.space.Allows(sp, int(size), mem.Read|mem.Write)
 }
 
-func (t *Thread) mustFrameBelow(size uint32) ptr {
+func (t *Thread) mustFrameBelow(size uint32) abi.Ptr {
 	sp, _ := t.frameBelow(size)
-	t.probe(sp, size, mem.Write)
+	t.Probe(sp, size, mem.Write)
 	return sp
 }
 
 // callFrom saves f at sp, and makes a call from it.
-func (t *Thread) callFrom(sp ptr, f *kernelFrame, function uint32, args ...uint32) {
-	t.writeStruct(sp, f)
+func (t *Thread) callFrom(sp abi.Ptr, f *kernelFrame, function uint32, args ...uint32) {
+	t.WriteStruct(sp, f)
 	t.enter(function, args...)
 	t.GPR[1], t.LR = uint64(sp), handlerReturn
 }
@@ -116,7 +93,7 @@ func (t *Thread) callFrom(sp ptr, f *kernelFrame, function uint32, args ...uint3
 // handlerReturned takes up the work of the frame at r1, and reports whether there is one.
 func (t *Thread) handlerReturned() bool {
 	var f kernelFrame
-	sp, result := ptr(t.GPR[1]), int32(t.GPR[3])
+	sp, result := abi.Ptr(t.GPR[1]), int32(t.GPR[3])
 	t.k.peekStruct(sp, &f)
 	switch f.Job {
 	case searching:
@@ -137,10 +114,10 @@ func (w *walker) leaveKernelFrame() bool {
 		return false
 	}
 	var f kernelFrame
-	w.k.peekStruct(ptr(w.sp()), &f)
+	w.k.peekStruct(abi.Ptr(w.sp()), &f)
 	switch f.Job {
 	case searching:
-		w.k.loadContext(f.Context, &w.State)
+		w.k.LoadContext(f.Context, &w.State)
 		w.pc = f.Origin
 	case unwindingTo:
 		w.takeOver(f.Dispatcher)
@@ -155,14 +132,14 @@ func (w *walker) leaveKernelFrame() bool {
 
 // takeOver goes on from where another unwind has got to.
 func (w *walker) takeOver(d dispatcherContext) {
-	w.k.loadContext(d.Context, &w.State)
+	w.k.LoadContext(d.Context, &w.State)
 	w.pc, w.collided = d.PC, true
 }
 
 // raise offers an exception that arose at origin to the handlers of t's
 // callers, innermost first. Its record is at p, or else goes on the stack.
 // If they continue it, t goes on at its PC.
-func (t *Thread) raise(record *exceptionRecord, p ptr, origin uint32, fault ppc.Stop) {
+func (t *Thread) raise(record *abi.ExceptionRecord, p abi.Ptr, origin uint32, fault ppc.Stop) {
 	sp, fits := t.frameBelow(frameSize)
 	f := &kernelFrame{Caller: uint32(t.GPR[1]), Job: searching, Origin: origin, Record: p, Context: sp + frameContext}
 	f.Fault.Kind, f.Fault.Value = uint32(fault.Kind), fault.Value
@@ -173,9 +150,9 @@ func (t *Thread) raise(record *exceptionRecord, p ptr, origin uint32, fault ppc.
 	}
 	if p == 0 {
 		f.Record = sp + frameRecord
-		t.writeStruct(f.Record, record)
+		t.WriteStruct(f.Record, record)
 	}
-	t.writeContext(f.Context, &t.State, t.PC)
+	t.WriteContext(f.Context, &t.State, t.PC)
 	t.offer(sp, f, w, handler)
 }
 
@@ -190,38 +167,38 @@ func (w *walker) nextHandler(f *kernelFrame) uint32 {
 	return 0
 }
 
-func (t *Thread) offer(sp ptr, f *kernelFrame, w *walker, handler uint32) {
-	t.writeContext(sp+frameNext, &w.State, w.pc)
+func (t *Thread) offer(sp abi.Ptr, f *kernelFrame, w *walker, handler uint32) {
+	t.WriteContext(sp+frameNext, &w.State, w.pc)
 	t.callHandler(sp, f, handler)
 }
 
-func (t *Thread) callHandler(sp ptr, f *kernelFrame, handler uint32) {
+func (t *Thread) callHandler(sp abi.Ptr, f *kernelFrame, handler uint32) {
 	t.callFrom(sp, f, handler, uint32(f.Record), f.Dispatcher.Establisher, uint32(f.Context), uint32(sp+frameDispatcher))
 }
 
-func (t *Thread) searchOn(sp ptr, f *kernelFrame, disposition int32) {
-	k, code := t.k, status(t.read32(f.Record))
+func (t *Thread) searchOn(sp abi.Ptr, f *kernelFrame, disposition int32) {
+	k, code := t.k, abi.Status(t.Read32(f.Record))
 	if disposition == continueSearch || disposition == nestedException {
-		w := k.walk(&t.State, k.peek32(sp+frameNext+contextPC))
-		k.loadContext(sp+frameNext, &w.State)
+		w := k.walk(&t.State, k.Peek32(sp+frameNext+abi.ContextPC))
+		k.LoadContext(sp+frameNext, &w.State)
 		if handler := w.nextHandler(f); handler != 0 {
 			t.offer(sp, f, w, handler)
 			return
 		}
 	}
-	k.loadContext(f.Context, &t.State)
+	k.LoadContext(f.Context, &t.State)
 	switch {
 	case disposition == continueSearch || disposition == nestedException:
 		t.unhandled(f, code)
 	case disposition != continueExecution:
 		t.faultAt(f.Origin, fmt.Sprintf("a handler of exception 0x%08x returned %d, which is no disposition", code, disposition))
-	case t.read32(f.Record+recordFlags)&noncontinuable != 0:
+	case t.Read32(f.Record+abi.RecordFlags)&abi.Noncontinuable != 0:
 		t.faultAt(f.Origin, fmt.Sprintf("a handler continued exception 0x%08x, which cannot be continued", code))
 	}
 }
 
 // unhandled ends the run as if no handler had been tried.
-func (t *Thread) unhandled(f *kernelFrame, code status) {
+func (t *Thread) unhandled(f *kernelFrame, code abi.Status) {
 	const cppException = 0xE06D7363
 	t.PC = f.Origin
 	switch fault := (ppc.Stop{Kind: ppc.StopKind(f.Fault.Kind), Value: f.Fault.Value}); {
@@ -229,7 +206,7 @@ func (t *Thread) unhandled(f *kernelFrame, code status) {
 		t.faultAt(f.Origin, t.describe(fault))
 	case code == cppException:
 		t.faultAt(f.Origin, "unhandled C++ exception")
-	case code == statusBreakpoint:
+	case code == abi.StatusBreakpoint:
 		t.faultAt(f.Origin, "breakpoint, with no debugger")
 	default:
 		t.faultAt(f.Origin, fmt.Sprintf("unhandled exception 0x%08x", code))
@@ -238,12 +215,12 @@ func (t *Thread) unhandled(f *kernelFrame, code status) {
 
 func (t *Thread) faultAt(pc uint32, reason string) {
 	t.PC, t.inside = pc, nil
-	t.fault("%s", reason)
+	t.Fault("%s", reason)
 }
 
-// unwindTo tells the handlers of t's callers that their frames are going, up
+// UnwindTo tells the handlers of t's callers that their frames are going, up
 // to the function that established target. That goes on at pc, with result in r3.
-func (t *Thread) unwindTo(target, pc uint32, record ptr, result uint32) {
+func (t *Thread) UnwindTo(target, pc uint32, record abi.Ptr, result uint32) {
 	sp := t.mustFrameBelow(frameNext)
 	f := &kernelFrame{
 		Caller: uint32(t.GPR[1]), Job: unwindingTo, Record: record, Context: sp + frameContext,
@@ -252,12 +229,12 @@ func (t *Thread) unwindTo(target, pc uint32, record ptr, result uint32) {
 	w := t.k.walk(&t.State, uint32(t.LR)-4)
 	if record == 0 {
 		f.Record = sp + frameRecord
-		t.writeStruct(f.Record, exceptionRecord{Code: statusUnwind, Address: ptr(w.pc)})
+		t.WriteStruct(f.Record, abi.ExceptionRecord{Code: abi.StatusUnwind, Address: abi.Ptr(w.pc)})
 	}
 	t.unwindFrom(sp, f, w)
 }
 
-func (t *Thread) unwindFrom(sp ptr, f *kernelFrame, w *walker) {
+func (t *Thread) unwindFrom(sp abi.Ptr, f *kernelFrame, w *walker) {
 	for function, ok := w.function(); ok; function, ok = w.function() {
 		callee, pc := w.State, w.pc
 		handles := w.leave(function)
@@ -270,38 +247,48 @@ func (t *Thread) unwindFrom(sp ptr, f *kernelFrame, w *walker) {
 			continue
 		}
 		callee.GPR[3] = uint64(int32(f.Result))
-		t.writeContext(f.Context, &callee, f.TargetPC)
+		t.WriteContext(f.Context, &callee, f.TargetPC)
 		if !handles {
-			t.k.loadContext(f.Context, &t.State)
+			t.k.LoadContext(f.Context, &t.State)
 			return
 		}
-		t.write32(f.Record+recordFlags, unwinding|exitUnwind*truth(f.Target == 0)|targetUnwind*truth(arrived)|collidedUnwind*truth(w.collided))
+		t.Write32(f.Record+abi.RecordFlags, abi.Unwinding|abi.ExitUnwind*abi.Bit(f.Target == 0)|abi.TargetUnwind*abi.Bit(arrived)|abi.CollidedUnwind*abi.Bit(w.collided))
 		f.Dispatcher = dispatcherContext{pc, function.Entry, w.sp(), f.Context}
 		t.callHandler(sp, f, function.Handler)
 		return
 	}
-	t.fault("no caller established the frame at 0x%08x, to which it unwinds", f.Target)
+	t.Fault("no caller established the frame at 0x%08x, to which it unwinds", f.Target)
 }
 
 // unwindOn reads the context back, since a handler may change it: the kit's
 // C++ runtime does, to come back to itself rather than to the target.
-func (t *Thread) unwindOn(sp ptr, f *kernelFrame, disposition int32) {
+func (t *Thread) unwindOn(sp abi.Ptr, f *kernelFrame, disposition int32) {
 	k := t.k
 	w := k.walk(&t.State, 0)
 	switch {
 	case disposition == collided:
 		w.takeOver(f.Dispatcher)
 	case disposition != continueSearch:
-		t.fault("a handler returned %d to an unwind, which is no disposition", disposition)
+		t.Fault("a handler returned %d to an unwind, which is no disposition", disposition)
 	case f.Dispatcher.Establisher == f.Target:
-		k.loadContext(f.Context, &t.State)
+		k.LoadContext(f.Context, &t.State)
 		t.GPR[3] = uint64(int32(f.Result))
 		return
 	default:
-		k.loadContext(f.Context, &w.State)
+		k.LoadContext(f.Context, &w.State)
 		function := frames.Read(k.memory(), f.Dispatcher.Function)
 		w.pc = function.Body
 		w.leave(function)
 	}
 	t.unwindFrom(sp, f, w)
+}
+
+// RaiseInCaller raises an exception as if at the call to the export.
+func (t *Thread) RaiseInCaller(record *abi.ExceptionRecord, p abi.Ptr) {
+	t.PC = uint32(t.LR) &^ 3
+	record.Address = abi.Ptr(t.PC - 4)
+	if p != 0 {
+		t.Write32(p+abi.RecordAddress, uint32(record.Address))
+	}
+	t.raise(record, p, uint32(record.Address), ppc.Stop{})
 }

@@ -3,6 +3,7 @@ package kernel
 import (
 	"slices"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/mem"
 )
 
@@ -10,9 +11,9 @@ import (
 // must not depend on the schedule. A thread's addresses are therefore used
 // again only once the title has waited for it and let go of it, or when they run out.
 
-// allocateStack places the title's stacks from the bottom, as Xenia does, and the kernel's out of their way.
-func (k *Kernel) allocateStack(size uint32, p mem.Protection, forKernel bool) (uint32, error) {
-	request := mem.Request{Heap: mem.Virtual64K, Low: stackRegion, Size: size, Protection: p, TopDown: forKernel}
+// AllocateStack places the title's stacks from the bottom, as Xenia does, and the kernel's out of their way.
+func (k *Kernel) AllocateStack(size uint32, p mem.Protection, forKernel bool) (uint32, error) {
+	request := mem.Request{Heap: mem.Virtual64K, Low: abi.StackRegion, Size: size, Protection: p, TopDown: forKernel}
 	if addr, err := k.space.Alloc(request); err == nil {
 		return addr, nil
 	}

@@ -53,16 +53,16 @@ func (t *Thread) halt(s Stop) {
 	t.park()
 }
 
-// endTitle ends the run as the title's own choice.
-func (t *Thread) endTitle(code uint32) { t.halt(Stop{Kind: Exit, PC: t.Site(), ExitCode: code}) }
+// EndTitle ends the run as the title's own choice.
+func (t *Thread) EndTitle(code uint32) { t.halt(Stop{Kind: Exit, PC: t.Site(), ExitCode: code}) }
 
-// abort ends the run because the host could not do its part.
-func (t *Thread) abort(err error) {
+// Abort ends the run because the host could not do its part.
+func (t *Thread) Abort(err error) {
 	t.halt(Stop{Kind: Fault, PC: t.Site(), Reason: err.Error(), Err: err})
 }
 
-// fault ends the run, blaming the export that t is in, or else its instruction.
-func (t *Thread) fault(format string, args ...any) {
+// Fault ends the run, blaming the export that t is in, or else its instruction.
+func (t *Thread) Fault(format string, args ...any) {
 	reason := fmt.Sprintf(format, args...)
 	if t.inside != nil {
 		reason = t.inside.Name + ": " + reason

@@ -3,6 +3,7 @@ package kernel
 import (
 	"slices"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/image"
 )
 
@@ -41,8 +42,8 @@ func (t *Thread) systemCall(word uint32) {
 		k.observer.Call(t, e, Args{t, e})
 	}
 	var result uint64
-	if e.handler != nil {
-		result = e.handler.invoke(t)
+	if e.Handler != nil {
+		result = e.Handler.invoke(t)
 	} else {
 		result = t.callMissing(e)
 	}
@@ -77,13 +78,13 @@ func (t *Thread) straySystemCall(word uint32) {
 	linux := word == linuxCall && t.k.title.Image.Format == image.ELF
 	switch {
 	case linux && (number == linuxExit || number == linuxExitAll):
-		t.endTitle(uint32(t.GPR[3]))
+		t.EndTitle(uint32(t.GPR[3]))
 	case linux && number == linuxWrite:
-		t.k.print(t.readBytes(ptr(t.GPR[4]), uint32(t.GPR[5])))
+		t.k.Print(t.ReadBytes(abi.Ptr(t.GPR[4]), uint32(t.GPR[5])))
 		t.GPR[3] = uint64(uint32(t.GPR[5]))
 		t.CR[0] &^= 1 // no error
 	default:
 		t.PC -= 4
-		t.fault("system call %d outside any import", number)
+		t.Fault("system call %d outside any import", number)
 	}
 }

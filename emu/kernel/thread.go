@@ -4,13 +4,14 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
 const (
 	maxThreads = 1024
 
-	normalPriority = 8
+	NormalPriority = 8
 )
 
 // Thread is a guest thread. Its State is current whenever Run has returned or an observer is called.
@@ -50,11 +51,11 @@ type Thread struct {
 	irql            uint8
 	criticalRegions int32
 	alerted         bool
-	userAPCs        []apc
-	kernelAPCs      []apc
+	userAPCs        []APC
+	kernelAPCs      []APC
 
-	mutants []*mutant // those that it holds
-	timers  []*timer  // those that queue APCs to it
+	mutants []*Mutant // those that it holds
+	timers  []*Timer  // those that queue APCs to it
 }
 
 // threadOptions describes a new thread.
@@ -105,44 +106,44 @@ func (t *Thread) AppendRegisters(b []byte) []byte {
 			b = be.AppendUint32(b, word)
 		}
 	}
-	for _, word := range []uint32{t.ID, t.PC, t.PackedCR(), t.XER(), t.FPSCR, t.VSCR, t.VRSave, t.Reservation, truth(t.Reserved)} {
+	for _, word := range []uint32{t.ID, t.PC, t.PackedCR(), t.XER(), t.FPSCR, t.VSCR, t.VRSave, t.Reservation, abi.Bit(t.Reserved)} {
 		b = be.AppendUint32(b, word)
 	}
 	return b
 }
 
 // newThread creates a thread with one handle. It runs once the scheduler picks it.
-func (k *Kernel) newThread(o threadOptions) (*Thread, status) {
+func (k *Kernel) newThread(o threadOptions) (*Thread, abi.Status) {
 	if len(k.threads) >= maxThreads && o.role == "" {
-		return nil, statusInsufficientResources
+		return nil, abi.StatusInsufficientResources
 	}
-	t := &Thread{Role: o.role, Entry: o.entry, Priority: normalPriority, start: o.start}
-	t.k, t.suspendCount, t.suspensions = k, truth(o.suspended), truth(o.suspended)
+	t := &Thread{Role: o.role, Entry: o.entry, Priority: NormalPriority, start: o.start}
+	t.k, t.suspendCount, t.suspensions = k, abi.Bit(o.suspended), abi.Bit(o.suspended)
 	if !t.allocateMemory(o.stackSize) {
-		return nil, statusNoMemory
+		return nil, abi.StatusNoMemory
 	}
 	t.ID = k.lastID + 1
-	if _, s := k.create(t, ThreadType, "", kthreadSize); s.failed() {
+	if _, s := k.CreateObject(t, ThreadType, "", abi.KThreadSize); s.Failed() {
 		t.freeMemory()
 		return nil, s
 	}
 	k.lastID++
 	k.objects.threads[t.ID] = t
-	retain(t) // until it exits
+	Retain(t) // until it exits
 	t.initializeMemory(o.flags)
 	if o.affinity != 0 {
-		t.moveTo(processorOf(o.affinity))
+		t.MoveTo(ProcessorOf(o.affinity))
 	} else {
-		t.moveTo(k.lastCPU)
-		k.lastCPU = (k.lastCPU + 1) % cpuCount
+		t.MoveTo(k.lastCPU)
+		k.lastCPU = (k.lastCPU + 1) % abi.CPUCount
 	}
 	k.threads = append(k.threads, t)
 	k.updateReady(t)
-	return t, statusSuccess
+	return t, abi.StatusSuccess
 }
 
-// exit ends t, which is running, and never returns.
-func (t *Thread) exit(code uint32) {
+// Exit ends t, which is running, and never returns.
+func (t *Thread) Exit(code uint32) {
 	k := t.k
 	t.runDown()
 	if k.observer != nil {
@@ -150,18 +151,18 @@ func (t *Thread) exit(code uint32) {
 	}
 	t.exited, t.exitCode = true, code
 	if !slices.ContainsFunc(k.threads, func(o *Thread) bool { return o.Role == "" && !o.exited }) {
-		t.endTitle(k.main.exitCode)
+		t.EndTitle(k.main.exitCode)
 	}
-	k.poke32(t.body()+kthreadExitStatus, code)
-	k.poke64(t.body()+kthreadExitTime, k.systemTime())
-	k.poke8(t.body()+kthreadTerminated, 1)
+	k.Poke32(t.Body()+abi.KThreadExitStatus, code)
+	k.Poke64(t.Body()+abi.KThreadExitTime, k.SystemTime())
+	k.Poke8(t.Body()+abi.KThreadTerminated, 1)
 	t.abandonMutants()
-	t.signal(1)
+	t.Signal(1)
 	k.exited.Write(t.AppendRegisters(nil))
 	k.threads = without(k.threads, t)
 	k.updateReady(t)
 	t.linger()
-	release(t)
+	Release(t)
 	k.current = nil
 	panic(unwind{})
 }
@@ -169,12 +170,13 @@ func (t *Thread) exit(code uint32) {
 // runDown makes t's last calls to guest code. One of them may itself end the thread.
 func (t *Thread) runDown() {
 	if !t.exiting {
-		if t.exiting = true; t.Role == "" {
+		t.exiting = true
+		if t.Role == "" {
 			t.notify(threadDetach)
 		}
 	}
 	for len(t.timers) > 0 {
-		t.timers[0].cancel()
+		t.timers[0].Cancel()
 	}
 	t.discardAPCs()
 }
@@ -184,7 +186,8 @@ func (t *Thread) acquire(*Thread) bool {
 	return false
 }
 
-func (t *Thread) destroy() {
+// Destroy implements Destroyer.
+func (t *Thread) Destroy() {
 	if t.joined {
 		t.stopLingering()
 	}
@@ -194,21 +197,53 @@ func (t *Thread) destroy() {
 // setSuspensions changes the suspend count. A thread that suspends itself returns when resumed.
 func (t *Thread) setSuspensions(n uint32) {
 	t.suspendCount = n
-	t.k.poke8(t.body()+kthreadSuspendCount, uint8(n))
+	t.k.Poke8(t.Body()+abi.KThreadSuspendCount, uint8(n))
 	t.applySuspension()
 }
 
 // applySuspension lets a suspension take effect when a kernel APC could, since
 // NT suspends with one. A waiting thread leaves its wait until it is resumed.
 func (t *Thread) applySuspension() {
-	if t.suspendCount == t.suspensions || t.suspensions == 0 && (t.irql != passiveLevel || t.criticalRegions != 0) {
+	if t.suspendCount == t.suspensions || t.suspensions == 0 && (t.irql != abi.PassiveLevel || t.criticalRegions != 0) {
 		return
 	}
-	if t.suspensions = t.suspendCount; t.wait != nil {
+	t.suspensions = t.suspendCount
+	if t.wait != nil {
 		t.interruptWait()
 	}
 	t.k.updateReady(t)
 	if t.suspensions > 0 && t == t.k.current {
 		t.reschedule(nil)
 	}
+}
+
+// Exiting reports whether t has begun to exit, after which it takes no APC.
+func (t *Thread) Exiting() bool { return t.exiting }
+
+// Exited reports whether t has ended.
+func (t *Thread) Exited() bool { return t.exited }
+
+// ThreadByID finds a thread for as long as anything refers to it, even after its exit, or returns nil.
+func (k *Kernel) ThreadByID(id uint32) *Thread { return k.objects.threads[id] }
+
+const maxSuspensions = 127
+
+// Suspend counts one more suspension, and returns the former count.
+func (t *Thread) Suspend() (uint32, abi.Status) {
+	former := t.suspendCount
+	switch {
+	case t.exited:
+		return former, abi.StatusThreadIsTerminating
+	case former == maxSuspensions:
+		return former, abi.StatusSuspendCountExceeded
+	}
+	t.setSuspensions(former + 1)
+	return former, abi.StatusSuccess
+}
+
+// Resume counts one less, and returns the former count.
+func (t *Thread) Resume() (uint32, abi.Status) {
+	former := t.suspendCount
+	t.setSuspensions(max(former, 1) - 1)
+	return former, abi.StatusSuccess
 }

@@ -3,6 +3,7 @@ package kernel
 import (
 	"slices"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
@@ -15,14 +16,14 @@ type Wait struct {
 	Alertable bool
 	Timeout   Timeout
 
-	// unlogged is set for a wait that only some schedules make, and that no diff would step over.
-	unlogged bool
-	// take, if set, runs as the wait is satisfied.
-	take  func()
-	alarm *alarm
+	// Unlogged is set for a wait that only some schedules make, and that no diff would step over.
+	Unlogged bool
+	// Take, if set, runs as the wait is satisfied.
+	Take  func()
+	alarm *Alarm
 	ended bool
 	// status is the result, once ended.
-	status status
+	status abi.Status
 }
 
 // Timeout is an NT timeout.
@@ -34,32 +35,34 @@ type Timeout struct {
 
 // Nanoseconds returns the length of a timeout that is set and not absolute.
 func (t Timeout) Nanoseconds() int64 {
-	const perTick = 1_000_000_000 / ppc.ClockHz * ntTick
+	const perTick = 1_000_000_000 / ppc.ClockHz * NTTick
 	return -max(t.Ticks, -(1<<63-1)/perTick) * perTick
 }
 
-func (t *Thread) readTimeout(p timeoutPtr) Timeout {
+// ReadTimeout reads an NT timeout, or none for null.
+func (t *Thread) ReadTimeout(p abi.TimeoutPtr) Timeout {
 	if p == 0 {
 		return Timeout{}
 	}
-	return Timeout{true, int64(t.read64(ptr(p)))}
+	return Timeout{true, int64(t.Read64(abi.Ptr(p)))}
 }
 
 // Waiting returns the wait that blocks t, or nil. A sleep has no objects.
 func (t *Thread) Waiting() *Wait { return t.wait }
 
-// waitFor waits for one object, for ever and not alertably.
-func (t *Thread) waitFor(o Object) status { return t.waitOn(o, &Wait{}) }
+// WaitFor waits for one object, for ever and not alertably.
+func (t *Thread) WaitFor(o Object) abi.Status { return t.WaitOn(o, &Wait{}) }
 
-func (t *Thread) waitOn(o Object, w *Wait) status {
+// WaitOn carries out w for one object.
+func (t *Thread) WaitOn(o Object, w *Wait) abi.Status {
 	w.Objects = []Object{o}
 	return t.await(w)
 }
 
 // await carries out a wait, and delivers the APCs that interrupt it.
-func (t *Thread) await(w *Wait) status {
+func (t *Thread) await(w *Wait) abi.Status {
 	k := t.k
-	if k.observer != nil && len(w.Objects) > 0 && !w.unlogged {
+	if k.observer != nil && len(w.Objects) > 0 && !w.Unlogged {
 		k.observer.Wait(t, w)
 	}
 	due := uint64(never)
@@ -67,20 +70,20 @@ func (t *Thread) await(w *Wait) status {
 		due = k.dueTime(w.Timeout.Ticks)
 	}
 	for _, o := range w.Objects {
-		retain(o)
+		Retain(o)
 	}
 	s := t.waitUntil(w, due)
 	for _, o := range w.Objects {
-		release(o)
+		Release(o)
 	}
-	if s == statusUserAPC {
-		t.deliverUserAPCs()
+	if s == abi.StatusUserAPC {
+		t.DeliverUserAPCs()
 	}
 	return s
 }
 
 // waitUntil starts the wait again each time that it is interrupted without a result.
-func (t *Thread) waitUntil(w *Wait, due uint64) status {
+func (t *Thread) waitUntil(w *Wait, due uint64) abi.Status {
 	for {
 		t.deliverKernelAPCs()
 		s, satisfied := t.trySatisfy(w)
@@ -89,35 +92,37 @@ func (t *Thread) waitUntil(w *Wait, due uint64) status {
 			return s
 		case w.Alertable && t.alerted:
 			t.alerted = false
-			return statusAlerted
+			return abi.StatusAlerted
 		case w.Alertable && len(t.userAPCs) > 0:
-			return statusUserAPC
+			return abi.StatusUserAPC
 		case due <= t.k.clock:
-			return statusTimeout
+			return abi.StatusTimeout
 		}
 		for _, o := range w.Objects {
 			o.Head().waiters = append(o.Head().waiters, t)
 		}
-		if t.wait = w; due != never {
-			w.alarm = t.k.at(due, func() { t.endWait(statusTimeout) })
+		t.wait = w
+		if due != never {
+			w.alarm = t.k.at(due, func() { t.endWait(abi.StatusTimeout) })
 		}
-		if t.block(); w.ended {
+		t.block()
+		if w.ended {
 			return w.status
 		}
 	}
 }
 
-func (t *Thread) trySatisfy(w *Wait) (status, bool) {
+func (t *Thread) trySatisfy(w *Wait) (abi.Status, bool) {
 	if !w.All {
 		for i, o := range w.Objects {
 			if o.signalled(t) {
-				if w.take != nil {
-					w.take()
+				if w.Take != nil {
+					w.Take()
 				}
 				if o.acquire(t) {
-					return statusAbandoned + status(i), true
+					return abi.StatusAbandoned + abi.Status(i), true
 				}
-				return status(i), true
+				return abi.Status(i), true
 			}
 		}
 		return 0, false
@@ -127,17 +132,17 @@ func (t *Thread) trySatisfy(w *Wait) (status, bool) {
 			return 0, false
 		}
 	}
-	s := statusSuccess
+	s := abi.StatusSuccess
 	for _, o := range w.Objects {
 		if o.acquire(t) {
-			s = statusAbandoned
+			s = abi.StatusAbandoned
 		}
 	}
 	return s, true
 }
 
 // endWait wakes a waiting thread with its result.
-func (t *Thread) endWait(s status) {
+func (t *Thread) endWait(s abi.Status) {
 	t.wait.ended, t.wait.status = true, s
 	t.interruptWait()
 }
@@ -146,11 +151,65 @@ func (t *Thread) endWait(s status) {
 func (t *Thread) interruptWait() {
 	w := t.wait
 	t.wait = nil
-	t.k.cancel(w.alarm)
+	t.k.Cancel(w.alarm)
 	for _, o := range w.Objects {
 		h := o.Head()
 		i := slices.Index(h.waiters, t)
 		h.waiters = slices.Delete(h.waiters, i, i+1)
 	}
 	t.unblock()
+}
+
+// Waitable returns what a wait on a handle waits for, or nil.
+func (t *Thread) Waitable(h abi.Handle) Object {
+	o := t.ByHandle(h)
+	if made, ok := o.(*TitleObject); ok {
+		return t.ByPointer(made.waitableAt())
+	}
+	return o
+}
+
+// WaitOnMany waits on the objects that find gives for the words of an array.
+func (t *Thread) WaitOnMany(count uint32, array abi.Ptr, waitType uint32, w *Wait, find func(uint32) Object) abi.Status {
+	if count == 0 || count > maxWaitObjects || waitType > abi.WaitAny {
+		return abi.StatusInvalidParameter
+	}
+	w.Objects, w.All = make([]Object, count), waitType == abi.WaitAll
+	for i := range w.Objects {
+		o := find(t.Read32(array + abi.Ptr(4*i)))
+		switch {
+		case o == nil:
+			return abi.StatusInvalidHandle
+		case w.All && slices.Contains(w.Objects, o):
+			return abi.StatusInvalidParameterMix
+		}
+		w.Objects[i] = o
+	}
+	return t.await(w)
+}
+
+// WaitOnHandles carries out w for an array of handles.
+func (t *Thread) WaitOnHandles(count uint32, handles abi.Ptr, waitType uint32, w *Wait) abi.Status {
+	return t.WaitOnMany(count, handles, waitType, w, func(h uint32) Object { return t.Waitable(abi.Handle(h)) })
+}
+
+// WaitOnHandle carries out w for one handle.
+func (t *Thread) WaitOnHandle(h abi.Handle, w *Wait) abi.Status {
+	o := t.Waitable(h)
+	if o == nil {
+		return abi.StatusInvalidHandle
+	}
+	return t.WaitOn(o, w)
+}
+
+// Sleep yields if it takes no time.
+func (t *Thread) Sleep(w *Wait) abi.Status {
+	start := t.k.clock
+	if s := t.await(w); s != abi.StatusTimeout {
+		return s
+	}
+	if t.k.clock == start {
+		t.Yield()
+	}
+	return abi.StatusSuccess
 }

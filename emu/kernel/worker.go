@@ -1,12 +1,14 @@
 package kernel
 
-// A worker is a system thread that runs posted work in order, for what the
+import "github.com/xeparity/xeparity/emu/abi"
+
+// A Worker is a system thread that runs posted work in order, for what the
 // console does in interrupts, DPCs and driver threads. Its work may call guest
 // code and wait.
-type worker struct {
-	role string
-	cpu  uint8
-	irql uint8
+type Worker struct {
+	Role string
+	CPU  uint8
+	IRQL uint8
 
 	thread *Thread
 	queue  []func(t *Thread)
@@ -18,27 +20,27 @@ const (
 	workerPriority = 31
 )
 
-// hire makes the thread, and reports whether the guest has left the memory for
+// Spawn makes the thread, and reports whether the guest has left the memory for
 // it. Doing so in the call that asks for callbacks, and not at the first, keeps
 // the ids of the title's later threads from depending on the time.
-func (w *worker) hire(k *Kernel) bool {
+func (w *Worker) Spawn(k *Kernel) bool {
 	if w.thread != nil && !w.thread.exited {
 		return true
 	}
-	t, s := k.newThread(threadOptions{role: w.role, stackSize: workerStack, affinity: 1 << w.cpu, suspended: true, start: w.serve})
-	if s.failed() {
+	t, s := k.newThread(threadOptions{role: w.Role, stackSize: workerStack, affinity: 1 << w.CPU, suspended: true, start: w.serve})
+	if s.Failed() {
 		return false
 	}
-	k.dropHandle(handle(t.Handle))
+	k.DropHandle(abi.Handle(t.Handle))
 	w.thread, w.idle, t.blocked, t.Priority = t, true, true, workerPriority
-	t.setIRQL(w.irql)
+	t.SetIRQL(w.IRQL)
 	t.setSuspensions(0)
 	return true
 }
 
-// post queues work, and reports whether there is a thread for it.
-func (w *worker) post(k *Kernel, work func(t *Thread)) bool {
-	if !w.hire(k) {
+// Post queues work, and reports whether there is a thread for it.
+func (w *Worker) Post(k *Kernel, work func(t *Thread)) bool {
+	if !w.Spawn(k) {
 		return false
 	}
 	w.queue = append(w.queue, work)
@@ -49,12 +51,12 @@ func (w *worker) post(k *Kernel, work func(t *Thread)) bool {
 	return true
 }
 
-func (w *worker) serve(t *Thread) uint32 {
+func (w *Worker) serve(t *Thread) uint32 {
 	for {
 		for len(w.queue) > 0 {
 			work := w.queue[0]
 			w.queue = w.queue[1:]
-			t.setIRQL(w.irql)
+			t.SetIRQL(w.IRQL)
 			work(t)
 		}
 		w.idle = true
@@ -62,23 +64,23 @@ func (w *worker) serve(t *Thread) uint32 {
 	}
 }
 
-// A ticker is a periodic interrupt, served by guest code on a worker. As in
+// A Ticker is a periodic interrupt, served by guest code on a worker. As in
 // hardware, ticks that come while one is still pending are lost.
-type ticker struct {
-	worker
-	alarm   *alarm
+type Ticker struct {
+	Worker
+	alarm   *Alarm
 	pending bool
 }
 
-// start ticks at each multiple of period. It does nothing if the ticker runs already.
-func (c *ticker) start(k *Kernel, period uint64, serve func(t *Thread)) {
+// Start ticks at each multiple of period. It does nothing if the ticker runs already.
+func (c *Ticker) Start(k *Kernel, period uint64, serve func(t *Thread)) {
 	if c.alarm != nil {
 		return
 	}
-	c.hire(k)
-	c.alarm = k.every(k.clock-k.clock%period+period, period, func() {
+	c.Spawn(k)
+	c.alarm = k.Every(k.clock-k.clock%period+period, period, func() {
 		if !c.pending {
-			c.pending = c.post(k, func(t *Thread) {
+			c.pending = c.Post(k, func(t *Thread) {
 				serve(t)
 				c.pending = false
 			})
@@ -86,7 +88,8 @@ func (c *ticker) start(k *Kernel, period uint64, serve func(t *Thread)) {
 	})
 }
 
-func (c *ticker) stop(k *Kernel) {
-	k.cancel(c.alarm)
+// Stop ends the ticks.
+func (c *Ticker) Stop(k *Kernel) {
+	k.Cancel(c.alarm)
 	c.alarm = nil
 }

@@ -151,11 +151,13 @@ func (s Stream) Decode() {
 		}
 		at := s.Get(OutputWrite) % blocks
 		s.space.Poke(mem.FromPhysical(s.Get(OutputAddress)+at*blockSize), silence[:])
-		if s.Set(OutputWrite, (at+1)%blocks); s.Get(OutputWrite) == s.Get(OutputRead) {
+		s.Set(OutputWrite, (at+1)%blocks)
+		if s.Get(OutputWrite) == s.Get(OutputRead) {
 			s.Set(OutputValid, 0)
 		}
 		frames, skip := max(header>>26, 1), header&0xFF // the packets of other streams that follow
-		if *decoded++; uint32(*decoded) >= frames*blocksPerFrame*(1+s.Get(Stereo)) {
+		*decoded++
+		if uint32(*decoded) >= frames*blocksPerFrame*(1+s.Get(Stereo)) {
 			*decoded = 0
 			s.advance(1 + skip)
 		}
@@ -166,7 +168,8 @@ func (s Stream) Decode() {
 func (s Stream) packet() (header uint32, ok bool) {
 	input := s.Get(CurrentInput)
 	if s.Get(InputValid[input]) == 0 {
-		if input ^= 1; s.Get(InputValid[input]) == 0 {
+		input ^= 1
+		if s.Get(InputValid[input]) == 0 {
 			return 0, false
 		}
 		s.Set(CurrentInput, input)
@@ -180,7 +183,8 @@ func (s Stream) advance(packets uint32) {
 	input, loops := s.Get(CurrentInput), s.Get(LoopCount)
 	next, count := s.Get(InputOffset)/packetBits+packets, s.Get(InputPackets[input])
 	if loops > 0 && s.Get(LoopStart) < s.Get(LoopEnd) && next*packetBits >= s.Get(LoopEnd) {
-		if s.Set(InputOffset, s.Get(LoopStart)); loops != loopForever {
+		s.Set(InputOffset, s.Get(LoopStart))
+		if loops != loopForever {
 			s.Set(LoopCount, loops-1)
 		}
 		return

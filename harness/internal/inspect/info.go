@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/xeparity/xeparity/emu/abi"
+	"github.com/xeparity/xeparity/emu/exports"
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/snapshot"
@@ -94,7 +95,7 @@ func Describe(im *image.Image) *Info {
 	for _, imp := range im.Imports {
 		n := need{imp.Module, imp.Ordinal, imp.Name(), snapshot.Word(imp.Slot), snapshot.Word(imp.Thunk), external, ""}
 		if abi.IsSystem(imp.Module) {
-			row := kernel.Lookup(imp.Module, imp.Ordinal)
+			row := exports.Table().Lookup(imp.Module, imp.Ordinal)
 			n.Support, n.Note = row.Support, row.Note
 		}
 		info.Imports = append(info.Imports, n)

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/xeparity/xeparity/emu"
+	"github.com/xeparity/xeparity/emu/exports"
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/mem"
@@ -163,7 +164,7 @@ func (r *Recorder) kernelState(m *emu.Machine) snapshot.Kernel {
 		}
 	}
 	var names []string
-	for _, e := range kernel.Exports() {
+	for _, e := range exports.Table().All() {
 		if e.Support != kernel.Missing {
 			names = append(names, e.Module+"!"+e.Name)
 		}

@@ -31,7 +31,8 @@ func Read(m Memory, entry uint32) Function {
 	const restoreRoutine, withHandler = 2, 3
 	begin, bits := m.word(entry), m.word(entry+4)
 	f := Function{Entry: entry, Begin: begin, Body: begin + bits&0xFF*4, End: begin + bits>>8&0x3FFFFF*4}
-	if f.restores = bits>>30 == restoreRoutine; bits>>30 == withHandler {
+	f.restores = bits>>30 == restoreRoutine
+	if bits>>30 == withHandler {
 		f.Handler, f.Data = m.word(begin-8), m.word(begin-4)
 	}
 	return f

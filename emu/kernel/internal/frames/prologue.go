@@ -99,7 +99,8 @@ func (p *prologue) execute(w ppc.Word) bool {
 		p.store(value{vector, uint32(ppc.DecodeVector(op, w).D)}, base.plus(p.gpr[w.RB()]), 16)
 	}
 	if buildsFrame(op, w) {
-		if p.framed, p.gpr[1] = true, at(w.DS()); op == ppc.Stwux {
+		p.framed, p.gpr[1] = true, at(w.DS())
+		if op == ppc.Stwux {
 			p.gpr[1] = base.plus(p.gpr[w.RB()])
 		}
 	}

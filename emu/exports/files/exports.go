@@ -1,0 +1,14 @@
+// Package files has the exports for files, directories, links and volumes.
+package files
+
+import "github.com/xeparity/xeparity/emu/kernel"
+
+// Add puts this package's exports in a table.
+func Add(table *kernel.Table) {
+	addFile(table)
+	addFileDirectory(table)
+	addFileInfo(table)
+	addFileTransfer(table)
+	addLink(table)
+	addVolume(table)
+}

@@ -1,0 +1,295 @@
+package xam
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"slices"
+	"strconv"
+
+	"github.com/xeparity/xeparity/emu/abi"
+	"github.com/xeparity/xeparity/emu/exports/internal/row"
+	"github.com/xeparity/xeparity/emu/kernel"
+	"github.com/xeparity/xeparity/emu/vfs"
+)
+
+// Saved games and other content are directories of one device in the overlay,
+// which is mounted when the first is created.
+const (
+	contentDevice = `\Device\Content`
+
+	maxPackages  = 1024
+	maxThumbnail = 16 << 10
+)
+
+// XamContentCreate's dispositions, in its flags' low four bits.
+const (
+	contentCreateNew = iota + 1
+	contentCreateAlways
+	contentOpenExisting
+	contentOpenAlways
+	contentTruncateExisting
+)
+
+// What it reports having done.
+const (
+	contentCreated = iota + 1
+	contentOpened
+)
+
+func addContent(table *kernel.Table) {
+	const lasts = "There is no content at first, and what is saved lasts for the run."
+	table.Add(
+		row.Partial("XamContentCreate", lasts, xamContentCreate),
+		row.Partial("XamContentCreateEx", lasts, xamContentCreateEx),
+		row.Full("XamContentClose", xamContentClose),
+		row.Full("XamContentFlush", xamContentFlush),
+		row.Full("XamContentDelete", xamContentDelete),
+		row.Full("XamContentCreateEnumerator", xamContentCreateEnumerator),
+		row.Full("XamContentGetCreator", xamContentGetCreator),
+		row.Full("XamContentSetThumbnail", xamContentSetThumbnail),
+		row.Full("XamContentGetThumbnail", xamContentGetThumbnail),
+		row.Partial("XamContentGetLicenseMask", "No licence is granted, so an arcade title runs as its trial.",
+			func(t *kernel.Thread, a struct{ maskOut, overlapped abi.Ptr }) abi.Win32 {
+				t.Write32(a.maskOut, 0)
+				return finish(t, a.overlapped, abi.ErrorSuccess, 0)
+			}),
+		row.Answers("XamContentOpenFile", "Package files are not read.", abi.ErrorFileNotFound),
+		row.Answers("XamContentResolve", "Content has no package file.", abi.ErrorNotFound),
+	)
+}
+
+// contentData is XCONTENT_DATA.
+type contentData struct {
+	Device, Type uint32
+	DisplayName  [128]uint16
+	FileName     [42]byte
+	_            [2]byte
+}
+
+func (c *contentData) name() string {
+	name, _, _ := bytes.Cut(c.FileName[:], []byte{0})
+	return string(name)
+}
+
+type contentPackage struct {
+	contentData
+	dir       *vfs.Node
+	thumbnail []byte
+}
+
+// contentMount is an open package, under a drive name without its colon.
+type contentMount struct {
+	root    string
+	content *contentPackage
+}
+
+// findContent reads a description, and returns the package that it names if there is one.
+func findContent(t *kernel.Thread, p abi.Ptr) (data contentData, _ *contentPackage, _ abi.Win32) {
+	t.ReadStruct(p, &data)
+	data.Device = cmp.Or(data.Device, hardDisk)
+	if e := checkDevice(data.Device); e != abi.ErrorSuccess {
+		return data, nil, e
+	}
+	for _, c := range xamOf(t.Kernel()).packages {
+		if c.Type == data.Type && vfs.SameName(c.name(), data.name()) {
+			return data, c, abi.ErrorSuccess
+		}
+	}
+	return data, nil, abi.ErrorPathNotFound
+}
+
+type contentCreateArgs struct {
+	user                                   uint32
+	root                                   abi.StringPtr
+	content                                abi.Ptr
+	flags                                  abi.Flags
+	dispositionOut, licenceOut, overlapped abi.Ptr
+}
+
+func xamContentCreateEx(t *kernel.Thread, a struct {
+	user                       uint32
+	root                       abi.StringPtr
+	content                    abi.Ptr
+	flags                      abi.Flags
+	dispositionOut, licenceOut abi.Ptr
+	cacheSize                  uint32
+	size                       uint64
+	overlapped                 abi.Ptr
+}) abi.Win32 {
+	return xamContentCreate(t, contentCreateArgs{a.user, a.root, a.content, a.flags, a.dispositionOut, a.licenceOut, a.overlapped})
+}
+
+func xamContentCreate(t *kernel.Thread, a contentCreateArgs) abi.Win32 {
+	done, e := mountContent(t, t.ReadString(a.root), a.content, uint32(a.flags&0xF))
+	t.WriteOptional(a.dispositionOut, done)
+	t.WriteOptional(a.licenceOut, 0)
+	return finish(t, a.overlapped, e, done)
+}
+
+func mountContent(t *kernel.Thread, root string, description abi.Ptr, disposition uint32) (done uint32, _ abi.Win32) {
+	k, s := t.Kernel(), xamOf(t.Kernel())
+	data, c, e := findContent(t, description)
+	_, noSuchDrive := k.Files().ReadLink(root + ":")
+	switch {
+	case root == "" || disposition < contentCreateNew || disposition > contentTruncateExisting:
+		return 0, abi.ErrorInvalidParameter
+	case noSuchDrive == nil, c != nil && disposition == contentCreateNew:
+		return 0, abi.ErrorAlreadyExists
+	case e == abi.ErrorDeviceNotConnected, c == nil && (disposition == contentOpenExisting || disposition == contentTruncateExisting):
+		return 0, e
+	case s.isMounted(c):
+		return 0, abi.ErrorSharingViolation
+	}
+	done = contentOpened
+	if c == nil || disposition == contentCreateAlways || disposition == contentTruncateExisting {
+		s.deleteContent(c)
+		done, c = contentCreated, newContent(k, data)
+	}
+	if c == nil || k.Files().Link(root+":", c.dir.Path()) != nil {
+		return 0, abi.ErrorDiskFull
+	}
+	s.mounts = append(s.mounts, contentMount{root, c})
+	return done, abi.ErrorSuccess
+}
+
+// newContent returns nil when there is no room.
+func newContent(k *kernel.Kernel, data contentData) *contentPackage {
+	s := xamOf(k)
+	if s.content == nil {
+		s.content = k.Files().MountBlank(contentDevice)
+	}
+	s.created++
+	place, err := s.content.Locate(strconv.Itoa(s.created))
+	if err != nil || len(s.packages) == maxPackages {
+		return nil
+	}
+	dir, err := place.Create(true)
+	if err != nil {
+		return nil
+	}
+	s.packages = append(s.packages, &contentPackage{contentData: data, dir: dir})
+	return s.packages[len(s.packages)-1]
+}
+
+func (s *xamState) isMounted(c *contentPackage) bool {
+	return slices.ContainsFunc(s.mounts, func(m contentMount) bool { return m.content == c })
+}
+
+func (s *xamState) deleteContent(c *contentPackage) {
+	if i := slices.Index(s.packages, c); i >= 0 {
+		s.packages = slices.Delete(s.packages, i, i+1)
+		_ = c.dir.RemoveAll() // it fails only if the title has removed the directory itself
+	}
+}
+
+type contentRootArgs struct {
+	root       abi.StringPtr
+	overlapped abi.Ptr
+}
+
+func findMount(t *kernel.Thread, root abi.StringPtr) (int, abi.Win32) {
+	name := t.ReadString(root)
+	i := slices.IndexFunc(xamOf(t.Kernel()).mounts, func(m contentMount) bool { return vfs.SameName(m.root, name) })
+	if i < 0 {
+		return i, abi.ErrorFileNotFound
+	}
+	return i, abi.ErrorSuccess
+}
+
+func xamContentFlush(t *kernel.Thread, a contentRootArgs) abi.Win32 {
+	_, e := findMount(t, a.root)
+	return finish(t, a.overlapped, e, 0)
+}
+
+func xamContentClose(t *kernel.Thread, a contentRootArgs) abi.Win32 {
+	i, e := findMount(t, a.root)
+	if s := xamOf(t.Kernel()); e == abi.ErrorSuccess {
+		_ = t.Kernel().Files().Unlink(s.mounts[i].root + ":") // the title may have done so
+		s.mounts = slices.Delete(s.mounts, i, i+1)
+	}
+	return finish(t, a.overlapped, e, 0)
+}
+
+func xamContentDelete(t *kernel.Thread, a struct {
+	user                uint32
+	content, overlapped abi.Ptr
+}) abi.Win32 {
+	_, c, e := findContent(t, a.content)
+	if s := xamOf(t.Kernel()); s.isMounted(c) {
+		e = abi.ErrorSharingViolation
+	} else {
+		s.deleteContent(c)
+	}
+	return finish(t, a.overlapped, e, 0)
+}
+
+func xamContentCreateEnumerator(t *kernel.Thread, a struct {
+	user, device, contentType uint32
+	flags                     abi.Flags
+	perCall                   uint32
+	sizeOut, handleOut        abi.Ptr
+}) abi.Win32 {
+	if e := checkDevice(a.device); e != abi.ErrorSuccess && a.device != anyDevice {
+		return e
+	}
+	var items [][]byte
+	for _, c := range xamOf(t.Kernel()).packages {
+		if c.Type == a.contentType {
+			items = append(items, abi.Pack(c.contentData))
+		}
+	}
+	return createEnumerator(t, enumeration{perCall: a.perCall, sizeOut: a.sizeOut, handleOut: a.handleOut}, uint32(binary.Size(contentData{})), items)
+}
+
+func xamContentGetCreator(t *kernel.Thread, a struct {
+	user                                       uint32
+	content, isCreatorOut, xuidOut, overlapped abi.Ptr
+}) abi.Win32 {
+	_, c, e := findContent(t, a.content)
+	if c != nil {
+		t.Write32(a.isCreatorOut, abi.Bit(a.user == 0))
+		if a.xuidOut != 0 {
+			t.Write64(a.xuidOut, userXUID)
+		}
+	}
+	return finish(t, a.overlapped, e, 0)
+}
+
+func xamContentSetThumbnail(t *kernel.Thread, a struct {
+	user           uint32
+	content, image abi.Ptr
+	size           uint32
+	overlapped     abi.Ptr
+}) abi.Win32 {
+	if a.size > maxThumbnail {
+		return abi.ErrorInvalidParameter
+	}
+	_, c, e := findContent(t, a.content)
+	if c != nil {
+		c.thumbnail = t.ReadBytes(a.image, a.size)
+	}
+	return finish(t, a.overlapped, e, 0)
+}
+
+func xamContentGetThumbnail(t *kernel.Thread, a struct {
+	user              uint32
+	content, imageOut abi.Ptr
+	size              abi.SizePtr
+	overlapped        abi.Ptr
+}) abi.Win32 {
+	_, c, e := findContent(t, a.content)
+	if c == nil {
+		return finish(t, a.overlapped, e, 0)
+	}
+	size := uint32(len(c.thumbnail))
+	switch {
+	case a.imageOut == 0: // only the size is wanted
+	case t.Read32(abi.Ptr(a.size)) < size:
+		e = abi.ErrorInsufficientBuffer
+	default:
+		t.WriteBytes(a.imageOut, c.thumbnail)
+	}
+	t.Write32(abi.Ptr(a.size), size)
+	return finish(t, a.overlapped, e, 0)
+}

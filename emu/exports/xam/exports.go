@@ -1,0 +1,21 @@
+// Package xam has the exports for users, input, content, dialogs and the rest of XAM.
+package xam
+
+import "github.com/xeparity/xeparity/emu/kernel"
+
+// Add puts this package's exports in a table.
+func Add(table *kernel.Table) {
+	addConsole(table)
+	addContent(table)
+	addEnumerate(table)
+	addInput(table)
+	addLocator(table)
+	addMessage(table)
+	addNotify(table)
+	addOnline(table)
+	addProfile(table)
+	addStorage(table)
+	addTask(table)
+	addUI(table)
+	addUser(table)
+}

@@ -1,0 +1,138 @@
+package xam
+
+import (
+	"github.com/xeparity/xeparity/emu/abi"
+	"github.com/xeparity/xeparity/emu/exports/internal/row"
+	"github.com/xeparity/xeparity/emu/kernel"
+)
+
+const (
+	maxUsers = 4
+	anyUser  = 0xFF
+)
+
+func addInput(table *kernel.Table) {
+	const (
+		idle     = "One gamepad is connected, and never pressed."
+		noDevice = "No such device is connected."
+	)
+	table.Add(
+		row.Partial("XamInputGetState", idle, xamInputGetState),
+		row.Partial("XamInputGetCapabilities", idle, xamInputGetCapabilities),
+		row.Partial("XamInputGetCapabilitiesEx", idle, xamInputGetCapabilitiesEx),
+		row.Partial("XamInputGetKeystroke", idle, xamInputGetKeystroke),
+		row.Partial("XamInputGetKeystrokeEx", idle, xamInputGetKeystrokeEx),
+		row.Partial("XamInputSetState", "Nothing vibrates.", xamInputSetState),
+		row.Partial("XamUserGetDeviceContext", "The context is always 0.", xamUserGetDeviceContext),
+		row.Ignored("XamInputSendXenonButtonPress", "There is no guide to open."),
+		row.Ignored("XInputdPowerDownDevice", "The gamepad stays on."),
+
+		row.Answers("HidReadKeys", noDevice, abi.StatusDeviceNotConnected),
+		row.Answers("XInputdFFGetDeviceInfo", noDevice, abi.StatusDeviceNotConnected),
+		row.Answers("XUsbcamCreate", noDevice, abi.ErrorSuccess), // titles give up on a failure, and ask for the state next
+		row.Answers("XUsbcamDestroy", noDevice, abi.ErrorSuccess),
+		row.Answers("XUsbcamGetState", noDevice, uint32(0)),
+		row.Answers("XamVoiceHeadsetPresent", noDevice, uint32(0)),
+		row.Answers("XamVoiceIsActiveProcess", noDevice, uint32(0)),
+		row.Answers("XamVoiceClose", noDevice, abi.ErrorSuccess),
+		row.Answers("XamVoiceSubmitPacket", noDevice, abi.ErrorDeviceNotConnected.HResult()),
+		row.Answers("MicDeviceRequest", noDevice, abi.StatusDeviceNotConnected),
+		row.Answers("RmcDeviceRequest", noDevice, abi.StatusDeviceNotConnected),
+		row.Partial("XamVoiceCreate", noDevice, func(t *kernel.Thread, a struct{ _, _, voiceOut abi.Ptr }) abi.Win32 {
+			t.Write32(a.voiceOut, 0)
+			return abi.ErrorAccessDenied
+		}),
+		row.Partial("XamNuiGetDeviceStatus", noDevice, row.Proc(func(t *kernel.Thread, a struct{ statusOut abi.Ptr }) {
+			t.WriteStruct(a.statusOut, [6]uint32{})
+		})),
+	)
+}
+
+type inputArgs struct {
+	user   uint32
+	flags  abi.Flags
+	buffer abi.Ptr
+}
+
+// connected says whether the one gamepad answers to a user and to the kinds of device asked for.
+func (a inputArgs) connected() abi.Win32 {
+	const kinds, gamepad, fromAnyUser = 0xFF, 0x01, 1 << 30
+	switch {
+	case a.flags&kinds != 0 && a.flags&gamepad == 0:
+	case a.user == 0 || a.user&anyUser == anyUser || a.flags&fromAnyUser != 0:
+		return abi.ErrorSuccess
+	}
+	return abi.ErrorDeviceNotConnected
+}
+
+// withBuffer is connected, for a call whose buffer is not optional.
+func (a inputArgs) withBuffer() abi.Win32 {
+	if a.buffer == 0 {
+		return abi.ErrorBadArguments
+	}
+	return a.connected()
+}
+
+// gamepad is XINPUT_GAMEPAD.
+type gamepad struct {
+	Buttons  uint16
+	Triggers [2]uint8
+	Sticks   [4]uint16
+}
+
+func xamInputGetState(t *kernel.Thread, a inputArgs) abi.Win32 {
+	e := a.connected()
+	if e == abi.ErrorSuccess && a.buffer != 0 {
+		t.WriteStruct(a.buffer, struct {
+			Packet uint32
+			gamepad
+		}{Packet: 1})
+	}
+	return e
+}
+
+func xamInputGetCapabilities(t *kernel.Thread, a inputArgs) abi.Win32 {
+	const standard, all = 1, 0xFFFF
+	e := a.withBuffer()
+	if e == abi.ErrorSuccess {
+		t.WriteStruct(a.buffer, struct {
+			Type, Subtype uint8
+			Flags         uint16
+			gamepad
+			Motors [2]uint16
+		}{standard, standard, 0, gamepad{0xF3FF, [2]uint8{0xFF, 0xFF}, [4]uint16{all, all, all, all}}, [2]uint16{all, all}})
+	}
+	return e
+}
+
+func xamInputGetCapabilitiesEx(t *kernel.Thread, a struct {
+	_, user uint32
+	flags   abi.Flags
+	buffer  abi.Ptr
+}) abi.Win32 {
+	return xamInputGetCapabilities(t, inputArgs{a.user, a.flags, a.buffer})
+}
+
+func xamInputGetKeystroke(_ *kernel.Thread, a inputArgs) abi.Win32 {
+	if e := a.withBuffer(); e != abi.ErrorSuccess {
+		return e
+	}
+	return abi.ErrorEmpty
+}
+
+func xamInputGetKeystrokeEx(t *kernel.Thread, a struct {
+	user   abi.Ptr
+	flags  abi.Flags
+	buffer abi.Ptr
+}) abi.Win32 {
+	return xamInputGetKeystroke(t, inputArgs{t.Read32(a.user), a.flags, a.buffer})
+}
+
+func xamInputSetState(_ *kernel.Thread, a inputArgs) abi.Win32 {
+	return inputArgs{user: a.user, buffer: a.buffer}.withBuffer()
+}
+
+func xamUserGetDeviceContext(t *kernel.Thread, a inputArgs) abi.HResult {
+	t.Write32(a.buffer, 0)
+	return inputArgs{user: a.user}.connected().HResult()
+}
