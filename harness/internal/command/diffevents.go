@@ -1,7 +1,7 @@
 package command
 
 import (
-	"github.com/xeparity/xeparity/harness/internal/event"
+	"github.com/xeparity/xeparity/harness/internal/event/logfile"
 	"github.com/xeparity/xeparity/harness/internal/eventdiff"
 	"github.com/xeparity/xeparity/harness/internal/report"
 	"github.com/xeparity/xeparity/harness/internal/rules"
@@ -23,7 +23,7 @@ func (c *diffEventsCmd) Run(env *Env) error {
 	if err != nil {
 		return err
 	}
-	size, err := event.Size(c.Canary, c.Ours)
+	size, err := logfile.Size(c.Canary, c.Ours)
 	if err != nil {
 		return err
 	}

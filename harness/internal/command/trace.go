@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/xeparity/xeparity/harness/internal/event"
+	"github.com/xeparity/xeparity/harness/internal/event/logfile"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
 	"github.com/xeparity/xeparity/harness/internal/term"
 	"github.com/xeparity/xeparity/harness/internal/trace"
@@ -17,13 +17,13 @@ type traceCmd struct {
 }
 
 func (c *traceCmd) Run(env *Env) error {
-	size, err := event.Size(c.Log)
+	size, err := logfile.Size(c.Log)
 	if err != nil {
 		return err
 	}
 	bar := env.Progress("Reading the log", size)
 	defer bar.Close()
-	log, err := event.Open(env.Context, c.Log, bar.Add)
+	log, err := logfile.Open(env.Context, c.Log, bar.Add)
 	if err != nil {
 		return err
 	}

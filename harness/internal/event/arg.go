@@ -14,7 +14,6 @@ type Arg struct {
 	form   argForm
 	number uint64
 	text   string
-	ids    []sid.ID
 }
 
 type argForm uint8
@@ -25,7 +24,6 @@ const (
 	formWord
 	formText
 	formObject
-	formObjects
 )
 
 // Uint is a size or a count.
@@ -45,9 +43,6 @@ func Object(name string, id sid.ID) Arg {
 	return Arg{name: name, form: formObject, number: uint64(id)}
 }
 
-// Objects is a list of kernel objects. Its key is name followed by ObjectsSuffix.
-func Objects(name string, ids []sid.ID) Arg { return Arg{name: name, form: formObjects, ids: ids} }
-
 func (a *Arg) append(b []byte) []byte {
 	b = append(append(b, '"'), a.name...)
 	switch a.form {
@@ -59,10 +54,8 @@ func (a *Arg) append(b []byte) []byte {
 		return appendWord(append(b, `":`...), uint32(a.number))
 	case formText:
 		return AppendText(append(b, `":`...), a.text)
-	case formObject:
-		return appendID(append(b, ObjectSuffix+`":`...), sid.ID(a.number))
 	default:
-		return appendIDs(append(b, ObjectsSuffix+`":`...), a.ids)
+		return appendID(append(b, ObjectSuffix+`":`...), sid.ID(a.number))
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "github.com/xeparity/xeparity/emu/testflags"
 	"github.com/xeparity/xeparity/harness/internal/sid"
 )
 
@@ -21,7 +22,7 @@ func TestWrittenEventsReadBack(t *testing.T) {
 	var log bytes.Buffer
 	w, export, at := NewWriter(&log, "ours"), NewExport("xam.xex", 7, "F"), Origin{TID: 3, LR: 0x82000004}
 	w.Call(at, export, []uint64{1, 1 << 63}, []Arg{
-		Uint("u", 1), Int("i", -1), Word("w", 0xabcdef09), Text("path", "\"\\\x01é"), Object("o", id), Objects("l", []sid.ID{1, id}),
+		Uint("u", 1), Int("i", -1), Word("w", 0xabcdef09), Text("path", "\"\\\x01é"), Object("o", id),
 	})
 	w.HandleCreate(at, id, sid.Semaphore, 4, "s")
 	w.WaitBegin(at, Wait{[]sid.ID{id}, Forever, true, true})
@@ -32,7 +33,7 @@ func TestWrittenEventsReadBack(t *testing.T) {
 	want := []plainEvent{
 		{KindImportCall, 3, payload{"module": "xam.xex", "ord": uint64(7), "name": "F"}},
 		{KindKernelCall, 3, payload{"name": "F", "args": []any{uint64(1), uint64(1 << 63)}, "args_resolved": payload{
-			"u": uint64(1), "i": int64(-1), "w": uint64(0xabcdef09), "path": "\"\\\x01é", "o_sid": id, "l_sids": []any{sid.ID(1), id},
+			"u": uint64(1), "i": int64(-1), "w": uint64(0xabcdef09), "path": "\"\\\x01é", "o_sid": id,
 		}}},
 		{KindHandleCreate, 3, payload{"handle_semantic_id": id, "object_type": uint64(3), "raw_handle_id": uint64(4), "object_name": "s"}},
 		{KindWaitBegin, 3, payload{"handles_semantic_ids": []any{id}, "timeout_ns": int64(-1), "alertable": true, "wait_type": "all"}},

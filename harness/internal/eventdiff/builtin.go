@@ -81,16 +81,17 @@ const (
 
 // isEngineChosen reports whether a key's value is skipped wherever it stands.
 func isEngineChosen(key string) bool {
-	return key == keyRawHandle || key == keyChild || key == "wait_duration_cycles" || key == "woken_by_semantic_id"
+	return key == keyRawHandle || key == keyChild || key == "sp" || key == "stack_start" || key == "stack_end" || key == "wait_duration_cycles" || key == "woken_by_semantic_id"
 }
 
 // optionalKeys are our additions to the format, which another engine may not write.
 var optionalKeys = map[string][]string{
 	event.KindImportCall:   {"module", "ord", "name"},
-	event.KindKernelCall:   {keyResolved},
+	event.KindKernelCall:   {keyResolved, "in"},
+	event.KindKernelReturn: {"out", "printed"},
 	event.KindHandleCreate: {"object_name"},
 	event.KindWaitBegin:    {"timeout_ns", "alertable", "wait_type"},
-	event.KindThreadCreate: {keyChild, "entry_pc"},
+	event.KindThreadCreate: {keyChild, "entry_pc", "ctx_ptr"},
 	event.KindThreadExit:   {keyExitCode},
 }
 

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"math"
 
-	"github.com/xeparity/xeparity/harness/internal/event"
+	"github.com/xeparity/xeparity/harness/internal/event/scan"
 	"github.com/xeparity/xeparity/harness/internal/rules"
 	"github.com/xeparity/xeparity/harness/internal/sid"
 )
@@ -18,11 +18,11 @@ func (d *differ) compare(p *plan, canary, ours record) (failed []*step) {
 		s := &p.steps[i]
 		if s.test != testDifferent {
 			a, b := canary.value(s.places[Canary]), ours.value(s.places[Ours])
-			if a == b && a.Type < event.TypeSID && s.test != testSID ||
-				a.Type == event.TypeText && b.Type == event.TypeText && bytes.Equal(a.In(canary), b.In(ours)) {
+			if a == b && a.Type < scan.TypeSID && s.test != testSID ||
+				a.Type == scan.TypeText && b.Type == scan.TypeText && bytes.Equal(a.In(canary), b.In(ours)) {
 				continue
 			}
-			if agreed, by := d.agree(p, s.test, both[event.Value]{a, b}, both[record]{canary, ours}); agreed {
+			if agreed, by := d.agree(p, s.test, both[scan.Value]{a, b}, both[record]{canary, ours}); agreed {
 				d.credit(p, s, by)
 				continue
 			}
@@ -47,12 +47,12 @@ func (d *differ) credit(p *plan, s *step, by Builtin) {
 }
 
 // agree reports whether two values pass a test, and the rule that it took, if any.
-func (d *differ) agree(p *plan, t test, v both[event.Value], in both[record]) (bool, Builtin) {
+func (d *differ) agree(p *plan, t test, v both[scan.Value], in both[record]) (bool, Builtin) {
 	a, b := v[Canary], v[Ours]
 	_, firstIsSID := asObject(a)
 	_, secondIsSID := asObject(b)
 	if t == testSID && firstIsSID && secondIsSID ||
-		(t == testValue || t == testMaybeSID) && a.Type == event.TypeSID && b.Type == event.TypeSID {
+		(t == testValue || t == testMaybeSID) && a.Type == scan.TypeSID && b.Type == scan.TypeSID {
 		switch same, known := d.sameObject(sid.ID(a.Bits), sid.ID(b.Bits)); {
 		case known:
 			return same, ""
@@ -75,7 +75,7 @@ func (d *differ) agree(p *plan, t test, v both[event.Value], in both[record]) (b
 	return false, ""
 }
 
-func equal(v both[event.Value], in both[record]) bool {
+func equal(v both[scan.Value], in both[record]) bool {
 	a, b := v[Canary], v[Ours]
 	if a.HasText() {
 		return a.Type == b.Type && bytes.Equal(a.In(in[Canary]), b.In(in[Ours]))
@@ -85,22 +85,22 @@ func equal(v both[event.Value], in both[record]) bool {
 
 // isAllocated reports whether an allocator succeeded: each fails with null or -1.
 // Aligned calls have the same ordinal, so nothing else is left to compare.
-func isAllocated(v event.Value) bool {
+func isAllocated(v scan.Value) bool {
 	word, isWord := asWord(v)
 	return v.IsInteger() && v.Bits != 0 && (!isWord || word != math.MaxUint32)
 }
 
-func sameWord(a, b event.Value) bool {
+func sameWord(a, b scan.Value) bool {
 	x, xIsWord := asWord(a)
 	y, yIsWord := asWord(b)
 	return xIsWord && yIsWord && x == y
 }
 
 // mirrors reports whether a status is just the low word of its return_value.
-func (p *plan) mirrors(side Side, status event.Value, in both[record]) bool {
+func (p *plan) mirrors(side Side, status scan.Value, in both[record]) bool {
 	f := p.forms[side]
 	n := f.payload.Member(keyReturnValue)
-	if n == nil || n.Form != event.Scalar {
+	if n == nil || n.Form != scan.Scalar {
 		return false
 	}
 	result := in[side].value(f.place(n))
@@ -143,6 +143,6 @@ func (d *differ) sameObject(canary, ours sid.ID) (same, known bool) {
 }
 
 // isCreated reports whether both values name objects that their logs create.
-func (d *differ) isCreated(v both[event.Value]) bool {
+func (d *differ) isCreated(v both[scan.Value]) bool {
 	return (d.identify(Canary, sid.ID(v[Canary].Bits)) & d.identify(Ours, sid.ID(v[Ours].Bits))).is(isCreated)
 }

@@ -77,7 +77,9 @@ func (d *differ) run(ctx context.Context) *Result {
 	return r
 }
 
-func (l *log) summary() Log { return Log{l.events, len(l.threads), l.cutLine} }
+func (l *log) summary() Log {
+	return Log{Events: l.events, Threads: len(l.threads), CutLine: l.cutLine}
+}
 
 // givenPairs returns the user's pairs, and notes those that name a thread with
 // no events. Under Prefix it leaves them out: a mistyped tid would pass for an

@@ -13,9 +13,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/xeparity/xeparity/harness/internal/event"
+	"github.com/xeparity/xeparity/harness/internal/event/logfile"
 	"github.com/xeparity/xeparity/harness/internal/parallel"
 	"github.com/xeparity/xeparity/harness/internal/rules"
+	"github.com/xeparity/xeparity/harness/internal/until"
 )
 
 // ErrNoEvents is in the error for two logs of which neither holds an event.
@@ -33,16 +34,33 @@ type Options struct {
 	// Strict turns off every built-in rule.
 	Strict bool
 	Rules  rules.Set
+	// BySite judges by the site profiles alone.
+	BySite bool
+	// Until ends each log at a point, which each must reach.
+	Until until.Point
 	// Progress, if not nil, is told of bytes read, from two goroutines.
 	Progress func(bytes int64)
 
 	memory int // for each log's records, if not defaultMemory
 }
 
+// Run is the log of one run.
+type Run struct {
+	Path string
+	// Cut says that the run was stopped from outside. Options.Prefix says so of all.
+	Cut bool
+}
+
+// Compare compares the runs of two sides.
+func Compare(ctx context.Context, canary, ours []Run, options Options) (*Result, error) {
+	options.Prefix = options.Prefix || canary[0].Cut && ours[0].Cut
+	return Files(ctx, canary[0].Path, ours[0].Path, options)
+}
+
 // Files compares two logs.
 func Files(ctx context.Context, canary, ours string, options Options) (*Result, error) {
 	return diff(ctx, &options, func(ctx context.Context, side Side, l *log) error {
-		file, err := event.Open(ctx, both[string]{canary, ours}[side], options.Progress)
+		file, err := logfile.Open(ctx, both[string]{canary, ours}[side], options.Progress)
 		if err != nil {
 			return err
 		}

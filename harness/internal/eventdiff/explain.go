@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/xeparity/xeparity/harness/internal/event"
+	"github.com/xeparity/xeparity/harness/internal/event/scan"
 	"github.com/xeparity/xeparity/harness/internal/sid"
 )
 
@@ -99,17 +99,17 @@ func (d *differ) event(side Side, at placed, failed []*step) *Event {
 	for _, s := range failed[:min(len(failed), maxFields)] {
 		differs[s.field] = true
 	}
-	var add func(n *event.Node, path string)
-	add = func(n *event.Node, path string) {
+	var add func(n *scan.Node, path string)
+	add = func(n *scan.Node, path string) {
 		for i := range n.Children {
 			child, field := &n.Children[i], n.ChildPath(path, i)
 			switch {
 			case differs[field]:
-				e.Fields = append(e.Fields, Field{shortPath(field), f.show(child, at.record), true})
+				e.Fields = append(e.Fields, Field{Path: shortPath(field), Value: f.show(child, at.record), Differs: true})
 			case len(child.Children) > 0 && (!isShortList(child) || anyUnder(differs, field)):
 				add(child, field)
 			case len(e.Fields) < maxFields:
-				e.Fields = append(e.Fields, Field{shortPath(field), shorten(f.show(child, at.record)), false})
+				e.Fields = append(e.Fields, Field{Path: shortPath(field), Value: shorten(f.show(child, at.record))})
 			default:
 				e.Omitted++
 			}
@@ -122,8 +122,8 @@ func (d *differ) event(side Side, at placed, failed []*step) *Event {
 func shortPath(field string) string { return strings.TrimPrefix(field, payloadField+".") }
 
 // isShortList reports whether a list is best shown as one field.
-func isShortList(n *event.Node) bool {
-	return n.Form == event.List && len(n.Children) <= maxFields && n.Children[0].Form == event.Scalar
+func isShortList(n *scan.Node) bool {
+	return n.Form == scan.List && len(n.Children) <= maxFields && n.Children[0].Form == scan.Scalar
 }
 
 func anyUnder(fields map[string]bool, list string) bool {
@@ -143,15 +143,15 @@ func shorten(v any) any {
 }
 
 // show returns a part of a record's payload as a Field holds it.
-func (f *form) show(n *event.Node, r record) any {
+func (f *form) show(n *scan.Node, r record) any {
 	switch {
-	case n.Form == event.List:
+	case n.Form == scan.List:
 		list := make([]any, len(n.Children))
 		for i := range list {
 			list[i] = f.show(&n.Children[i], r)
 		}
 		return list
-	case n.Form == event.Map:
+	case n.Form == scan.Map:
 		members := map[string]any{}
 		for i := range n.Children {
 			members[strings.ToValidUTF8(n.Children[i].Key, "\ufffd")] = f.show(&n.Children[i], r)
@@ -164,7 +164,7 @@ func (f *form) show(n *event.Node, r record) any {
 }
 
 // describe says which object a SID names, since its digits do not.
-func (d *differ) describe(side Side, f *form, n *event.Node, r record) string {
+func (d *differ) describe(side Side, f *form, n *scan.Node, r record) string {
 	id, isSID := f.show(n, r).(sid.ID)
 	if !isSID || d.options.Strict {
 		return ""

@@ -6,20 +6,21 @@ import (
 	"strings"
 
 	"github.com/xeparity/xeparity/harness/internal/event"
+	"github.com/xeparity/xeparity/harness/internal/event/scan"
 	"github.com/xeparity/xeparity/harness/internal/rules"
 	"github.com/xeparity/xeparity/harness/internal/sid"
 )
 
 // situation is all that decides how an event is handled.
 type situation struct {
-	shape *event.Shape
+	shape *scan.Shape
 	call  *call
 	named bool // the event itself names the call
 }
 
 // handling is what to do with the events of one shape in one call.
 type handling struct {
-	shape  *event.Shape
+	shape  *scan.Shape
 	named  bool
 	tag    uint64 // a record's, without its size
 	rule   int    // the user's rule that steps over them
@@ -42,7 +43,7 @@ func (l *log) handling(key situation) *handling {
 	return h
 }
 
-func (l *log) newHandling(shape *event.Shape, call string, named bool) *handling {
+func (l *log) newHandling(shape *scan.Shape, call string, named bool) *handling {
 	h := &handling{
 		shape: shape, named: named,
 		tag:  uint64(l.store.putForm(shape, call, named)) << formShift,
@@ -64,17 +65,17 @@ func (l *log) newHandling(shape *event.Shape, call string, named bool) *handling
 	return h
 }
 
-func slotOf(payload *event.Node, key string) int {
-	if n := payload.Member(key); n != nil && n.Form == event.Scalar {
+func slotOf(payload *scan.Node, key string) int {
+	if n := payload.Member(key); n != nil && n.Form == scan.Scalar {
 		return n.Slot
 	}
 	return noSlot
 }
 
 // waitedSlots returns the slots of a wait's objects, or nil if it has no plain list of them.
-func waitedSlots(payload *event.Node) (slots []int) {
+func waitedSlots(payload *scan.Node) (slots []int) {
 	list := payload.Member(keyObjects)
-	if list == nil || list.Form != event.List || slices.ContainsFunc(list.Children, func(n event.Node) bool { return n.Form != event.Scalar }) {
+	if list == nil || list.Form != scan.List || slices.ContainsFunc(list.Children, func(n scan.Node) bool { return n.Form != scan.Scalar }) {
 		return nil
 	}
 	for _, n := range list.Children {
@@ -83,20 +84,20 @@ func waitedSlots(payload *event.Node) (slots []int) {
 	return slots
 }
 
-func valueAt(e *event.Event, slot int) event.Value {
+func valueAt(e *event.Event, slot int) scan.Value {
 	if slot == noSlot {
-		return event.Value{}
+		return scan.Value{}
 	}
 	return e.Value(slot)
 }
 
 // asObject reads a value that stands where a SID is due.
-func asObject(v event.Value) (sid.ID, bool) {
-	return sid.ID(v.Bits), v.Type == event.TypeSID || v.IsInteger()
+func asObject(v scan.Value) (sid.ID, bool) {
+	return sid.ID(v.Bits), v.Type == scan.TypeSID || v.IsInteger()
 }
 
 // asWord reads a 32-bit value, which may have been sign-extended.
-func asWord(v event.Value) (uint32, bool) {
+func asWord(v scan.Value) (uint32, bool) {
 	return uint32(v.Bits), v.IsInteger() && (v.Bits <= math.MaxUint32 || v.Bits == uint64(int32(v.Bits)))
 }
 

@@ -95,7 +95,7 @@ func (l *log) add(e *event.Event) {
 		h = l.handling(situation{e.Shape, c, named})
 		*recent = h
 	}
-	t.calls.follow(e.Shape.Role, c)
+	t.calls.follow(e.Role, c)
 
 	switch floats := h.note != nil && h.note(l, t, h, e); {
 	case h.rule != rules.None:
@@ -105,7 +105,7 @@ func (l *log) add(e *event.Event) {
 		t.floatingCreates++
 		t.appendGap(&l.store)
 	default:
-		if t.firstCall == nil && e.Shape.Role == event.RoleCall {
+		if t.firstCall == nil && e.Role == event.RoleCall {
 			t.firstCall = c
 		}
 		t.kept++

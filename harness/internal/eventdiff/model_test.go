@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/xeparity/xeparity/harness/internal/event"
+	"github.com/xeparity/xeparity/harness/internal/event/scan"
 	"github.com/xeparity/xeparity/harness/internal/rules"
 	"github.com/xeparity/xeparity/harness/internal/sid"
 )
@@ -336,7 +337,7 @@ func (m *model) compareValues(a, b modelEvent, path string, x, y any) (differing
 }
 
 func (m *model) compareMembers(a, b modelEvent, path string, x, y fields) (differing []string) {
-	keys := slices.Compact(slices.SortedFunc(slices.Values(append(sortedKeys(x), sortedKeys(y)...)), event.CompareKeys))
+	keys := slices.Compact(slices.SortedFunc(slices.Values(append(sortedKeys(x), sortedKeys(y)...)), scan.CompareKeys))
 	for _, key := range keys {
 		field := path + "." + key
 		_, inX := x[key]

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/xeparity/xeparity/harness/internal/event"
+	"github.com/xeparity/xeparity/harness/internal/event/scan"
 	"github.com/xeparity/xeparity/harness/internal/rules"
 )
 
@@ -24,8 +25,8 @@ type step struct {
 	test   test
 	places both[int] // in the records, if both sides have a scalar
 	field  string
-	nodes  both[*event.Node] // nil on a side that lacks the field
-	rule   int               // the user's rule that accepts a difference here
+	nodes  both[*scan.Node] // nil on a side that lacks the field
+	rule   int              // the user's rule that accepts a difference here
 	// tallied is the field as the counts name it, without list indexes.
 	tallied string
 	// count is that of the built-in rule that last applied.
@@ -72,7 +73,7 @@ func (d *differ) newPlan(forms both[*form]) *plan {
 		p.steps = []step{{test: testDifferent, field: kindField, rule: rules.None}}
 		return p.plan
 	}
-	p.addMap(both[*event.Node]{forms[Canary].payload, forms[Ours].payload}, scope{field: payloadField, tallied: payloadField})
+	p.addMap(both[*scan.Node]{forms[Canary].payload, forms[Ours].payload}, scope{field: payloadField, tallied: payloadField})
 	if p.creates = p.kind == event.KindHandleCreate; p.creates {
 		p.object = both[int]{slotOf(forms[Canary].payload, keyObject), slotOf(forms[Ours].payload, keyObject)}
 	}
@@ -80,14 +81,14 @@ func (d *differ) newPlan(forms both[*form]) *plan {
 }
 
 // addMap merges two sorted lists of members.
-func (p planner) addMap(maps both[*event.Node], in scope) {
+func (p planner) addMap(maps both[*scan.Node], in scope) {
 	canary, ours := maps[Canary].Children, maps[Ours].Children
 	for len(canary)+len(ours) > 0 {
 		order := len(ours) - len(canary)
 		if len(canary) > 0 && len(ours) > 0 {
-			order = event.CompareKeys(canary[0].Key, ours[0].Key)
+			order = scan.CompareKeys(canary[0].Key, ours[0].Key)
 		}
-		var nodes both[*event.Node]
+		var nodes both[*scan.Node]
 		var key string
 		if order <= 0 {
 			nodes[Canary], key, canary = &canary[0], canary[0].Key, canary[1:]
@@ -100,7 +101,7 @@ func (p planner) addMap(maps both[*event.Node], in scope) {
 	}
 }
 
-func (p planner) addMember(nodes both[*event.Node], at scope) {
+func (p planner) addMember(nodes both[*scan.Node], at scope) {
 	oneSided := nodes[Canary] == nil || nodes[Ours] == nil
 	switch top := at.depth == 1; {
 	case p.options.Strict:
@@ -115,14 +116,14 @@ func (p planner) addMember(nodes both[*event.Node], at scope) {
 	}
 }
 
-func (p planner) add(nodes both[*event.Node], at scope) {
+func (p planner) add(nodes both[*scan.Node], at scope) {
 	canary, ours := nodes[Canary], nodes[Ours]
 	switch {
 	case canary == nil || ours == nil || canary.Form != ours.Form:
 		p.addStep(testDifferent, nodes, at)
-	case canary.Form == event.Map:
+	case canary.Form == scan.Map:
 		p.addMap(nodes, at)
-	case canary.Form == event.Scalar:
+	case canary.Form == scan.Scalar:
 		p.addScalar(nodes, at)
 	case len(canary.Children) != len(ours.Children):
 		p.addStep(testDifferent, nodes, at)
@@ -131,12 +132,12 @@ func (p planner) add(nodes both[*event.Node], at scope) {
 		element.depth++
 		for i := range canary.Children {
 			element.field = canary.ChildPath(at.field, i)
-			p.add(both[*event.Node]{&canary.Children[i], &ours.Children[i]}, element)
+			p.add(both[*scan.Node]{&canary.Children[i], &ours.Children[i]}, element)
 		}
 	}
 }
 
-func (p planner) addScalar(nodes both[*event.Node], at scope) {
+func (p planner) addScalar(nodes both[*scan.Node], at scope) {
 	canary, ours := p.forms[Canary], p.forms[Ours]
 	switch {
 	case canary.place(nodes[Canary]) != nameSlot && ours.place(nodes[Ours]) != nameSlot:
@@ -172,7 +173,7 @@ func (p planner) returnsFrom(class Builtin) bool {
 	return p.kind == event.KindKernelReturn && call == p.forms[Ours].call && slices.Contains(namedCalls[class], call)
 }
 
-func (p planner) addStep(t test, nodes both[*event.Node], at scope) {
+func (p planner) addStep(t test, nodes both[*scan.Node], at scope) {
 	s := step{test: t, field: at.field, tallied: at.tallied, nodes: nodes}
 	if t != testDifferent {
 		s.places = both[int]{p.forms[Canary].place(nodes[Canary]), p.forms[Ours].place(nodes[Ours])}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/xeparity/xeparity/harness/internal/event"
+	"github.com/xeparity/xeparity/harness/internal/event/scan"
 )
 
 // record is an event as the store keeps it:
@@ -33,10 +34,10 @@ func (r record) mayFloat() bool { return r.tag()&mayFloatBit != 0 }
 func (r record) form() int64    { return int64(r.tag() >> formShift) }
 func (r record) lr() uint32     { return binary.LittleEndian.Uint32(r[tagSize:]) }
 
-func (r record) value(i int) event.Value {
+func (r record) value(i int) scan.Value {
 	at := valuesFrom + i*valueSize
 	b := (*[valueSize]byte)(r[at : at+valueSize : at+valueSize])
-	return event.Value{Type: event.Type(b[0]), Bits: binary.LittleEndian.Uint64(b[1:])}
+	return scan.Value{Type: event.Type(b[0]), Bits: binary.LittleEndian.Uint64(b[1:])}
 }
 
 func (t *thread) appendGap(s *store) {
@@ -55,7 +56,7 @@ func (t *thread) appendRecord(s *store, h *handling, e *event.Event) {
 		if v.HasText() {
 			start := text
 			text += copy(r[text:], e.Text(v))
-			v = event.Span(v.Type, start, text)
+			v = scan.Span(v.Type, start, text)
 		}
 		b := (*[valueSize]byte)(r[at : at+valueSize : at+valueSize])
 		b[0] = byte(v.Type)
@@ -73,7 +74,7 @@ type form struct {
 	call string
 	// named says that slot 0 of the payload is call, and is not in the record.
 	named   bool
-	payload *event.Node
+	payload *scan.Node
 	waited  []int // see waitedSlots; set on first use
 }
 
@@ -81,7 +82,7 @@ type form struct {
 const nameSlot = -1
 
 // place returns where a scalar of the payload is in a record.
-func (f *form) place(n *event.Node) int {
+func (f *form) place(n *scan.Node) int {
 	if f.named {
 		return n.Slot - 1
 	}
@@ -90,7 +91,7 @@ func (f *form) place(n *event.Node) int {
 
 const formHeadSize = 13
 
-func (s *store) putForm(shape *event.Shape, call string, named bool) int64 {
+func (s *store) putForm(shape *scan.Shape, call string, named bool) int64 {
 	var b []byte
 	for _, n := range []int{len(shape.Kind), len(call), len(shape.Layout)} {
 		b = binary.LittleEndian.AppendUint32(b, uint32(n))
@@ -109,6 +110,6 @@ func (s *store) readForm(offset int64) (*form, int) {
 	body := string(s.read(offset+formHeadSize, layoutFrom+length(2), new([]byte)))
 	return &form{
 		kind: body[:callFrom], call: body[callFrom:layoutFrom], named: head[formHeadSize-1] != 0,
-		payload: event.Layout(body[layoutFrom:]).Tree(),
+		payload: scan.Layout(body[layoutFrom:]).Tree(),
 	}, len(body)
 }

@@ -1,6 +1,7 @@
 package eventdiff
 
 import (
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/harness/internal/rules"
 	"github.com/xeparity/xeparity/harness/internal/sid"
 )
@@ -38,6 +39,15 @@ type Result struct {
 	ExitCode int      `json:"exit_code"`
 	Strict   bool     `json:"validate_identical"`
 	Findings Findings `json:"findings"`
+	// Differences has every finding, gravest first, up to MaxFindings.
+	Differences []Finding `json:"differences,omitempty"`
+	// Unlisted says that there were more.
+	Unlisted bool `json:"more_differences,omitzero"`
+	// Timing is what differs among the runs of one side, and so is no finding.
+	Timing []Finding `json:"timing,omitempty"`
+	// BySite says that order was not compared. Then no event counts as matched.
+	BySite   bool     `json:"by_site,omitzero"`
+	Compared Compared `json:"compared"`
 	// Matched is the sum over Threads.
 	Matched uint64     `json:"matched"`
 	Logs    Sides[Log] `json:"logs"`
@@ -61,6 +71,11 @@ type Findings struct {
 
 // Log describes one input.
 type Log struct {
+	// Runs is how many logs the side has, if more than one. The rest is then of
+	// the longest, whose place among them, from 0, is Run.
+	Runs    int    `json:"runs,omitzero"`
+	Run     int    `json:"run,omitzero"`
+	Calls   uint64 `json:"calls"`
 	Events  uint64 `json:"events"`
 	Threads int    `json:"threads"`
 	// CutLine is the last line, if it was cut short and so dropped.
@@ -138,9 +153,13 @@ type Event struct {
 // Field is a part of a payload.
 type Field struct {
 	Path string `json:"path"`
-	// Value is what event.Value.Any returns, or a []any or map[string]any of such.
+	// Value is what scan.Value.Any returns, or a []any or map[string]any of such.
 	Value   any  `json:"value"`
 	Differs bool `json:"differs,omitzero"`
+	// Kind is what the value is, in a Call whose export has a signature.
+	Kind abi.Kind `json:"-"`
+	// Note says what a value names, where its digits do not.
+	Note string `json:"note,omitempty"`
 }
 
 // Unpaired is a thread that has no partner.

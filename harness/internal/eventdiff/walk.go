@@ -3,7 +3,7 @@ package eventdiff
 import (
 	"context"
 
-	"github.com/xeparity/xeparity/harness/internal/event"
+	"github.com/xeparity/xeparity/harness/internal/event/scan"
 )
 
 // cursor reads the events of a thread that do not float.
@@ -143,7 +143,7 @@ func (d *differ) walk(ctx context.Context, p pair) Thread {
 }
 
 func (d *differ) foresee(c *cursor, r record, p *plan, ordinal uint64) {
-	if slot := p.object[c.side]; slot != noSlot && r.value(slot).Type == event.TypeSID {
+	if slot := p.object[c.side]; slot != noSlot && r.value(slot).Type == scan.TypeSID {
 		id, _ := asObject(r.value(slot))
 		d.logs[c.side].objects.foresee(id, createdObject(c.thread.number, ordinal))
 	}

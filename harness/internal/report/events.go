@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/xeparity/xeparity/harness/internal/event"
+	"github.com/xeparity/xeparity/harness/internal/event/scan"
 	"github.com/xeparity/xeparity/harness/internal/eventdiff"
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
@@ -194,7 +194,7 @@ func fieldValue(path string, v any) string {
 	case nil:
 		return "null"
 	case uint64:
-		if v >= event.HexFrom && !strings.HasSuffix(path, "_ns") || strings.HasSuffix(path, "raw_handle_id") {
+		if v >= scan.HexFrom && !strings.HasSuffix(path, "_ns") || strings.HasSuffix(path, "raw_handle_id") {
 			return "0x" + strconv.FormatUint(v, 16)
 		}
 	case string:

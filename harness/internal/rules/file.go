@@ -45,11 +45,11 @@ func Load(path string) (Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(path, data)
+	return Parse(path, data)
 }
 
-// parse reads rules, one a line. name is for error messages.
-func parse(name string, data []byte) (Set, error) {
+// Parse reads rules, one a line. name is for error messages.
+func Parse(name string, data []byte) (Set, error) {
 	var set Set
 	for i, line := range strings.Split(textfile.Decode(data), "\n") {
 		line = strings.TrimSpace(line)
@@ -78,7 +78,8 @@ func parseRule(line string) (Rule, error) {
 			break
 		}
 		var err error
-		if rest, err = r.parseSelector(rest); err != nil {
+		rest, err = r.parseSelector(rest)
+		if err != nil {
 			return r, err
 		}
 	}
@@ -164,6 +165,14 @@ func (r Rule) String() string {
 	return text
 }
 
+// Text returns the rule as a line of a file.
+func (r Rule) Text() string {
+	return fmt.Sprintf("%s %s %s", r, reasonMark, strings.Join(strings.Fields(r.Reason), " "))
+}
+
+// MarshalText returns Text.
+func (r Rule) MarshalText() ([]byte, error) { return []byte(r.Text()), nil }
+
 // Write writes the set as a rules file. It refuses a rule that Load would.
 func (s Set) Write(out io.Writer) error {
 	var text strings.Builder
@@ -171,7 +180,7 @@ func (s Set) Write(out io.Writer) error {
 		if err := r.check(); err != nil {
 			return fmt.Errorf("%s: %w", r, err)
 		}
-		fmt.Fprintf(&text, "%s %s %s\n", r, reasonMark, strings.Join(strings.Fields(r.Reason), " "))
+		text.WriteString(r.Text() + "\n")
 	}
 	_, err := io.WriteString(out, text.String())
 	return err

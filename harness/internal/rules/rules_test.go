@@ -19,7 +19,7 @@ state class = epsilon reason: y
 
 func read(t *testing.T, text string) Set {
 	t.Helper()
-	set, err := parse("r", []byte(text))
+	set, err := Parse("r", []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,7 +75,7 @@ func TestErrors(t *testing.T) {
 		"skip call= reason: r":         "no value",
 		`state path="a reason: r`:      "unclosed quote",
 	} {
-		_, err := parse("r", []byte("\n"+line))
+		_, err := Parse("r", []byte("\n"+line))
 		if err == nil || !strings.HasPrefix(err.Error(), "r:2: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", line, err, want)
 		}
@@ -86,7 +86,7 @@ func TestErrors(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add(sample)
 	f.Fuzz(func(t *testing.T, text string) {
-		set, err := parse("r", []byte(text))
+		set, err := Parse("r", []byte(text))
 		if err != nil {
 			return
 		}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/xeparity/xeparity/harness/internal/event"
+	"github.com/xeparity/xeparity/harness/internal/event/scan"
 	"github.com/xeparity/xeparity/harness/internal/sid"
 )
 
@@ -37,7 +38,7 @@ type converter struct {
 	clock func(*event.Event) uint64
 	end   uint64 // the latest time so far
 
-	trees     map[*event.Shape]*event.Node
+	trees     map[*scan.Shape]*scan.Node
 	treesSize int
 }
 
@@ -50,7 +51,7 @@ type thread struct {
 // Write converts a log as it reads it, and returns how many events it held. A
 // call becomes a slice on its thread's track, and any other event an instant.
 func Write(out io.Writer, log *event.Reader) (events uint64, err error) {
-	c := converter{trees: map[*event.Shape]*event.Node{}}
+	c := converter{trees: map[*scan.Shape]*scan.Node{}}
 	c.buf = append(c.buf, `{"displayTimeUnit":"ns","traceEvents":[`+"\n"+
 		`{"ph":"M","pid":1,"tid":0,"name":"process_name","args":{"name":"guest"}}`...)
 	for {
@@ -87,10 +88,10 @@ func (c *converter) add(e *event.Event) {
 	c.advance(t, e)
 
 	name, phase := e.Shape.Kind, phaseInstant
-	if call, ok := e.Call(); ok && e.Shape.Role != event.RoleImport {
+	if call, ok := e.Call(); ok && e.Role != event.RoleImport {
 		name = string(call)
 	}
-	switch e.Shape.Role {
+	switch e.Role {
 	case event.RoleCall:
 		if len(t.open) == maxNesting {
 			c.abandon(t, 0)
@@ -152,7 +153,7 @@ func (c *converter) begin(t *thread, phase, name string) {
 	c.buf = event.AppendText(append(b, `,"name":`...), name)
 }
 
-func (c *converter) tree(shape *event.Shape) *event.Node {
+func (c *converter) tree(shape *scan.Shape) *scan.Node {
 	if c.trees[shape] == nil {
 		if c.treesSize += 1 + shape.Slots; c.treesSize > maxTrees {
 			clear(c.trees)
@@ -163,12 +164,12 @@ func (c *converter) tree(shape *event.Shape) *event.Node {
 	return c.trees[shape]
 }
 
-func appendNode(b []byte, n *event.Node, e *event.Event) []byte {
-	if n.Form == event.Scalar {
+func appendNode(b []byte, n *scan.Node, e *event.Event) []byte {
+	if n.Form == scan.Scalar {
 		return appendValue(b, e.Value(n.Slot), e)
 	}
 	brackets := "[]"
-	if n.Form == event.Map {
+	if n.Form == scan.Map {
 		brackets = "{}"
 	}
 	b = append(b, brackets[0])
@@ -176,7 +177,7 @@ func appendNode(b []byte, n *event.Node, e *event.Event) []byte {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		if n.Form == event.Map {
+		if n.Form == scan.Map {
 			b = append(event.AppendText(b, n.Children[i].Key), ':')
 		}
 		b = appendNode(b, &n.Children[i], e)
@@ -185,17 +186,17 @@ func appendNode(b []byte, n *event.Node, e *event.Event) []byte {
 }
 
 // appendValue writes large numbers as strings, because a viewer would round them.
-func appendValue(b []byte, v event.Value, e *event.Event) []byte {
+func appendValue(b []byte, v scan.Value, e *event.Event) []byte {
 	switch {
 	case v.HasText():
 		return event.AppendText(b, string(e.Text(v)))
-	case v.Type == event.TypeNull:
+	case v.Type == scan.TypeNull:
 		return append(b, "null"...)
-	case v.Type == event.TypeBool:
+	case v.Type == scan.TypeBool:
 		return strconv.AppendBool(b, v.Bits != 0)
-	case v.Type == event.TypeSID:
+	case v.Type == scan.TypeSID:
 		return append(sid.ID(v.Bits).Append(append(b, '"')), '"')
-	case int64(v.Bits) == int64(int32(v.Bits)) && (v.Type == event.TypeNegative || v.Bits < event.HexFrom):
+	case int64(v.Bits) == int64(int32(v.Bits)) && (v.Type == scan.TypeNegative || v.Bits < scan.HexFrom):
 		return strconv.AppendInt(b, int64(v.Bits), 10)
 	}
 	return appendHex(b, v.Bits)

@@ -2,7 +2,7 @@
 #include "textflag.h"
 
 // Registers:
-//	DI  the trail         SI  the place in the input
+//	DI  the matchState         SI  the place in the input
 //	R8  its input's start R9  and end
 //	R10 its values        R11 its seen
 //	BX  its from          DX  the edge being tried
@@ -44,17 +44,17 @@ more: \
 	MOVB   type, Value_Type(R10)(CX*1); \
 	MOVQ   AX, Value_Bits(R10)(CX*1)
 
-// func followWithVectors(t *trail) halt
+// func followWithVectors(t *matchState) stopReason
 TEXT ·followWithVectors(SB), NOSPLIT, $0-9
 	MOVQ    t+0(FP), DI
-	MOVQ    trail_input(DI), R8
-	MOVQ    trail_input+LENGTH(DI), R9
+	MOVQ    matchState_input(DI), R8
+	MOVQ    matchState_input+LENGTH(DI), R9
 	ADDQ    R8, R9
-	MOVQ    trail_p(DI), SI
+	MOVQ    matchState_p(DI), SI
 	ADDQ    R8, SI
-	MOVQ    trail_values(DI), R10
-	MOVBLZX trail_seen(DI), R11
-	MOVQ    trail_from(DI), BX
+	MOVQ    matchState_values(DI), R10
+	MOVBLZX matchState_seen(DI), R11
+	MOVQ    matchState_from(DI), BX
 	LEAQ    ·vectors(SB), R12
 
 edge:
@@ -107,8 +107,8 @@ matched:
 	ORL     AX, R11
 	MOVQ    edge_kind(BX), AX
 	TESTQ   AX, AX
-	CMOVQEQ trail_kind(DI), AX
-	MOVQ    AX, trail_kind(DI)
+	CMOVQEQ matchState_kind(DI), AX
+	MOVQ    AX, matchState_kind(DI)
 	CMPB    edge_then(BX), $const_thenValue
 	JNE     noScalar
 	CMPB    (SI), $'"'
@@ -227,15 +227,15 @@ hex:
 noScalar:
 	CMPB edge_then(BX), $const_thenPayload
 	JNE  closing
-	MOVQ BX, trail_opener(DI)
+	MOVQ BX, matchState_opener(DI)
 	LEAQ kind_payloads(AX), BX
 	JMP  edge
 
 closing:
 	MOVQ    edge_template(BX), AX
 	TESTQ   AX, AX
-	CMOVQEQ trail_template(DI), AX
-	MOVQ    AX, trail_template(DI)
+	CMOVQEQ matchState_template(DI), AX
+	MOVQ    AX, matchState_template(DI)
 	MOVL    $const_atEnd, AX
 	CMPB    edge_then(BX), $const_thenEnd
 	JEQ     done
@@ -243,7 +243,7 @@ closing:
 	JNE     unknown
 	MOVL    edge_place(BX), AX
 	SUBQ    AX, SI
-	MOVQ    trail_opener(DI), BX
+	MOVQ    matchState_opener(DI), BX
 	JMP     edge
 
 unknown:
@@ -255,9 +255,9 @@ scalar:
 
 done:
 	SUBQ R8, SI
-	MOVQ SI, trail_p(DI)
-	MOVQ BX, trail_from(DI)
-	MOVB R11, trail_seen(DI)
+	MOVQ SI, matchState_p(DI)
+	MOVQ BX, matchState_from(DI)
+	MOVB R11, matchState_seen(DI)
 	MOVB AX, ret+8(FP)
 	VZEROUPPER
 	RET

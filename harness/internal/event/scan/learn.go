@@ -1,4 +1,4 @@
-package event
+package scan
 
 import (
 	"bytes"
@@ -10,9 +10,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// lesson is one line on its way through the JSON library, which cuts it into
+// lineParser is one line on its way through the JSON library, which cuts it into
 // the edges of a grammar.
-type lesson struct {
+type lineParser struct {
 	grammar *grammar
 	tokens  *jsontext.Decoder
 	line    []byte
@@ -27,10 +27,11 @@ type lesson struct {
 // cut is an edge that may or may not be in the grammar yet.
 type cut struct {
 	start, end int
-	then       sequel
+	then       follower
 	place      int32
 	inPayload  bool
 	verbatim   bool
+	onlyText   bool
 	nested     bool // what follows is inside a container
 	path       int  // roughly, the length of that of what follows
 	keys       keySet
@@ -45,7 +46,7 @@ func (g *grammar) learn(tokens *jsontext.Decoder, line []byte) error {
 	// here, which the library's check for duplicates would not do.
 	tokens.Reset(bytes.NewBuffer(bytes.TrimRight(line, "\r\n")),
 		jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	l := lesson{grammar: g, tokens: tokens, line: line}
+	l := lineParser{grammar: g, tokens: tokens, line: line}
 	if err := l.readLine(); err != nil {
 		if syntax := new(jsontext.SyntacticError); errors.As(err, &syntax) {
 			return fmt.Errorf("malformed JSON at column %d: %w", syntax.ByteOffset+1, syntax.Err)
@@ -55,7 +56,7 @@ func (g *grammar) learn(tokens *jsontext.Decoder, line []byte) error {
 	return g.extend(line, l.cuts)
 }
 
-func (l *lesson) readLine() error {
+func (l *lineParser) readLine() error {
 	if first, err := l.tokens.ReadToken(); err != nil {
 		return err
 	} else if first.Kind() != '{' {
@@ -72,7 +73,7 @@ func (l *lesson) readLine() error {
 }
 
 // readMember reads one member of the line itself.
-func (l *lesson) readMember() error {
+func (l *lineParser) readMember() error {
 	key, err := l.readKey()
 	if err != nil {
 		return err
@@ -105,7 +106,7 @@ func (l *lesson) readMember() error {
 	return err
 }
 
-func (l *lesson) readKind() error {
+func (l *lineParser) readKind() error {
 	raw, err := l.tokens.ReadValue()
 	if err != nil {
 		return err
@@ -117,24 +118,25 @@ func (l *lesson) readKind() error {
 	return nil
 }
 
-func (l *lesson) readVersion() error {
+func (l *lineParser) readVersion() error {
 	raw, err := l.tokens.ReadValue()
 	if err != nil {
 		return err
 	}
-	s := newScanner(append(bytes.Clone(raw), '\n'))
+	s := newDecoder(append(bytes.Clone(raw), '\n'))
 	v, _ := s.scalar(0, false)
-	return checkVersion(v, s.buf)
+	return CheckVersion(v.Any(s.buf))
 }
 
-func checkVersion(v Value, buffer []byte) error {
-	if v != (Value{TypeUnsigned, SchemaVersion}) {
-		return fmt.Errorf("unknown schema version %.40q; only the number %d is known", fmt.Sprint(v.Any(buffer)), SchemaVersion)
+// CheckVersion refuses any schema version but Version.
+func CheckVersion(v any) error {
+	if v != uint64(Version) {
+		return fmt.Errorf("unknown schema version %.40q; only the number %d is known", fmt.Sprint(v), Version)
 	}
 	return nil
 }
 
-func (l *lesson) readPayload() error {
+func (l *lineParser) readPayload() error {
 	if first, err := l.tokens.ReadToken(); err != nil {
 		return err
 	} else if first.Kind() != '{' {
@@ -154,8 +156,9 @@ func (l *lesson) readPayload() error {
 }
 
 // readValue reads any JSON value. how describes the edges that lead to its scalars.
-func (l *lesson) readValue(how cut) (Node, error) {
-	if l.values++; l.values > MaxValues {
+func (l *lineParser) readValue(how cut) (Node, error) {
+	l.values++
+	if l.values > MaxValues {
 		return Node{}, fmt.Errorf("the event has more than %d values", MaxValues)
 	}
 	if next := l.tokens.PeekKind(); next == '{' || next == '[' {
@@ -181,7 +184,7 @@ func (l *lesson) readValue(how cut) (Node, error) {
 }
 
 // readChildren reads the rest of a container that has just been opened.
-func (l *lesson) readChildren(form Form, how cut) (Node, error) {
+func (l *lineParser) readChildren(form Form, how cut) (Node, error) {
 	n := Node{Form: form}
 	how.nested, how.place = true, keyIgnored
 	closer := jsontext.Kind(']')
@@ -192,12 +195,15 @@ func (l *lesson) readChildren(form Form, how cut) (Node, error) {
 		var key string
 		how := how
 		if form == Map {
-			if key, err = l.readKey(); err != nil {
+			key, err = l.readKey()
+			if err != nil {
 				return err
 			}
-			how.verbatim = holdsText(key)
+			how.onlyText = how.onlyText || how.path == 0 && holdsOnlyText(key)
+			how.verbatim = how.onlyText || holdsText(key)
 		}
-		if how.path += max(1+len(key), len("[0]")); how.path > MaxPath {
+		how.path += max(1+len(key), len("[0]"))
+		if how.path > MaxPath {
 			return fmt.Errorf("a value is nested so deep, or under such long keys, that its path is over %d bytes", MaxPath)
 		}
 		child, err := l.readValue(how)
@@ -208,7 +214,7 @@ func (l *lesson) readChildren(form Form, how cut) (Node, error) {
 	return n, err
 }
 
-func (l *lesson) readUntil(closer jsontext.Kind, read func() error) error {
+func (l *lineParser) readUntil(closer jsontext.Kind, read func() error) error {
 	for l.tokens.PeekKind() != closer {
 		if err := read(); err != nil {
 			return err
@@ -218,7 +224,7 @@ func (l *lesson) readUntil(closer jsontext.Kind, read func() error) error {
 	return err
 }
 
-func (l *lesson) readKey() (string, error) {
+func (l *lineParser) readKey() (string, error) {
 	raw, err := l.tokens.ReadValue()
 	if err != nil {
 		return "", err
@@ -226,10 +232,10 @@ func (l *lesson) readKey() (string, error) {
 	return unquote(raw), nil
 }
 
-func (l *lesson) offset() int { return int(l.tokens.InputOffset()) }
+func (l *lineParser) offset() int { return int(l.tokens.InputOffset()) }
 
 // cut ends the open edge at end, and opens the next at resume.
-func (l *lesson) cut(then sequel, end, resume int) {
+func (l *lineParser) cut(then follower, end, resume int) {
 	l.open.then, l.open.end = then, end
 	l.cuts = append(l.cuts, l.open)
 	l.open = cut{start: resume}
@@ -245,10 +251,12 @@ func (g *grammar) extend(line []byte, cuts []cut) error {
 		e := from.next.find(text).candidate()
 		if e.text != string(text) {
 			var err error
-			if e, err = g.newEdge(string(text), c); err != nil {
+			e, err = g.newEdge(string(text), c)
+			if err != nil {
 				return err
 			}
-			if from.next.add(e); from.next == g.between {
+			from.next.add(e)
+			if from.next == g.between {
 				g.betweens++
 			}
 		}
@@ -274,7 +282,8 @@ func (g *grammar) newEdge(text string, c cut) (_ *edge, err error) {
 	g.size += overhead + len(text)
 	g.places = max(g.places, int(e.place)+1)
 	if c.payload != nil {
-		if e.template, err = newTemplate(c.payload); err != nil {
+		e.template, err = newTemplate(c.payload)
+		if err != nil {
 			return nil, err
 		}
 		g.size += 2 * len(e.template.layout)

@@ -1,4 +1,4 @@
-package event
+package scan
 
 import (
 	"github.com/xeparity/xeparity/harness/internal/sid"

@@ -1,4 +1,4 @@
-package event
+package scan
 
 import (
 	"encoding/binary"
@@ -10,16 +10,17 @@ import (
 
 // Shape is what events of one kind with the same payload keys have in common.
 type Shape struct {
-	// ID counts a Reader's Shapes. A Reader that has met very many forgets them,
+	// ID counts a Scanner's Shapes. A Scanner that has met very many forgets them,
 	// and then makes a new Shape for an old one.
-	ID     uint32
-	Kind   string
-	Role   Role
+	ID   uint32
+	Kind string
+	// Class is what the Scanner's classify function gives for Kind.
+	Class  uint8
 	Layout Layout
 	// Slots is how many scalars the payload holds.
 	Slots int
-	// named says that the event opens or closes a call, and slot 0 is its name.
-	named bool
+	// Named says that slot 0 is under the key "name".
+	Named bool
 }
 
 // Layout is a payload without its scalars, in a form that does not depend on
@@ -70,6 +71,26 @@ func (n *Node) Member(key string) *Node {
 	return nil
 }
 
+// Any returns n as what scalar gives for its slot, or as a []any or a
+// map[string]any of such.
+func (n *Node) Any(scalar func(slot int) any) any {
+	switch n.Form {
+	case List:
+		list := make([]any, len(n.Children))
+		for i := range list {
+			list[i] = n.Children[i].Any(scalar)
+		}
+		return list
+	case Map:
+		members := map[string]any{}
+		for i := range n.Children {
+			members[strings.ToValidUTF8(n.Children[i].Key, "\ufffd")] = n.Children[i].Any(scalar)
+		}
+		return members
+	}
+	return scalar(n.Slot)
+}
+
 // ChildPath returns the path of n's i-th child, given n's own.
 func (n *Node) ChildPath(path string, i int) string {
 	if n.Form == List {
@@ -108,14 +129,14 @@ func (l Layout) Tree() *Node {
 // template is a payload as one line spells it.
 type template struct {
 	layout Layout
-	order  []int32 // for each slot, its place in Event.values
+	order  []int32 // for each slot, its place in Line.values
 	named  bool    // slot 0 is under nameKey
 	// The kind and shape of the last event that had it.
 	kind  *kind
 	shape *Shape
 }
 
-// newTemplate sorts a payload whose slots are places in Event.values.
+// newTemplate sorts a payload whose slots are places in Line.values.
 func newTemplate(payload *Node) (*template, error) {
 	t := new(template)
 	layout, err := t.add(nil, payload)
@@ -139,7 +160,8 @@ func (t *template) add(layout []byte, n *Node) (_ []byte, err error) {
 		if n.Form == Map && i > 0 && n.Children[i].Key == n.Children[i-1].Key {
 			return nil, repeatedKey(n.Children[i].Key)
 		}
-		if layout, err = t.add(layout, &n.Children[i]); err != nil {
+		layout, err = t.add(layout, &n.Children[i])
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -1,4 +1,4 @@
-package event
+package scan
 
 import "golang.org/x/sys/cpu"
 
@@ -8,7 +8,7 @@ var hasVectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
 // each points into the grammar, whose forks keep all of it reachable.
 //
 //go:noescape
-func followWithVectors(t *trail) halt
+func followWithVectors(t *matchState) stopReason
 
 // vectorTable holds the constants of followWithVectors.
 type vectorTable struct { //nolint:unused // the assembly uses it

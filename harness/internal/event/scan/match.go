@@ -1,7 +1,7 @@
-package event
+package scan
 
-// trail is how far a line has been followed through the grammar.
-type trail struct {
+// matchState is how far a line has been followed through the grammar.
+type matchState struct {
 	input []byte // whole lines, with slack after them
 	p     int
 	from  *edge // the edge whose guess comes next
@@ -14,23 +14,23 @@ type trail struct {
 	template *template
 }
 
-// halt says why follow has returned.
-type halt uint8
+// stopReason says why follow has returned.
+type stopReason uint8
 
 const (
-	atEnd     halt = iota
-	atScalar       // the one that from leads to
-	atUnknown      // text that the grammar does not cover
+	atEnd     stopReason = iota
+	atScalar             // the one that from leads to
+	atUnknown            // text that the grammar does not cover
 )
 
 // match reads the line at r.pos by the grammar, and moves past it. It reports
 // false if the grammar does not cover the line, as it covers no malformed one.
-func (r *Reader) match() bool {
+func (r *Scanner) match() bool {
 	r.forget()
-	t := &r.trail
+	t := &r.state
 	t.p, t.from, t.seen, t.kind = r.pos, &r.grammar.start, 0, r.noKind
 	for {
-		var why halt
+		var why stopReason
 		if r.vectors {
 			why = followWithVectors(t)
 		} else {
@@ -38,12 +38,13 @@ func (r *Reader) match() bool {
 		}
 		switch why {
 		case atEnd:
-			r.event.textBound, r.pos = t.p-r.pos+r.decoded(), t.p
+			r.current.textBound, r.pos = t.p-r.pos+r.decoded(), t.p
 			return true
 		case atUnknown:
 			return false
 		}
-		if t.values[t.from.place], t.p = r.scalar(t.p, t.from.verbatim); t.p == bad {
+		t.values[t.from.place], t.p = r.scalar(t.p, t.from.verbatim)
+		if t.p == bad {
 			return false
 		}
 	}
@@ -55,12 +56,13 @@ func (e *edge) begins(text []byte) bool {
 
 // follow matches edges up to the next scalar. Its twin, followWithVectors, also
 // decodes the commonest scalars, and so goes through most lines in one call.
-func (t *trail) follow() halt {
+func (t *matchState) follow() stopReason {
 	for {
 		e, text := t.from.guess, t.input[t.p:]
 		if !e.begins(text) {
 			f := t.from.next.find(text)
-			if e = f.candidate(); !e.begins(text) {
+			e = f.candidate()
+			if !e.begins(text) {
 				return atUnknown
 			}
 			if f.short == nil { // a short edge would hide the longer ones

@@ -1,4 +1,4 @@
-package event
+package scan
 
 import (
 	"cmp"
@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// grammar is all that a Reader has learnt of its log's lines: a graph whose
+// grammar is all that a Scanner has learnt of its log's lines: a graph whose
 // edges are the runs of text between one value and the next.
 //
 // Inside a payload, or any other container, the graph is a tree, so the path
@@ -25,7 +25,7 @@ type grammar struct {
 	kinds  map[string]*kind
 	shapes map[shapeKey]*Shape
 	size   int // roughly, in bytes
-	places int // how long Event.values must be
+	places int // how long Line.values must be
 }
 
 // maxGrammar is the size at which a grammar is dropped and learnt afresh.
@@ -39,7 +39,6 @@ const overhead = 600
 
 type kind struct {
 	name     string
-	role     Role
 	payloads edge // leads to the first edge inside a payload
 }
 
@@ -48,15 +47,15 @@ type shapeKey struct {
 	layout Layout
 }
 
-// sequel says what follows an edge's text.
-type sequel uint8
+// follower says what follows an edge's text.
+type follower uint8
 
 const (
-	thenValue   sequel = iota // a scalar
-	thenPayload               // the text ends with the payload's opening brace
-	thenMembers               // with the comma after the payload
-	thenNothing               // only noEdge has this
-	thenEnd                   // with the newline
+	thenValue   follower = iota // a scalar
+	thenPayload                 // the text ends with the payload's opening brace
+	thenMembers                 // with the comma after the payload
+	thenNothing                 // only noEdge has this
+	thenEnd                     // with the newline
 )
 
 // headSize is how much of an edge's text followWithVectors compares at one go.
@@ -67,10 +66,10 @@ type edge struct {
 	head     [headSize]byte // the start of text
 	headMask uint32         // a bit for each byte of head that is used
 	text     string
-	then     sequel
+	then     follower
 	verbatim bool   // a string that follows is text, whatever it looks like
 	keys     keySet // the known keys of the line that are in the text
-	place    int32  // of the scalar, in Event.values; for thenMembers, how far the text runs past the payload
+	place    int32  // of the scalar, in Line.values; for thenMembers, how far the text runs past the payload
 	guess    *edge  // the edge of next that followed last time
 	next     *fork
 	kind     *kind     // if the text holds the line's kind
@@ -100,7 +99,7 @@ func newGrammar(loose bool) *grammar {
 func (g *grammar) kind(name string) *kind {
 	k := g.kinds[name]
 	if k == nil {
-		k = &kind{name, roles[name], origin()}
+		k = &kind{name, origin()}
 		g.kinds[name] = k
 		g.size += overhead + len(name)
 	}
@@ -165,15 +164,15 @@ func (f *fork) attach(child *fork) {
 }
 
 // The keys of a line that mean something to the reader. Each is a bit of a
-// keySet, and the place in Event.values of what stands under it.
+// keySet, and the place in Line.values of what stands under it.
 const (
 	keyKind = iota
 	keyPayload
-	keyTID
-	keyIndex
-	keyCycle
-	keyHostNS
-	keyLR
+	KeyTID
+	KeyIndex
+	KeyCycle
+	KeyHostNS
+	KeyLR
 	keyIgnored // the place for what stands under any other
 	payloadFrom
 )
@@ -184,8 +183,11 @@ type keySet uint8
 
 const (
 	headerKeys   keySet = 1<<keyKind | 1<<keyPayload
-	requiredKeys        = headerKeys | 1<<keyTID | 1<<keyIndex
+	requiredKeys        = headerKeys | 1<<KeyTID | 1<<KeyIndex
 )
+
+// HeaderKind is the kind of a line that needs no tid and no index.
+const HeaderKind = "schema_version"
 
 // first returns the name of the first key in the set.
 func (s keySet) first() string { return lineKeys[bits.TrailingZeros8(uint8(s))] }
@@ -193,5 +195,9 @@ func (s keySet) first() string { return lineKeys[bits.TrailingZeros8(uint8(s))] 
 // holdsText reports whether a key's strings are always text, so that a file or
 // object called "0x1A" is not the same as one called "0x1a".
 func holdsText(key string) bool {
-	return strings.HasSuffix(key, "name") || strings.Contains(key, "path") || key == "module"
+	return strings.HasSuffix(key, "name") || strings.Contains(key, "path") || key == "module" || key == "printed"
 }
+
+// holdsOnlyText reports whether the same is true of all that lies under a member
+// of the payload: captured memory may look like any number.
+func holdsOnlyText(key string) bool { return key == "in" || key == "out" }

@@ -1,4 +1,5 @@
-package event
+// Package logfile opens an event log, whatever its compression and its format.
+package logfile
 
 import (
 	"bufio"
@@ -14,14 +15,17 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/xeparity/xeparity/harness/internal/event"
 )
 
-// File is a Reader on a file or a pipe.
+// File is an event.Reader on a file or a pipe.
 type File struct {
-	*Reader
-	file       *os.File
-	compressed io.Closer
-	unwatch    func() bool
+	*event.Reader
+	file           *os.File
+	compressed     io.Closer
+	stopConverting func()
+	unwatch        func() bool
 }
 
 // Open opens a log, which may be compressed with gzip or zstd whatever its name.
@@ -38,11 +42,14 @@ func Open(ctx context.Context, path string, progress func(bytes int64)) (*File, 
 	if err == nil {
 		in, err = decodeText(bufio.NewReader(in))
 	}
+	if err == nil {
+		in, err = f.convert(in)
+	}
 	if err != nil {
 		f.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	f.Reader = NewReader(path, in)
+	f.Reader = event.NewReader(path, in)
 	return f, nil
 }
 
@@ -50,6 +57,9 @@ func Open(ctx context.Context, path string, progress func(bytes int64)) (*File, 
 func (f *File) Close() {
 	f.unwatch()
 	_ = f.file.Close() // it was only read
+	if f.stopConverting != nil {
+		f.stopConverting()
+	}
 	if f.compressed != nil {
 		_ = f.compressed.Close()
 	}
@@ -142,7 +152,8 @@ func (w *watched) Read(p []byte) (int, error) {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		err = w.ctx.Err()
 	}
-	if w.total += int64(n); w.progress != nil {
+	w.total += int64(n)
+	if w.progress != nil {
 		w.progress(int64(n))
 	}
 	return n, err

@@ -1,4 +1,4 @@
-package event
+package scan
 
 import (
 	"bytes"
@@ -12,10 +12,10 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/sid"
 )
 
-// scanner checks and decodes JSON scalars, eight bytes at a time. Its methods
+// decoder checks and decodes JSON scalars, eight bytes at a time. Its methods
 // take a place in buf and return the place after the scalar, or bad. Each stops
 // at a newline, which every line has.
-type scanner struct {
+type decoder struct {
 	// buf is input up to limit, then slack so that words can be loaded past the
 	// last line, then the decoded text of the current line's escaped strings.
 	buf   []byte
@@ -30,26 +30,26 @@ const (
 	tops = 0x8080808080808080
 )
 
-func newScanner(input []byte) scanner {
-	return scanner{append(input, make([]byte, slack)...), len(input)}
+func newDecoder(input []byte) decoder {
+	return decoder{append(input, make([]byte, slack)...), len(input)}
 }
 
 // forget drops the decoded text of the last line.
-func (s *scanner) forget() { s.buf = s.buf[:s.limit+slack] }
+func (s *decoder) forget() { s.buf = s.buf[:s.limit+slack] }
 
-func (s *scanner) decoded() int { return len(s.buf) - s.limit - slack }
+func (s *decoder) decoded() int { return len(s.buf) - s.limit - slack }
 
 func word(buf []byte, p int) uint64 { return binary.LittleEndian.Uint64(buf[p : p+8 : p+8]) }
 
 // scalar reads any scalar. If verbatim, a string is never a number or a SID.
-func (s *scanner) scalar(p int, verbatim bool) (Value, int) {
+func (s *decoder) scalar(p int, verbatim bool) (Value, int) {
 	if s.buf[p] == '"' {
 		return s.quoted(p+1, verbatim)
 	}
 	return s.unquoted(p)
 }
 
-func (s *scanner) unquoted(p int) (Value, int) {
+func (s *decoder) unquoted(p int) (Value, int) {
 	switch c := s.buf[p]; {
 	case c-'0' <= 9 || c == '-':
 		return s.number(p)
@@ -81,7 +81,7 @@ var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
 
 func startsFraction(c byte) bool { return c == '.' || c|0x20 == 'e' }
 
-func (s *scanner) number(start int) (Value, int) {
+func (s *decoder) number(start int) (Value, int) {
 	buf, p := s.buf, start
 	if buf[p] == '-' {
 		p++
@@ -90,7 +90,8 @@ func (s *scanner) number(start int) (Value, int) {
 	var v, overflow uint64
 	for n := 8; n == 8; p += n {
 		w := word(buf, p)
-		if n = leadingDigits(w); n == 0 {
+		n = leadingDigits(w)
+		if n == 0 {
 			break
 		}
 		high, low := bits.Mul64(v, powersOfTen[n])
@@ -117,18 +118,21 @@ const (
 
 // unusualNumber finishes a number that has a fraction or an exponent, or is too
 // large. Its whole part ends at p.
-func (s *scanner) unusualNumber(start, p int) (Value, int) {
+func (s *decoder) unusualNumber(start, p int) (Value, int) {
 	if s.buf[p] == '.' {
-		if p = s.digits(p + 1); p == bad {
+		p = s.digits(p + 1)
+		if p == bad {
 			return Value{}, bad
 		}
 	}
 	mantissa := p
 	if s.buf[p]|0x20 == 'e' {
-		if p++; s.buf[p] == '+' || s.buf[p] == '-' {
+		p++
+		if s.buf[p] == '+' || s.buf[p] == '-' {
 			p++
 		}
-		if p = s.digits(p); p == bad {
+		p = s.digits(p)
+		if p == bad {
 			return Value{}, bad
 		}
 	}
@@ -146,7 +150,7 @@ func (s *scanner) unusualNumber(start, p int) (Value, int) {
 }
 
 // digits skips one digit or more.
-func (s *scanner) digits(start int) int {
+func (s *decoder) digits(start int) int {
 	p := start
 	for s.buf[p]-'0' <= 9 {
 		p++
@@ -159,7 +163,7 @@ func (s *scanner) digits(start int) int {
 
 // keep stores the canonical text of a number. If the line has used up its room,
 // it returns spelled instead.
-func (s *scanner) keep(exact *big.Rat, spelled Value) Value {
+func (s *decoder) keep(exact *big.Rat, spelled Value) Value {
 	start := len(s.buf)
 	if start-s.limit > MaxLine {
 		return spelled
@@ -185,12 +189,13 @@ func skipPlain(buf []byte, p int) int {
 }
 
 // quoted reads a string whose text begins at start.
-func (s *scanner) quoted(start int, verbatim bool) (Value, int) {
+func (s *decoder) quoted(start int, verbatim bool) (Value, int) {
 	end := skipPlain(s.buf, start)
 	next := end + 1
 	if s.buf[end] != '"' {
 		decoded := len(s.buf)
-		if next = s.unescape(start); next == bad {
+		next = s.unescape(start)
+		if next == bad {
 			return Value{}, bad
 		}
 		start, end = decoded, len(s.buf)
@@ -202,7 +207,7 @@ func (s *scanner) quoted(start int, verbatim bool) (Value, int) {
 }
 
 // interpret sees whether a string is a number or a SID.
-func (s *scanner) interpret(start, end int) Value {
+func (s *decoder) interpret(start, end int) Value {
 	text, spelled := s.buf[start:end], Span(TypeText, start, end)
 	if len(text) <= len("0x") || text[0] != '0' || text[1]|0x20 != 'x' {
 		if len(text) == sid.Digits {
@@ -263,7 +268,7 @@ func hexValue(w uint64) uint64 {
 // unescape appends to buf the text of the string that begins at p. The JSON
 // library would turn every byte that is not UTF-8, and every lone surrogate,
 // into U+FFFD, and so make different guest strings equal.
-func (s *scanner) unescape(p int) int {
+func (s *decoder) unescape(p int) int {
 	for {
 		end := skipPlain(s.buf, p)
 		s.buf = append(s.buf, s.buf[p:end]...)
@@ -283,7 +288,7 @@ func (s *scanner) unescape(p int) int {
 
 const unitSize = len(`\u0000`)
 
-func (s *scanner) unescapeRune(p int) int {
+func (s *decoder) unescapeRune(p int) int {
 	r, ok := s.unit(p)
 	if !ok {
 		return bad
@@ -302,7 +307,7 @@ func (s *scanner) unescapeRune(p int) int {
 	return p
 }
 
-func (s *scanner) unit(p int) (r rune, ok bool) {
+func (s *decoder) unit(p int) (r rune, ok bool) {
 	v, ok := parseHex(s.buf[p+len(`\u`) : p+unitSize])
 	return rune(v), ok && string(s.buf[p:p+2]) == `\u`
 }
@@ -312,7 +317,7 @@ func unquote(raw []byte) string {
 	if bytes.IndexByte(raw, '\\') < 0 {
 		return string(raw[1 : len(raw)-1])
 	}
-	s := newScanner(bytes.Clone(raw))
+	s := newDecoder(bytes.Clone(raw))
 	v, _ := s.scalar(0, true)
 	return string(v.In(s.buf))
 }
