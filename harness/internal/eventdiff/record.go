@@ -37,7 +37,7 @@ func (r record) lr() uint32     { return binary.LittleEndian.Uint32(r[tagSize:])
 func (r record) value(i int) scan.Value {
 	at := valuesFrom + i*valueSize
 	b := (*[valueSize]byte)(r[at : at+valueSize : at+valueSize])
-	return scan.Value{Type: event.Type(b[0]), Bits: binary.LittleEndian.Uint64(b[1:])}
+	return scan.Value{Type: scan.Type(b[0]), Bits: binary.LittleEndian.Uint64(b[1:])}
 }
 
 func (t *thread) appendGap(s *store) {

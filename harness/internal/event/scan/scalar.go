@@ -280,7 +280,10 @@ func (s *decoder) unescape(p int) int {
 		}
 		if i := strings.IndexByte(`\"/bfnrt`, s.buf[end+1]); i >= 0 {
 			s.buf, p = append(s.buf, "\\\"/\b\f\n\r\t"[i]), end+2
-		} else if p = s.unescapeRune(end); p == bad {
+			continue
+		}
+		p = s.unescapeRune(end)
+		if p == bad {
 			return bad
 		}
 	}
