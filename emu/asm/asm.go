@@ -85,6 +85,7 @@ func (a *assembler) assemble(sources []Source) (*image.Image, error) {
 	for i := range sources {
 		a.assembleUnit(&sources[i])
 	}
+	a.assembleRoutines()
 	a.at = position{place: place{source: &sources[0]}}
 	var im *image.Image
 	if a.err == nil {
@@ -160,6 +161,7 @@ type assembler struct {
 	references int
 	size       int // of all sections
 	fixups     []fixup
+	routines   []routine
 	module     module
 
 	encodeBuf [maxOperands]int64

@@ -152,7 +152,7 @@ func TestUnitsShareSymbols(t *testing.T) {
 		{"strong over weak", []string{".weak x; x: nop\n" + user, ".globl x; that: x: nop"}, "that"},
 		{"the larger common", []string{user + ".comm x, 4", ".comm x, 8; .bss; that:"}, "that"},
 		{"absent weak", []string{user + ".weak x"}, "nothing"},
-		{"an import over private", []string{".data; at: .long DbgPrint", "DbgPrint: nop; thunk:"}, "thunk"},
+		{"an import over private", []string{".data; at: .long DbgPrint - 4", "DbgPrint: nop; gap:"}, "gap"},
 		{"two globals", []string{".globl x; x:", "\n.globl x; x:"}, `b.s:2: "x" is already defined, at a.s:1`},
 		{"two privates", []string{user, "x:", "x:"}, `a.s:2: undefined symbol "x": both b.s:1 and c.s:1 define one, and neither is .globl`},
 	} {

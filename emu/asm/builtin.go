@@ -49,11 +49,8 @@ func addBuiltins(add func(string, directive)) {
 	}})
 	add("join", directive{1, 1, func(a *assembler, args []string) { a.call("NtWaitForSingleObjectEx", "["+args[0]+"]", "1", "0", "0") }})
 	add("ansi_string", directive{1, 1, (*assembler).ansiString})
-	for name, trap := range map[string]string{
-		"assert": "twne", "assert_eq": "twne", "assert_ne": "tweq", "assert64": "tdne",
-		"assert_lt": "twlge", "assert_le": "twlgt", "assert_gt": "twlle", "assert_ge": "twllt",
-	} {
-		add(name, directive{2, 2, func(a *assembler, args []string) { a.assert(trap, args) }})
+	for name, r := range relations {
+		add(name, directive{2, 2, func(a *assembler, args []string) { a.assert(r, args) }})
 	}
 }
 
@@ -75,22 +72,6 @@ func (a *assembler) inRegisters(x, y argument, read string) (rx, ry int64) {
 	a.load(rx, x, read)
 	a.load(ry, y, read)
 	return rx, ry
-}
-
-// assert ends in a trap whose two registers hold what was found and what was wanted.
-func (a *assembler) assert(trap string, args []string) {
-	read := "lwz"
-	if strings.HasPrefix(trap, "td") {
-		read = "ld"
-	}
-	got, want := a.argument(args[0]), a.argument(args[1])
-	for _, g := range []argument{got, want} {
-		if read == "lwz" && g.offset.base == nil {
-			a.apply(opWord, g.offset, value{})
-		}
-	}
-	rx, ry := a.inRegisters(got, want, read)
-	a.op(trap, rx, ry)
 }
 
 func (a *assembler) store(args []string) {
@@ -205,7 +186,7 @@ func (a *assembler) exit(args []string) {
 	a.result(args)
 	a.loadValue(scratch, value{n: threadReturn - 1<<32})
 	a.op("mtlr", scratch)
-	a.op("blr")
+	a.opWith("b", 0, a.use(exitRoutine))
 }
 
 // ansiString emits the kernel's counted string: a length, a capacity and a pointer.

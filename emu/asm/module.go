@@ -114,6 +114,8 @@ func (a *assembler) importSymbol(s *symbol, thunks, slots *section) bool {
 		imp = &imported{Export: e, slot: slots.here()}
 		slots.zeros += image.SlotSize
 		if !e.Variable {
+			// Without a zero word to end the code, Xenia reads on into the first thunk, and skips its calls.
+			thunks.zeros = max(thunks.zeros, wordSize)
 			imp.thunk = thunks.here()
 			thunks.zeros += image.ThunkSize
 		}

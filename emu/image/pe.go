@@ -106,7 +106,7 @@ func (im *Image) writePE() error {
 	if len(im.Sections) > maxSections {
 		return fmt.Errorf("an image has at most %d sections", maxSections)
 	}
-	copy(im.Data, dosMagic)
+	copy(im.Data, dosMagic+"\x90") // Xenia checks the whole first word, as the kit writes it
 	le.PutUint32(im.Data[dosPEOffset:], dosSize)
 
 	file := im.Data[dosSize:]
