@@ -34,14 +34,14 @@ func (c *checkCmd) Run(env *Env) (err error) {
 		if err != nil {
 			return err
 		}
-		d := record.Digest(s.Machine, stop)
+		d := s.Digest(stop)
 		if c.Out != "" {
 			if err := env.Write(outfile.Bytes(c.Out, d.Encode())); err != nil {
 				return err
 			}
 		}
 		fmt.Fprintf(env.Stdout, "%s", d.Encode())
-		verdict := t.conclude(env.Stderr, s.Machine, stop)
+		verdict := t.conclude(env.Stderr, s, stop)
 		if expected != nil && !c.matches(env, expected, d) {
 			return exit(exitFinding)
 		}

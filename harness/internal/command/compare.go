@@ -2,62 +2,47 @@ package command
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 
-	"github.com/xeparity/xeparity/emu"
-	"github.com/xeparity/xeparity/emu/jit"
-	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/compare"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
-	"github.com/xeparity/xeparity/harness/internal/record"
-	"github.com/xeparity/xeparity/harness/internal/report"
 	"github.com/xeparity/xeparity/harness/internal/rules"
+	"github.com/xeparity/xeparity/harness/internal/side"
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 type compareCmd struct {
 	runFlags
 	Out      string  `short:"o" type:"output" placeholder:"DIR" help:"Keep both snapshots, logs and digests in DIR, with report.md, report.json and report.html."`
-	Canary   string  `default:"interp" placeholder:"jit|interp" help:"The reference engine."`
-	Ours     string  `placeholder:"jit|interp" help:"The engine to check. The JIT by default, where there is one."`
+	Canary   string  `default:"interp" placeholder:"SIDE" help:"The reference: interp, jit, cmd:COMMAND or dir:PATH."`
+	Ours     string  `placeholder:"SIDE" help:"The side to check. The JIT by default, where there is one."`
 	OursSeed *uint64 `placeholder:"N" help:"Give ours another schedule than --seed."`
+	Runs     *int    `placeholder:"N" help:"Make N runs of each side, to tell timing from bugs. By default more are made while the events differ."`
+	BySite   bool    `help:"Judge the events by each call site's profile alone, not by their order."`
 	Rules    string  `type:"input" placeholder:"FILE" help:"Accept the known differences that FILE lists."`
+	outputFlags
+	boundFlags
 	jitFlags
 }
 
 func (c *compareCmd) Run(env *Env) error {
-	t, err := c.open(env)
+	t, err := c.openTitle(env)
 	if err != nil {
 		return err
 	}
 	defer t.Close()
-	options, r, err := c.plan(t)
+	bar := env.Progress("Running both sides", int64(*cmp.Or(c.Limit, new(Count))))
+	r, err := c.compare(t, bar.Add)
+	bar.Close()
 	if err != nil {
 		return err
 	}
-	if c.Out == "" {
-		var remove func()
-		if options.LogDir, remove, err = outfile.Scratch(); err != nil {
+	if c.Out != "" {
+		if err := env.Write(r.Files(side.Layout(c.Out))...); err != nil {
 			return err
 		}
-		defer remove()
-	} else if err := env.CheckOutputs(slices.Concat(options.Recording(0).Outputs(), options.Recording(1).Outputs())...); err != nil {
-		return err
-	}
-	total := int64(0)
-	if c.Limit != nil {
-		total = int64(*c.Limit)
-	}
-	bar := env.Progress("Running both sides", total)
-	options.Progress = bar.Add
-	r.Result, err = compare.Run(env.Context, t.Guest, options)
-	if bar.Close(); err != nil {
-		return err
-	}
-	if err := c.write(env, r); err != nil {
-		return err
 	}
 	if r.ExitCode != exitOK || !c.Quiet {
 		r.Summary(env.Stdout, env.Style)
@@ -70,48 +55,102 @@ func (c *compareCmd) Run(env *Env) error {
 	return exit(r.ExitCode)
 }
 
-// plan turns the flags into two configurations, and says what each is.
-func (c *compareCmd) plan(t *title) (o compare.Options, r compare.Report, err error) {
-	o = compare.Options{
-		Record: record.Options{SnapshotDir: c.Out, HashDisc: t.hashDisc}, LogDir: c.Out, Limit: t.limit(),
-		SchedulesDiffer: c.OursSeed != nil && *c.OursSeed != c.Seed,
-		Describe: func(m *emu.Machine, stop kernel.Stop) (string, error) {
-			return describeStop(m, stop), t.checkEnded(m, stop)
-		},
+func (c *compareCmd) compare(t *title, progress func(int64)) (r compare.Report, err error) {
+	p := &parties{title: t, jitFlags: c.jitFlags}
+	o, err := c.plan(p)
+	if err != nil {
+		return r, err
 	}
-	if o.Rules, err = rules.Load(c.Rules); err != nil {
-		return o, r, err
+	if err := c.claimOutputs(t); err != nil {
+		return r, err
 	}
-	r.Names = [2]string{c.Canary, cmp.Or(c.Ours, defaultEngine())}
-	for i, name := range r.Names {
-		engine, err := c.engineNamed(name, jit.Options{Kind: jit.Eager})
-		if err != nil {
-			return o, r, err
-		}
-		o.Configs[i] = t.config(engine, nil)
+	scratch, remove, err := outfile.Scratch()
+	if err != nil {
+		return r, err
 	}
-	switch {
-	case o.SchedulesDiffer:
-		o.Configs[1].Policy = kernel.Seeded(*c.OursSeed)
-		r.Names = [2]string{fmt.Sprintf("%s under seed %d", r.Names[0], c.Seed), fmt.Sprintf("%s under seed %d", r.Names[1], *c.OursSeed)}
-	case c.Ours == "" && defaultEngine() == interpEngine:
-		r.Caveat = "There is no JIT here, so this checked only the interpreter's determinism."
-	case r.Names[0] == r.Names[1]:
-		r.Caveat = "Both sides ran one engine, so this checked only its determinism."
+	defer remove()
+	t.hide(scratch)
+	o.Scratch, o.Progress = scratch, progress
+	o.Guest, err = side.Prepare(t.env.Context, t.Guest, []side.Side{o.Parties[0].Side, o.Parties[1].Side}, filepath.Join(scratch, "title"))
+	if err != nil {
+		return r, err
 	}
-	return o, r, nil
+	if o.Guest != t.Guest {
+		defer o.Guest.Close()
+	}
+	if !isMachine(o.Parties[0]) || !isMachine(o.Parties[1]) {
+		o.Title = describeTitle(o.Guest.Image) // another loader may rightly patch imports differently
+	}
+	r.Result, err = compare.Run(t.env.Context, o)
+	r.Caveat, r.Native = c.caveat(o), p.nativeShares()
+	return r, err
 }
 
-func (c *compareCmd) write(env *Env, r compare.Report) error {
+// plan turns the flags into a comparison's options.
+func (c *compareCmd) plan(p *parties) (o compare.Options, err error) {
+	o = compare.Options{Out: side.Layout(c.Out), Durability: p.env.durability(), BySite: c.BySite, IgnoreOutput: c.IgnoreOutput}
+	if c.Runs != nil {
+		o.Runs = *c.Runs
+		if o.Runs < 1 || o.Runs > compare.MaxRuns {
+			return o, fmt.Errorf("--runs must be from 1 to %d", compare.MaxRuns)
+		}
+	}
+	if o.Bounds, err = c.bounds(p.title); err != nil {
+		return o, err
+	}
+	if o.Rules, err = rules.Load(c.Rules); err != nil {
+		return o, err
+	}
+	if o.Parties[0], err = p.named(c.Canary, nil); err != nil {
+		return o, err
+	}
+	if o.Parties[1], err = p.named(cmp.Or(c.Ours, defaultEngine()), c.OursSeed); err != nil {
+		return o, err
+	}
+	bothOurs := isMachine(o.Parties[0]) && isMachine(o.Parties[1])
+	o.SameTiming = bothOurs && (c.OursSeed == nil || *c.OursSeed == c.Seed && c.Schedule == nil)
+	switch {
+	case c.OursSeed != nil && !isMachine(o.Parties[1]):
+		return o, errors.New("--ours-seed needs --ours to be interp or jit")
+	case c.Limit != nil && !isMachine(o.Parties[0]) && !isMachine(o.Parties[1]):
+		return o, errors.New("-n stops only our own machine; --until stops any side")
+	case bothOurs && !o.SameTiming:
+		for i, seed := range []uint64{c.Seed, *c.OursSeed} {
+			for party := &o.Parties[i]; party != nil; party = party.Twin {
+				party.Name += fmt.Sprint(" under seed ", seed)
+			}
+		}
+	}
+	return o, nil
+}
+
+func isMachine(p compare.Party) bool {
+	_, ok := p.Side.(*side.Machine)
+	return ok
+}
+
+// claimOutputs refuses an --out that would replace an input, and hides its files from the guest.
+func (c *compareCmd) claimOutputs(t *title) error {
 	if c.Out == "" {
 		return nil
 	}
-	var files []outfile.File
-	for i, side := range r.Sides {
-		files = append(files, outfile.Bytes(filepath.Join(c.Out, compare.Labels[i]+".digest.json"), side.Digest.Encode()))
+	out := side.Layout(c.Out)
+	paths := compare.Outputs(out)
+	if err := t.env.checkNotInputs(paths...); err != nil {
+		return err
 	}
-	for _, name := range []string{"report.html", "report.md"} {
-		files = append(files, report.Files(filepath.Join(c.Out, name), r.Parts()...)...)
+	t.hide(append(paths, out.Snapshot(side.Labels[0]), out.Snapshot(side.Labels[1]))...)
+	return nil
+}
+
+// caveat says why a comparison proves less than usual, if it does.
+func (c *compareCmd) caveat(o compare.Options) string {
+	switch {
+	case !o.SameTiming:
+	case c.Ours == "" && defaultEngine() == interpEngine:
+		return "There is no JIT here, so this checked only the interpreter's determinism."
+	case o.Parties[0].Name == o.Parties[1].Name:
+		return "Both sides ran one engine, so this checked only its determinism."
 	}
-	return env.Write(files...)
+	return ""
 }

@@ -5,15 +5,13 @@ import (
 
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/jit"
+	"github.com/xeparity/xeparity/harness/internal/side"
 )
 
-// The engines' names.
+// The names of the default engines.
 const (
-	interpEngine = "interp"
-	jitEngine    = "jit"
-	// These two pin the JIT's kind.
-	eagerEngine    = "jit:eager"
-	profiledEngine = "jit:profiled"
+	interpEngine = string(side.Interp)
+	jitEngine    = string(side.JIT)
 )
 
 // defaultEngine is the JIT where there is one.
@@ -35,18 +33,16 @@ func (f jitFlags) engineNamed(name string, options jit.Options) (_ emu.Engine, e
 	if err != nil {
 		return nil, fmt.Errorf("--jit-off: %w", err)
 	}
-	switch name {
-	case interpEngine:
+	parsed, err := side.Parse(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case parsed.Kind == side.Interp:
 		return emu.Interpreter, nil
-	case jitEngine:
-	case eagerEngine:
+	case parsed.Kind == side.EagerJIT:
 		options.Kind = jit.Eager
-	case profiledEngine:
-		if options.Kind == jit.Eager {
-			options.Kind = jit.Profiled
-		}
-	default:
-		return nil, fmt.Errorf("unknown engine %q: there are %s and %s", name, jitEngine, interpEngine)
+	case parsed.Kind == side.ProfiledJIT && options.Kind == jit.Eager:
+		options.Kind = jit.Profiled
 	}
 	return emu.JIT(options), nil
 }
@@ -65,7 +61,7 @@ func (f engineFlags) engine(env *Env) (emu.Engine, error) {
 	var options jit.Options
 	switch {
 	case env.call == nil:
-	case name == profiledEngine: // a scenario's guest would end within the warm-up
+	case name == string(side.ProfiledJIT): // a scenario's guest would end within the warm-up
 		options.Kind = jit.Early
 	default:
 		options.Kind = jit.Eager

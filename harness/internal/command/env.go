@@ -10,6 +10,7 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/outfile"
 	"github.com/xeparity/xeparity/harness/internal/progress"
 	"github.com/xeparity/xeparity/harness/internal/scenario"
+	"github.com/xeparity/xeparity/harness/internal/side"
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
@@ -55,15 +56,24 @@ func (e *Env) Protect(paths ...string) { e.inputs = append(e.inputs, paths...) }
 
 // CheckOutputs refuses to let any of paths replace an input, or each other.
 func (e *Env) CheckOutputs(paths ...string) error {
+	if err := e.checkNotInputs(paths...); err != nil {
+		return err
+	}
 	for i, path := range paths {
-		for _, input := range e.inputs {
-			if outfile.Same(path, input) {
-				return fmt.Errorf("will not write %s: it is the input %s", path, input)
-			}
-		}
 		for _, other := range paths[:i] {
 			if outfile.Same(path, other) {
 				return fmt.Errorf("will not write two outputs to %s", path)
+			}
+		}
+	}
+	return nil
+}
+
+func (e *Env) checkNotInputs(paths ...string) error {
+	for _, path := range paths {
+		for _, input := range e.inputs {
+			if outfile.Same(path, input) {
+				return fmt.Errorf("will not write %s: it is the input %s", path, input)
 			}
 		}
 	}
@@ -117,6 +127,15 @@ func (e *Env) Engine(chosen string) string {
 		return e.call.Engine()
 	}
 	return chosen
+}
+
+// host returns the surroundings for a program that the command starts.
+func (e *Env) host() side.Host {
+	h := side.Host{Dir: e.dir, Path: e.Getenv("PATH")}
+	if e.call != nil {
+		h.Env = e.call.Environ()
+	}
+	return h
 }
 
 // durability spares a scenario's work folder the wait for the disk.

@@ -17,8 +17,8 @@ type execCmd struct {
 
 func (c *execCmd) Run(env *Env) error {
 	if c.GDB != "" {
-		if len(c.Probe)+len(c.Watch) > 0 || c.SnapshotAt != "" || c.SnapshotAndExit {
-			return errors.New("--gdb cannot be used with --probe, --watch, --snapshot-at or --snapshot-and-exit")
+		if len(c.Probe)+len(c.Watch) > 0 || c.SnapshotAt != "" || c.SnapshotAndExit || !c.Until.IsZero() {
+			return errors.New("--gdb cannot be used with --probe, --watch, --until, --snapshot-at or --snapshot-and-exit")
 		}
 		c.wrapPolicy = func(p kernel.Policy) kernel.Policy {
 			c.turns = debugger.NoteTurns(p)
@@ -40,6 +40,6 @@ func (c *execCmd) Run(env *Env) error {
 			showEvent(env.Stdout, "stopped", s.Machine, stop)
 			return c.checkReached(s, stop)
 		}
-		return t.conclude(env.Stdout, s.Machine, stop)
+		return t.conclude(env.Stdout, s, stop)
 	})
 }

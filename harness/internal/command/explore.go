@@ -19,6 +19,7 @@ type exploreCmd struct {
 	Shard     shard  `default:"1/1" placeholder:"I/N" help:"Try only the I-th of N equal parts."`
 	Out       string `short:"o" aliases:"rules-out" type:"output" placeholder:"FILE" help:"Write what varies with scheduling alone, as a rules file for diff-events."`
 	Noise     Count  `default:"64" placeholder:"N" help:"How many schedules' event logs to compare for that."`
+	outputFlags
 	runFlags
 	engineFlags
 }
@@ -43,13 +44,13 @@ func (c *exploreCmd) Run(env *Env) error {
 	if err != nil {
 		return err
 	}
-	t, err := c.open(env)
+	t, err := c.openTitle(env)
 	if err != nil {
 		return err
 	}
 	defer t.Close()
 	options := explore.Options{
-		Config: func() emu.Config { return t.config(engine, nil) }, Limit: t.limit(), Seed: c.Seed,
+		Config: func() emu.Config { return t.config(engine, nil) }, Limit: t.limit(), Until: c.Until, Seed: c.Seed, IgnoreOutput: c.IgnoreOutput,
 		Schedules: uint64(c.Schedules), Shard: c.Shard.part, Shards: c.Shard.parts,
 	}
 	if options.Size() == 0 {
@@ -82,11 +83,14 @@ func (c *exploreCmd) search(env *Env, t *title, options explore.Options) (r expl
 	if c.Limit != nil {
 		r.LimitFlags = fmt.Sprint(" -n ", *c.Limit)
 	}
+	if !c.Until.IsZero() {
+		r.LimitFlags += " --until " + c.Until.String()
+	}
 	r.Explorer, err = explore.New(env.Context, t.Guest, options)
 	switch {
 	case err != nil || r.Failed():
 		return r, err
-	case r.Reference.Kind == kernel.Budget && c.Limit == nil:
+	case r.Reference.Kind == kernel.Budget && c.Limit == nil && c.Until.IsZero():
 		return r, fmt.Errorf("%w\n%s", errEndless, r.Reference.Details)
 	}
 	if r.Finding, err = r.Search(env.Context); err != nil {

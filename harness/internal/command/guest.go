@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -9,10 +10,13 @@ import (
 	"sync"
 
 	"github.com/xeparity/xeparity/emu"
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/vfs"
 	"github.com/xeparity/xeparity/harness/internal/explain"
+	"github.com/xeparity/xeparity/harness/internal/record"
 	"github.com/xeparity/xeparity/harness/internal/snapshot"
+	"github.com/xeparity/xeparity/harness/internal/until"
 )
 
 // openGuest opens any GUEST, and protects each file that it reads from being an output.
@@ -31,6 +35,7 @@ func openGuest(env *Env, path string) (*emu.Guest, error) {
 type runFlags struct {
 	Guest         string           `arg:"" type:"input" help:"A XEX2 file, a disc image, a title's folder, a 32-bit big-endian ELF or a .s source."`
 	Limit         *Count           `short:"n" name:"instructions" placeholder:"COUNT" help:"Stop after this many instructions, such as 50M."`
+	Until         until.Point      `placeholder:"EXPORT:N" help:"Stop at the N-th call of an export, such as VdSwap:100. Never to get there is a finding."`
 	Seed          uint64           `xor:"schedule" placeholder:"N" help:"The thread schedule. 0, the default, keeps every turn long."`
 	Schedule      *kernel.Schedule `xor:"schedule" placeholder:"SCHEDULE" help:"Follow a schedule that explore printed, instead of a seed's."`
 	Quiet         bool             `short:"q" help:"Leave out the guest's output, and say only what went wrong."`
@@ -51,7 +56,49 @@ type title struct {
 	instruments instrumentFlags
 }
 
-func (f *runFlags) open(env *Env) (_ *title, err error) {
+// open is openTitle for a command that knows only -n. It turns --until into
+// that, by a run on the interpreter.
+func (f *runFlags) open(env *Env) (*title, error) {
+	t, err := f.openTitle(env)
+	if err != nil || f.Until.IsZero() {
+		return t, err
+	}
+	if err := t.findUntil(); err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *title) findUntil() error {
+	s, err := record.Start(t.Guest, t.config(emu.Interpreter, nil), record.Options{Until: t.flags.Until})
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	stop, err := s.Run(t.env.Context, t.limit())
+	if err != nil {
+		return err
+	}
+	if !s.Reached() {
+		return cmp.Or(t.checkEnded(s, stop), t.conclude(t.env.Stdout, s, stop))
+	}
+	t.flags.Limit = new(Count(s.Kernel.Counts().Instructions))
+	return nil
+}
+
+// checkExport refuses a point whose export is mistyped, which no run would ever reach.
+func checkExport(point until.Point) error {
+	if _, ok := abi.ByName(point.Export); !ok && !point.IsZero() {
+		return fmt.Errorf("there is no export %q", point.Export)
+	}
+	return nil
+}
+
+func (f *runFlags) openTitle(env *Env) (_ *title, err error) {
+	if err := checkExport(f.Until); err != nil {
+		return nil, fmt.Errorf("--until: %w", err)
+	}
 	t := &title{flags: f, env: env}
 	if t.Guest, err = openGuest(env, f.Guest); err != nil {
 		return nil, err
@@ -111,9 +158,9 @@ func (t *title) limit() uint64 {
 }
 
 // checkEnded returns errEndless, with the threads' stacks, if a scenario's own budget stopped a run.
-func (t *title) checkEnded(m *emu.Machine, stop kernel.Stop) error {
-	if stop.Kind == kernel.Budget && t.flags.Limit == nil && t.env.Budget() != 0 {
-		return fmt.Errorf("%w\n%s", errEndless, strings.TrimSuffix(explain.New(m).Threads(), "\n"))
+func (t *title) checkEnded(s *record.Session, stop kernel.Stop) error {
+	if stop.Kind == kernel.Budget && t.flags.Limit == nil && t.env.Budget() != 0 && !s.Reached() {
+		return fmt.Errorf("%w\n%s", errEndless, strings.TrimSuffix(explain.New(s.Machine).Threads(), "\n"))
 	}
 	return nil
 }

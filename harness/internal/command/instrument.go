@@ -12,12 +12,13 @@ import (
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/harness/internal/explain"
 	"github.com/xeparity/xeparity/harness/internal/record"
+	"github.com/xeparity/xeparity/harness/internal/until"
 )
 
 // instrumentFlags look into a run, and change nothing in it.
 type instrumentFlags struct {
 	StopAtEvent *eventFlag `placeholder:"TID:INDEX" help:"Show the registers and call stack at this event of the log. exec stops there; check goes on."`
-	SnapshotAt  string     `placeholder:"COUNT|SYMBOL" help:"Take the snapshot after so many instructions, or when a thread first reaches a symbol or 0x address."`
+	SnapshotAt  string     `placeholder:"COUNT|SYMBOL|EXPORT:N" help:"Take the snapshot after so many instructions, when a thread first reaches a symbol or 0x address, or at the N-th call of an export."`
 	Probe       []string   `sep:"none" placeholder:"ADDRESS" help:"Log each time that a thread reaches this address or symbol. May be repeated."`
 	Watch       []string   `sep:"none" placeholder:"ADDRESS[:SIZE]" help:"Log each write to these bytes, 4 by default. May be repeated."`
 	HangReport  bool       `help:"When -n is used up, list the threads as after a deadlock."`
@@ -92,6 +93,10 @@ func parseMoment(names *image.Names, text string) (record.Moment, error) {
 	var count Count
 	if text == "" || count.UnmarshalText([]byte(text)) == nil {
 		return record.Moment{Count: uint64(count)}, nil
+	}
+	var call until.Point
+	if call.UnmarshalText([]byte(text)) == nil {
+		return record.Moment{Call: call}, checkExport(call)
 	}
 	addr, err := parseCodeAddress(names, text)
 	return record.Moment{Addr: addr}, err

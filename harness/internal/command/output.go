@@ -7,6 +7,11 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
+// outputFlags are those of a command that compares what a guest prints in two runs.
+type outputFlags struct {
+	IgnoreOutput bool `help:"Let the guest print different things, as one that prints the time does."`
+}
+
 // guestOutput passes on what a guest prints, as text that no terminal will obey.
 type guestOutput struct {
 	to      io.Writer

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"reflect"
@@ -21,6 +22,7 @@ type parser struct {
 	// For the call in hand.
 	env             *Env
 	inputs, outputs []string
+	report          string
 }
 
 // idleParsers holds a *sync.Pool for each command's name.
@@ -31,7 +33,7 @@ func newParser(r row) *parser {
 	p.Kong = kong.Must(p.flags, kong.Name(program+" "+r.name), kong.NoDefaultHelp(),
 		kong.NamedMapper("input", p.pathMapper(&p.inputs)),
 		kong.NamedMapper("output", p.pathMapper(&p.outputs)),
-		kong.NamedMapper("report", kong.MapperFunc(p.decodeReport)),
+		kong.NamedMapper("report", kong.MapperFunc(p.reportMapper)),
 		kong.Resolvers(kong.ResolverFunc(p.variable)))
 	for _, flag := range p.Model.Flags {
 		flag.Tag.Envs = nil // or kong would read the process's variables
@@ -48,7 +50,7 @@ func parse(r row, args []string, env *Env) (runner, error) {
 		p = newParser(r)
 	}
 	defer idle.Put(p)
-	p.env, p.inputs, p.outputs = env, nil, nil
+	p.env, p.inputs, p.outputs, p.report = env, nil, nil, ""
 	for _, flag := range p.Model.Flags {
 		flag.Set = false // kong resets the values, but not this
 	}
@@ -62,7 +64,7 @@ func parse(r row, args []string, env *Env) (runner, error) {
 	reflect.ValueOf(cmd).Elem().Set(reflect.ValueOf(p.flags).Elem())
 	env.Protect(p.inputs...)
 	env.outputs = p.outputs
-	return cmd, env.CheckOutputs(p.outputs...)
+	return cmd, cmp.Or(env.CheckOutputs(p.outputs...), checkReportName(p.report))
 }
 
 // pathMapper decodes a path, or a list of them, and adds each to seen.
@@ -89,14 +91,17 @@ func (p *parser) pathMapper(seen *[]string) kong.MapperFunc {
 	}
 }
 
-// decodeReport decodes the path of an output whose extension chooses a report's format.
-func (p *parser) decodeReport(ctx *kong.DecodeContext, target reflect.Value) error {
-	if err := p.pathMapper(&p.outputs)(ctx, target); err != nil {
-		return err
-	}
-	extension := filepath.Ext(target.String())
+// reportMapper decodes the path of an output whose extension chooses a report's format.
+func (p *parser) reportMapper(ctx *kong.DecodeContext, target reflect.Value) error {
+	err := p.pathMapper(&p.outputs)(ctx, target)
+	p.report = target.String()
+	return err
+}
+
+func checkReportName(path string) error {
+	extension := filepath.Ext(path)
 	if !slices.Contains([]string{"", ".md", ".markdown", ".txt", ".json", ".html", ".htm"}, strings.ToLower(extension)) {
-		return fmt.Errorf("there is no %s report: name a .md, .html or .json file", extension)
+		return fmt.Errorf("%s: there is no %s report; name a .md, .html or .json file", path, extension)
 	}
 	return nil
 }

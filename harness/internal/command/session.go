@@ -21,7 +21,7 @@ func (f cvarFlags) options(t *title) record.Options {
 	return record.Options{
 		Label: f.Label, EventLog: f.EventLog, SnapshotDir: f.SnapshotDir,
 		ExitAfterSnapshot: f.SnapshotAndExit, DumpSections: f.DumpSectionContent, HashDisc: t.hashDisc,
-		Durability: t.env.durability(),
+		Durability: t.env.durability(), Until: t.flags.Until,
 	}
 }
 
@@ -43,7 +43,7 @@ func (f *sessionFlags) withSession(env *Env, out *guestOutput, outputs []string,
 	if err != nil {
 		return err
 	}
-	t, err := f.open(env)
+	t, err := f.openTitle(env)
 	if err != nil {
 		return err
 	}
@@ -95,5 +95,5 @@ func (t *title) runToEvent(s *record.Session, out *guestOutput) (kernel.Stop, er
 	if err != nil || stop.Kind == kernel.Paused {
 		return stop, err
 	}
-	return stop, cmp.Or(t.checkEnded(s.Machine, stop), t.instruments.checkReached(s, stop))
+	return stop, cmp.Or(t.checkEnded(s, stop), t.instruments.checkReached(s, stop))
 }

@@ -7,24 +7,35 @@ import (
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/explain"
+	"github.com/xeparity/xeparity/harness/internal/record"
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // conclude says why a run stopped, and returns its exit code.
-func (t *title) conclude(w io.Writer, m *emu.Machine, stop kernel.Stop) error {
+func (t *title) conclude(w io.Writer, session *record.Session, stop kernel.Stop) error {
+	m := session.Machine
 	x := explain.New(m)
 	for _, s := range m.Kernel.Skipped() {
 		fmt.Fprintf(w, "skipped: missing export %s, called %d times, first from %s\n", term.Plain(s.Export.String()), s.Calls, x.Place(s.Site))
 	}
 	wentWrong := stop.Final() && stop.Kind != kernel.Exit
-	if wentWrong || !t.flags.Quiet {
-		fmt.Fprintf(w, "stopped: %s\n", x.Stop(stop))
+	shortfall := session.Shortfall()
+	if stop.Kind == kernel.Paused { // the snapshot has ended the run, as was asked
+		shortfall = ""
+	}
+	if wentWrong || shortfall != "" || !t.flags.Quiet {
+		fmt.Fprintf(w, "stopped: %s\n", session.Describe(stop))
 	}
 	if stop.Kind == kernel.Budget && t.instruments.HangReport {
 		fmt.Fprint(w, x.Threads())
 	}
 	if wentWrong {
 		fmt.Fprint(w, x.Failure(stop))
+	}
+	if shortfall != "" {
+		fmt.Fprintf(w, "The guest %s.\n", shortfall)
+	}
+	if wentWrong || shortfall != "" {
 		return exit(exitFinding)
 	}
 	return nil

@@ -1,177 +1,184 @@
-// Package compare is the whole method in one step: it runs a guest under two
-// configurations, and diffs their snapshots, their events and their digests.
+// Package compare is the whole method in one step: it runs a guest on two
+// sides, and diffs their snapshots, their events and how they ended.
 package compare
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
+	"fmt"
 	"slices"
 
 	"github.com/xeparity/xeparity/emu"
-	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/digest"
+	"github.com/xeparity/xeparity/harness/internal/ending"
 	"github.com/xeparity/xeparity/harness/internal/eventdiff"
-	"github.com/xeparity/xeparity/harness/internal/parallel"
-	"github.com/xeparity/xeparity/harness/internal/record"
+	"github.com/xeparity/xeparity/harness/internal/outfile"
 	"github.com/xeparity/xeparity/harness/internal/rules"
-	"github.com/xeparity/xeparity/harness/internal/snapshot"
+	"github.com/xeparity/xeparity/harness/internal/side"
 	"github.com/xeparity/xeparity/harness/internal/statediff"
 )
 
-// Labels names the two sides, in the order that this package keeps them.
-var Labels = [2]string{"canary", "ours"}
+// Party is a side, with what reports call it.
+type Party struct {
+	Name string
+	Side side.Side
+	// Twin, if set, is the same side on another engine, which must do exactly the same.
+	Twin *Party
+}
 
 // Options describes a comparison.
 type Options struct {
-	Configs [2]emu.Config
-	// Record holds what both sides record, apart from their labels and logs.
-	Record record.Options
-	// LogDir is where the event logs go.
-	LogDir string
-	Limit  uint64
-	// SchedulesDiffer leaves out what only equal schedules keep equal: the
-	// digests' counts and hashes, and how far each thread got before the limit.
-	SchedulesDiffer bool
-	Rules           rules.Set
-	// Describe says where a side stopped, while its machine is still there.
-	// An error ends the comparison.
-	Describe func(*emu.Machine, kernel.Stop) (string, error)
-	// Progress is told of each stride of instructions.
+	Guest   *emu.Guest
+	Parties [2]Party
+	side.Bounds
+	// Out, if set, keeps the runs' files. Scratch is an empty folder for the rest.
+	Out        side.Layout
+	Scratch    string
+	Durability outfile.Durability
+	// SameTiming is for two of our machines under one schedule, which must agree in everything.
+	SameTiming bool
+	// Runs is how many to make of each side otherwise. With 0, more are made while the events differ.
+	Runs         int
+	BySite       bool
+	IgnoreOutput bool
+	Rules        rules.Set
+	// Title, if set, moves the gate to the canonical hash.
+	Title *statediff.Title
+	// Progress, if set, is told of each stride of the first runs' instructions.
 	Progress func(instructions int64)
-}
-
-// Recording returns what one side records.
-func (o Options) Recording(side int) record.Options {
-	r := o.Record
-	r.Label, r.TakeSnapshot = Labels[side], true
-	r.EventLog = filepath.Join(o.LogDir, r.Label+".jsonl")
-	return r
-}
-
-// Side is how one run ended.
-type Side struct {
-	Stopped string        `json:"stopped"`
-	Digest  digest.Digest `json:"digest"`
 }
 
 // Result is the outcome of a comparison.
 type Result struct {
 	ExitCode int
-	Sides    [2]Side
+	Names    [2]string
+	// Sides holds each side's first run.
+	Sides [2]*side.Outcome
+	// Runs counts each side's logs that were compared.
+	Runs [2]int
 	// Interrupted is set when the context ended the runs. All else holds up to there.
 	Interrupted bool
-	// State is nil if the runs did not both reach the entry point.
+	// State is nil unless both sides took a snapshot.
 	State *statediff.Result
 	// Events is nil after a STOP, and if the sides did not both log something.
 	Events  *eventdiff.Result
 	Digests []digest.Difference
-	// Lopsided says which of those is missing on one side only, which is a divergence.
-	Lopsided string
+	// Findings are the divergences that none of those three shows, a sentence each.
+	Findings []string
+	Notes    []string
 }
 
-// Run compares two runs of a guest.
-func Run(ctx context.Context, guest *emu.Guest, o Options) (*Result, error) {
-	r := new(Result)
-	snapshots, err := r.run(ctx, guest, o)
+// comparison is a Result in the making.
+type comparison struct {
+	Options
+	*Result
+	// logs has each side's, the first run's first.
+	logs [2][]eventdiff.Run
+}
+
+// Run compares two sides.
+func Run(ctx context.Context, o Options) (*Result, error) {
+	c := &comparison{Options: o, Result: &Result{Names: [2]string{o.Parties[0].Name, o.Parties[1].Name}}}
+	strayed, err := c.runFirst(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.diffState(snapshots, o); err != nil {
+	if err := c.judge(ctx); err != nil {
 		return nil, err
 	}
-	if r.State != nil && r.State.ExitCode == statediff.Stopped {
-		r.ExitCode = statediff.Stopped
-		return r, nil
+	if strayed < 0 || c.ExitCode != 0 {
+		return c.Result, nil
 	}
-	if r.Interrupted {
-		ctx = context.WithoutCancel(ctx)
+	// The twin left no files, so the whole comparison is made again with it.
+	party := o.Parties[strayed]
+	if !c.Interrupted {
+		o.Parties[strayed] = *party.Twin
+		if c.Result, err = Run(ctx, o); err != nil {
+			return nil, err
+		}
 	}
-	if err := r.diffEvents(ctx, o); err != nil {
-		return nil, err
-	}
-	r.Digests = digest.Compare(r.Sides[0].Digest.Value(), r.Sides[1].Digest.Value())
-	if o.SchedulesDiffer {
-		r.Digests = slices.DeleteFunc(r.Digests, func(d digest.Difference) bool { return d.Key != "stop" && d.Key != "exit_code" })
-	}
-	if r.Lopsided != "" || len(r.Digests) > 0 || r.State != nil && r.State.ExitCode != 0 || r.Events != nil && r.Events.ExitCode != 0 {
-		r.ExitCode = statediff.Diverged
-	}
-	return r, nil
+	c.find("Under one schedule, %s does not do what %s does with each piece of code translated at first sight.", party.Twin.Name, party.Name)
+	c.ExitCode = max(c.ExitCode, statediff.Diverged)
+	return c.Result, nil
 }
 
-// stride is how far both sides run between looks at the context. They keep in
-// step, so that an interrupted comparison still compares like with like.
-const stride = 1 << 23
-
-func (r *Result) run(ctx context.Context, guest *emu.Guest, o Options) (snapshots [2]snapshot.Encoded, err error) {
-	var sessions [2]*record.Session
-	for i := range sessions {
-		if sessions[i], err = record.Start(guest, o.Configs[i], o.Recording(i)); err != nil {
-			return snapshots, err
-		}
-		defer func() { err = cmp.Or(err, sessions[i].Close()) }()
-	}
-	var stops [2]kernel.Stop
-	for done := uint64(0); ; {
-		step := min(stride, o.Limit-done)
-		done += step
-		if err := parallel.Each(len(sessions), len(sessions), func(i int) (err error) {
-			stops[i], err = sessions[i].Run(context.WithoutCancel(ctx), done)
-			return err
-		}); err != nil {
-			return snapshots, err
-		}
-		o.Progress(int64(step))
-		if done == o.Limit || stops[0].Final() && stops[1].Final() {
-			break
-		}
-		// A side that has outlived the other under the same schedule has diverged, and may never end.
-		if !o.SchedulesDiffer && (stops[0].Final() || stops[1].Final()) {
-			break
-		}
-		if r.Interrupted = ctx.Err() != nil; r.Interrupted {
-			break
-		}
-	}
-	for i, s := range sessions {
-		snapshots[i], r.Sides[i].Digest = s.Snapshot, record.Digest(s.Machine, stops[i])
-		if r.Sides[i].Stopped, err = o.Describe(s.Machine, stops[i]); err != nil {
-			break
-		}
-	}
-	return snapshots, err
+func (r *Result) find(format string, args ...any) {
+	r.Findings = append(r.Findings, fmt.Sprintf(format, args...))
 }
 
-func (r *Result) diffState(snapshots [2]snapshot.Encoded, o Options) (err error) {
-	if (snapshots[0] == nil) != (snapshots[1] == nil) {
-		r.Lopsided = "only one side reached the entry point"
+func (c *comparison) judge(ctx context.Context) error {
+	if err := c.diffState(); err != nil {
+		return err
 	}
-	var trees [2]*snapshot.Tree
-	for i, s := range snapshots {
-		if s == nil {
-			return nil
-		}
-		if trees[i], err = s.Tree(); err != nil {
-			return err
-		}
+	if c.State != nil && c.State.ExitCode == statediff.Stopped {
+		c.ExitCode = statediff.Stopped
+		return nil
 	}
-	r.State, err = statediff.Compare(trees[0], trees[1], statediff.Options{Rules: o.Rules})
+	c.diffEnds()
+	if err := c.diffRuns(ctx); err != nil {
+		return err
+	}
+	if len(c.Findings)+len(c.Digests) > 0 || c.State != nil && c.State.ExitCode != 0 || c.eventsDiffer() {
+		c.ExitCode = statediff.Diverged
+	}
+	return nil
+}
+
+func (r *Result) eventsDiffer() bool { return r.Events != nil && r.Events.ExitCode != 0 }
+
+// bothOurs reports whether both sides are our machine.
+func (r *Result) bothOurs() bool { return r.Sides[0].End != nil && r.Sides[1].End != nil }
+
+func (c *comparison) diffState() (err error) {
+	a, b := c.Sides[0].Snapshot, c.Sides[1].Snapshot
+	switch {
+	case a != nil && b != nil:
+		c.State, err = statediff.Compare(a, b, statediff.Options{Rules: c.Rules, Title: c.Title})
+	case c.bothOurs() && a != b:
+		c.find("The runs differ: only one side reached the entry point.")
+	}
 	return err
 }
 
-func (r *Result) diffEvents(ctx context.Context, o Options) (err error) {
-	cut := r.Sides[0].Digest.Stop == string(kernel.Budget) && r.Sides[1].Digest.Stop == string(kernel.Budget)
-	r.Events, err = eventdiff.Files(ctx, o.Recording(0).EventLog, o.Recording(1).EventLog,
-		eventdiff.Options{Rules: o.Rules, Prefix: o.SchedulesDiffer && cut})
+// diffEnds judges the first runs alone: a race that changes how a guest ends is
+// no less a divergence for showing in the runs of one side too.
+func (c *comparison) diffEnds() {
+	a, b := c.Sides[0], c.Sides[1]
+	for i, o := range c.Sides {
+		if o.Failure != "" {
+			c.find("%s %s.", side.Labels[i], o.Failure)
+		}
+	}
+	if c.bothOurs() {
+		ends := [2]ending.End{*a.End, *b.End}
+		if c.IgnoreOutput {
+			ends[0].Output = nil
+		}
+		c.Findings = append(c.Findings, ending.Differences(side.Labels, ends)...)
+	}
+	if a.Digest == nil || b.Digest == nil || !c.bothOurs() && (a.Cut || b.Cut) {
+		return
+	}
+	c.Digests = slices.DeleteFunc(digest.Compare(a.Digest.Value(), b.Digest.Value()), func(d digest.Difference) bool {
+		if c.SameTiming {
+			return c.IgnoreOutput && d.Key == digest.OutputKey
+		}
+		return d.Key != "stop" && d.Key != "exit_code"
+	})
+}
+
+func (c *comparison) diffEvents(ctx context.Context) (err error) {
+	if c.Interrupted {
+		ctx = context.WithoutCancel(ctx)
+	}
+	c.Result.Runs = [2]int{len(c.logs[0]), len(c.logs[1])}
+	c.Events, err = eventdiff.Compare(ctx, c.logs[0], c.logs[1], eventdiff.Options{Rules: c.Rules, BySite: c.BySite, Until: c.Until})
 	switch {
-	case errors.Is(err, eventdiff.ErrNoEvents):
+	case errors.Is(err, eventdiff.ErrNoEvents) && c.bothOurs():
 	case errors.Is(err, eventdiff.ErrEmptyLog):
-		r.Lopsided = "only one side logged any event"
+		c.find("The runs differ: only one side logged any event.")
 	default:
 		return err
 	}
-	r.Events = nil
 	return nil
 }

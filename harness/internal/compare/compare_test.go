@@ -8,11 +8,11 @@ import (
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/asm"
 	"github.com/xeparity/xeparity/emu/interp"
-	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/ppc"
 	_ "github.com/xeparity/xeparity/emu/testflags"
 	"github.com/xeparity/xeparity/harness/internal/compare"
+	"github.com/xeparity/xeparity/harness/internal/side"
 )
 
 // The guest makes one call and returns, unless r20 tells it to spin.
@@ -41,20 +41,23 @@ func (f faulty) Run(s *ppc.State, budget uint64) ppc.Stop {
 	return stop
 }
 
-func run(ctx context.Context, t *testing.T, canary, ours func(*ppc.State, *mem.Space)) *compare.Result {
+func party(name string, plant func(*ppc.State, *mem.Space)) compare.Party {
+	engine := func(space *mem.Space) (ppc.Engine, error) { return faulty{interp.New(space), space, plant}, nil }
+	return compare.Party{Name: name, Side: &side.Machine{Limit: emu.Unbounded, Config: func() emu.Config { return emu.Config{Engine: engine} }}}
+}
+
+func run(ctx context.Context, t *testing.T, canary, ours func(*ppc.State, *mem.Space), twins ...func(*ppc.State, *mem.Space)) *compare.Result {
 	t.Helper()
 	img, err := asm.Assemble([]asm.Source{{Name: "guest.s", Text: []byte(source)}}, asm.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	options := compare.Options{
-		LogDir: t.TempDir(), Limit: emu.Unbounded, Progress: func(int64) {},
-		Describe: func(_ *emu.Machine, stop kernel.Stop) (string, error) { return string(stop.Kind), nil },
+	options := compare.Options{Guest: &emu.Guest{Image: img, Name: "default.xex"}, Scratch: t.TempDir(), SameTiming: true}
+	options.Parties = [2]compare.Party{party("canary", canary), party("ours", ours)}
+	for _, plant := range twins {
+		options.Parties[1].Twin = new(party("twin", plant))
 	}
-	for i, plant := range []func(*ppc.State, *mem.Space){canary, ours} {
-		options.Configs[i].Engine = func(space *mem.Space) (ppc.Engine, error) { return faulty{interp.New(space), space, plant}, nil }
-	}
-	r, err := compare.Run(ctx, &emu.Guest{Image: img, Name: "default.xex"}, options)
+	r, err := compare.Run(ctx, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -76,7 +79,11 @@ func TestPlantedFaultsAreFound(t *testing.T) {
 		"a loop that never ends":    {spin, false, "stop"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := run(t.Context(), t, nothing, c.plant)
+			// A fault in a twin alone is reported as if the twin had been the side.
+			r := run(t.Context(), t, nothing, nothing, c.plant)
+			if r.Names[1] != "twin" || run(t.Context(), t, nothing, c.plant).ExitCode != 1 {
+				t.Errorf("%q is blamed, or the fault passes with no twin", r.Names[1])
+			}
 			var keys []string
 			for _, d := range r.Digests {
 				keys = append(keys, d.Key)
@@ -92,7 +99,7 @@ func TestAnInterruptComparesEqualLengths(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	r := run(ctx, t, spin, spin)
-	if a, b := r.Sides[0].Digest, r.Sides[1].Digest; !r.Interrupted || r.ExitCode != 0 || a.Instructions == 0 || a != b {
+	if a, b := r.Sides[0].Digest, r.Sides[1].Digest; !r.Interrupted || r.ExitCode != 0 || a.Instructions == 0 || !a.Equal(*b) {
 		t.Errorf("interrupted %t, exit %d, %+v against %+v", r.Interrupted, r.ExitCode, a, b)
 	}
 }

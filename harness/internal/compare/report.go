@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/xeparity/xeparity/harness/internal/report"
+	"github.com/xeparity/xeparity/harness/internal/side"
 	"github.com/xeparity/xeparity/harness/internal/statediff"
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
@@ -14,44 +17,53 @@ import (
 // Report presents a result.
 type Report struct {
 	*Result
-	// Names says what each side ran, such as "jit".
-	Names [2]string
 	// Caveat comes before the verdict, if the comparison proves less than usual.
 	Caveat string
+	// Native gives, for each kind of JIT, the share of its instructions that ran natively.
+	Native map[string]string
 }
 
 // Verdict is the outcome in a sentence or two.
 func (r Report) Verdict() string {
-	pair := r.Names[0] + " and " + r.Names[1]
-	var verdict string
+	pair, a, b := r.Names[0]+" and "+r.Names[1], r.Sides[0], r.Sides[1]
+	verdict := "No divergence between " + pair + "."
 	switch {
 	case r.ExitCode == statediff.Stopped:
 		verdict = "STOP: " + pair + " did not start equal."
 	case r.ExitCode != 0:
 		verdict = "DIVERGENCE between " + pair + "."
-	case r.Sides[0].Stopped != r.Sides[1].Stopped:
-		verdict = "No divergence between " + pair + "."
+	case r.Interrupted && r.bothOurs():
+		verdict = fmt.Sprintf("Interrupted, with no divergence between %s in %d instructions.", pair, a.Digest.Instructions)
 	case r.Interrupted:
-		verdict = fmt.Sprintf("Interrupted, with no divergence between %s in %d instructions.", pair, r.Sides[0].Digest.Instructions)
-	default:
-		verdict = "No divergence between " + pair + ". Both stopped: " + r.Sides[0].Stopped + "."
+		verdict = "Interrupted, with no divergence between " + pair + " so far."
+	case a.Stopped == b.Stopped:
+		verdict += " Both stopped: " + a.Stopped + "."
+	case wentWrong(a) || wentWrong(b):
+		verdict += " " + r.stopped(0) + " " + r.stopped(1)
+	}
+	if r.ExitCode == 0 && r.State == nil && !r.bothOurs() {
+		verdict += " With no snapshot, the gate was not checked."
 	}
 	return strings.TrimSpace(r.Caveat + " " + verdict)
+}
+
+func wentWrong(o *side.Outcome) bool { return o.Digest != nil && !o.Cut && o.Digest.ExitCode == nil }
+
+func (r Report) stopped(i int) string {
+	return fmt.Sprintf("%s (%s) stopped: %s.", side.Labels[i], r.Names[i], r.Sides[i].Stopped)
 }
 
 // facts lists what neither diff's own report says.
 func (r Report) facts() []string {
 	var facts []string
 	if r.Sides[0].Stopped != r.Sides[1].Stopped || r.ExitCode != 0 {
-		for i, side := range r.Sides {
-			facts = append(facts, fmt.Sprintf("%s (%s) stopped: %s.", Labels[i], r.Names[i], side.Stopped))
-		}
+		facts = append(facts, r.stopped(0), r.stopped(1))
 	}
+	facts = append(facts, r.Findings...)
 	switch {
-	case r.Lopsided != "":
-		facts = append(facts, "The runs differ: "+r.Lopsided+".")
 	case r.ExitCode == statediff.Stopped:
 		return facts
+	case len(r.Findings) > 0 || !r.bothOurs():
 	case r.State == nil:
 		facts = append(facts, "Neither side reached the entry point, so there are no snapshots.")
 	case r.Events == nil:
@@ -61,14 +73,38 @@ func (r Report) facts() []string {
 		facts = append(facts, fmt.Sprintf("The digests differ in %s: canary %s, ours %s.", d.Key, d.Canary, d.Ours))
 	}
 	switch {
-	case len(r.Digests) > 0:
-	case string(r.Sides[0].Digest.Encode()) == string(r.Sides[1].Digest.Encode()):
+	case len(r.Findings)+len(r.Digests) > 0 || !r.bothOurs():
+	case r.Sides[0].Digest.Equal(*r.Sides[1].Digest):
 		facts = append(facts, "The digests are equal.")
 	default:
 		facts = append(facts, "The digests agree in stop and exit code. The rest depends on the schedule, and is not compared.")
 	}
+	if r.Events != nil && len(r.Events.Timing) > 0 {
+		facts = append(facts, fmt.Sprintf("Timing was told from %s of canary and %d of ours.", term.Counted(r.Runs[0], "run"), r.Runs[1]))
+	}
+	var shares []string
+	for _, kind := range slices.Sorted(maps.Keys(r.Native)) {
+		shares = append(shares, r.Native[kind]+" on "+kind)
+	}
+	if shares != nil {
+		facts = append(facts, "Instructions that ran natively: "+strings.Join(shares, ", ")+".")
+	}
+	if r.ExitCode == 0 {
+		facts = append(facts, r.Notes...)
+	}
 	return facts
 }
+
+// lastOutputs yields a heading and the last output of each side that failed.
+func (r Report) lastOutputs(yield func(heading, text string) bool) {
+	for i, o := range r.Sides {
+		if o.LastOutput != "" && !yield("The last output of "+side.Labels[i]+":", term.Lines(o.LastOutput)) {
+			return
+		}
+	}
+}
+
+func indent(text string) string { return "    " + strings.ReplaceAll(text, "\n", "\n    ") }
 
 // Summary prints the verdict, and then each step's.
 func (r Report) Summary(w io.Writer, style term.Style) {
@@ -89,22 +125,34 @@ func (r Report) Summary(w io.Writer, style term.Style) {
 	for _, fact := range r.facts() {
 		fmt.Fprintln(w, term.Plain(fact))
 	}
+	for heading, text := range r.lastOutputs {
+		fmt.Fprintf(w, "%s\n%s\n", heading, indent(text))
+	}
 }
 
 // Parts returns the content of the report files.
 func (r Report) Parts() []report.Part {
 	parts := []report.Part{{
 		Key: "runs", Title: "Comparison", ExitCode: r.ExitCode, Verdict: r.Verdict(),
-		JSON: map[string]any{Labels[0]: r.Sides[0], Labels[1]: r.Sides[1], "digest_differences": r.Digests, "interrupted": r.Interrupted},
+		JSON: map[string]any{
+			side.Labels[0]: r.Sides[0], side.Labels[1]: r.Sides[1], "digest_differences": r.Digests, "findings": r.Findings,
+			"compared": r.Runs, "native": r.Native, "notes": r.Notes, "interrupted": r.Interrupted,
+		},
 		Markdown: func(w io.Writer) {
 			fmt.Fprintln(w)
 			for _, fact := range r.facts() {
 				fmt.Fprintf(w, "- %s\n", report.Prose(fact))
 			}
+			for heading, text := range r.lastOutputs {
+				fmt.Fprintf(w, "\n%s\n\n%s\n", heading, indent(text))
+			}
 		},
 		HTML: func(w io.Writer) error {
 			for _, fact := range r.facts() {
 				fmt.Fprintf(w, "<p>%s</p>\n", html.EscapeString(term.Plain(fact)))
+			}
+			for heading, text := range r.lastOutputs {
+				fmt.Fprintf(w, "<p>%s</p>\n<pre>%s</pre>\n", heading, html.EscapeString(text))
 			}
 			return nil
 		},

@@ -2,6 +2,7 @@
 package digest
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -23,7 +24,15 @@ type Digest struct {
 	CPU           string  `json:"cpu_sha256"`
 	Memory        string  `json:"memory_sha256"`
 	Kernel        string  `json:"kernel_sha256"`
+	// Output is left out if the guest printed nothing. A digest stored without it passes whatever is printed.
+	Output string `json:"output_sha256,omitempty"`
 }
+
+// OutputKey is Output's.
+const OutputKey = "output_sha256"
+
+// Equal reports whether two digests would be the same file.
+func (d Digest) Equal(other Digest) bool { return bytes.Equal(d.Encode(), other.Encode()) }
 
 // Encode returns the digest's file.
 func (d Digest) Encode() []byte {
@@ -57,6 +66,19 @@ func Read(path string) (*snapshot.Value, error) {
 	return v, nil
 }
 
+// Load reads a digest that we wrote.
+func Load(path string) (*Digest, error) {
+	v, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	d := new(Digest)
+	if err := json.Unmarshal(v.AppendJSON(nil, snapshot.MaxFileSize), d); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return d, nil
+}
+
 // Difference is one key whose values differ, each as JSON text, or "nothing".
 type Difference struct {
 	Key    string `json:"key"`
@@ -64,11 +86,12 @@ type Difference struct {
 	Ours   string `json:"ours"`
 }
 
-// Compare lists the differences between two digests, by key.
+// Compare lists the differences between two digests, by key. canary may lack OutputKey.
 func Compare(canary, ours *snapshot.Value) []Difference {
 	var differences []Difference
 	add := func(key string) {
-		if a, b := canary.Get(key), ours.Get(key); canonical(key, a) != canonical(key, b) {
+		a, b := canary.Get(key), ours.Get(key)
+		if canonical(key, a) != canonical(key, b) && (key != OutputKey || a != nil) {
 			differences = append(differences, Difference{key, show(a), show(b)})
 		}
 	}

@@ -16,15 +16,11 @@ import (
 
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/kernel"
+	"github.com/xeparity/xeparity/harness/internal/ending"
 	"github.com/xeparity/xeparity/harness/internal/explain"
 	"github.com/xeparity/xeparity/harness/internal/parallel"
-)
-
-// A schedule is taken never to end once it has run this many times as long as
-// the reference, and EndlessMargin more.
-const (
-	EndlessFactor = 16
-	EndlessMargin = 5 * kernel.DefaultPatience
+	"github.com/xeparity/xeparity/harness/internal/record"
+	"github.com/xeparity/xeparity/harness/internal/until"
 )
 
 // Options describe a search.
@@ -32,7 +28,10 @@ type Options struct {
 	// Config is called for each run. Its policy gives the reference run.
 	Config func() emu.Config
 	Limit  uint64 // of instructions, for each run
+	Until  until.Point
 	Seed   uint64
+	// IgnoreOutput lets a schedule change what the guest prints.
+	IgnoreOutput bool
 	// Schedules are numbered from 0. Only those whose number is Shard, modulo Shards, are run.
 	Schedules, Shard, Shards uint64
 	// Progress, if set, is told of each schedule run, from many goroutines.
@@ -46,6 +45,8 @@ type Outcome struct {
 	Count    uint64
 	// Summary is one line. Details follow it, if the guest went wrong.
 	Summary, Details string
+	// Change is how it differs from the reference other than in its kind or exit code, if it does.
+	Change string
 }
 
 // Finding is a schedule that changes the outcome.
@@ -67,10 +68,11 @@ type Explorer struct {
 	// Reference is the run that the others are held against.
 	Reference Outcome
 
-	options Options
-	guest   *emu.Guest
-	limit   uint64
-	profile *profile
+	options   Options
+	guest     *emu.Guest
+	limit     uint64
+	profile   *profile
+	reference *ending.End
 }
 
 // New runs the reference and, unless the guest goes wrong even there, profiles it.
@@ -80,42 +82,63 @@ func New(ctx context.Context, guest *emu.Guest, options Options) (e *Explorer, e
 	if err != nil || e.Failed() {
 		return e, err
 	}
-	e.limit = min(e.limit, EndlessFactor*e.Reference.Count+EndlessMargin)
+	e.limit = min(e.limit, ending.Endless(e.Reference.Count))
 	e.profile, err = e.takeProfiles(ctx)
 	return e, err
 }
 
 // Failed reports whether the guest goes wrong in the reference run, which leaves nothing to search for.
 func (e *Explorer) Failed() bool {
-	return e.Reference.Kind != kernel.Exit && e.Reference.Kind != kernel.Budget
+	return e.Reference.Change != "" || e.Reference.Kind != kernel.Exit && e.Reference.Kind != kernel.Budget
 }
 
 // changed reports whether an outcome is a finding. A run that the user's own limit cuts short proves nothing.
 func (e *Explorer) changed(o Outcome) bool {
-	switch o.Kind {
-	case kernel.Exit:
+	switch {
+	case o.Change != "":
+		return true
+	case o.Kind == kernel.Exit:
 		return e.Reference.Kind == kernel.Exit && o.ExitCode != e.Reference.ExitCode
-	case kernel.Budget:
-		return e.limit < e.options.Limit
+	case o.Kind == kernel.Budget:
+		return e.limit < e.options.Limit && o.Count >= e.limit
 	}
 	return true
 }
 
+func (e *Explorer) boot(config emu.Config) (*record.Session, error) {
+	return record.Start(e.guest, config, record.Options{Until: e.options.Until})
+}
+
 func (e *Explorer) run(ctx context.Context, config emu.Config, describe bool) (Outcome, error) {
-	m, err := e.guest.Boot(config)
+	s, err := e.boot(config)
 	if err != nil {
 		return Outcome{}, err
 	}
-	defer m.Close()
-	stop, err := m.Run(ctx, e.limit)
-	return outcomeOf(m, stop, describe && err == nil), err
+	defer s.Close()
+	stop, err := s.Run(ctx, e.limit)
+	return e.outcomeOf(s, stop, describe && err == nil), err
 }
 
-func outcomeOf(m *emu.Machine, stop kernel.Stop, describe bool) Outcome {
-	o := Outcome{Kind: stop.Kind, ExitCode: stop.ExitCode, Count: m.Kernel.Counts().Instructions}
+// outcomeOf takes the first run that it is given for the reference.
+func (e *Explorer) outcomeOf(s *record.Session, stop kernel.Stop, describe bool) Outcome {
+	end := s.End(stop)
+	o := Outcome{Kind: stop.Kind, ExitCode: stop.ExitCode, Count: end.Instructions}
+	shortfall := s.Shortfall()
+	switch {
+	case shortfall != "" && (e.reference == nil || stop.Kind == kernel.Exit):
+		o.Change = "the guest " + shortfall
+	case e.reference == nil || e.options.IgnoreOutput || stop.Kind != e.reference.Kind || stop.ExitCode != e.reference.ExitCode:
+	default:
+		o.Change = ending.OutputDifference([2]string{"the reference", "this schedule"}, [2]ending.End{*e.reference, end})
+	}
+	if e.reference == nil {
+		e.reference = &end
+	}
 	if describe {
-		x := explain.New(m)
-		o.Summary, o.Details = x.Stop(stop), x.Failure(stop)
+		o.Summary = s.Describe(stop)
+		if o.Change == "" || stop.Final() {
+			o.Details = explain.New(s.Machine).Failure(stop)
+		}
 	}
 	return o
 }

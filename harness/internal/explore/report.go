@@ -64,7 +64,9 @@ func (r Report) printFinding(w io.Writer, style term.Style, how string, f *Findi
 		fmt.Fprintf(w, "  and %s, for a thread that had waited too long\n", term.Counted(f.Reliefs, "forced turn"))
 	}
 	summary, limitFlags := f.Summary, r.LimitFlags
-	if f.Kind == kernel.Budget {
+	if f.Change != "" {
+		summary += "; " + f.Change
+	} else if f.Kind == kernel.Budget {
 		summary = fmt.Sprintf("still running after %d instructions", f.Count)
 		limitFlags = fmt.Sprintf(" -n %d --hang-report", f.Count)
 	}

@@ -103,7 +103,7 @@ func (e *Explorer) try(ctx context.Context, t trial, config emu.Config, describe
 	f := &Finding{Schedule: kernel.Schedule{Order: t.order, Patience: t.patience}}
 	policy := f.Schedule.Policy()
 	config.Policy = policy
-	m, err := e.guest.Boot(config)
+	m, err := e.boot(config)
 	if err != nil {
 		return nil, err
 	}
@@ -114,8 +114,8 @@ func (e *Explorer) try(ctx context.Context, t trial, config emu.Config, describe
 	}
 	for {
 		stop, err := m.Run(ctx, e.limit)
-		if err := cmp.Or(err, ctx.Err()); err != nil || stop.Kind != kernel.Breakpoint {
-			f.Outcome, f.Reliefs = outcomeOf(m, stop, describe && err == nil), policy.Reliefs
+		if err != nil || stop.Kind != kernel.Breakpoint {
+			f.Outcome, f.Reliefs = e.outcomeOf(m, stop, describe && err == nil), policy.Reliefs
 			return f, err
 		}
 		var reached bool
@@ -127,7 +127,7 @@ func (e *Explorer) try(ctx context.Context, t trial, config emu.Config, describe
 		policy.Add(m.Kernel, preemption)
 		f.Schedule.Preemptions = append(f.Schedule.Preemptions, preemption)
 		if describe {
-			f.Places = append(f.Places, describePoint(m, stop))
+			f.Places = append(f.Places, describePoint(m.Machine, stop))
 		}
 		m.Space.SetBreakpoint(stop.PC, slices.ContainsFunc(ahead, func(p point) bool { return p.pc == stop.PC }))
 	}

@@ -15,7 +15,14 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/digest"
 )
 
-// Digest sums up a machine at a stop.
+// Digest sums up the session's run at a stop.
+func (s *Session) Digest(stop kernel.Stop) digest.Digest {
+	d := Digest(s.Machine, stop)
+	d.Output = s.output.SHA256()
+	return d
+}
+
+// Digest sums up a machine at a stop, but for what the guest has printed.
 func Digest(m *emu.Machine, stop kernel.Stop) digest.Digest {
 	counts := m.Kernel.Counts()
 	d := digest.Digest{

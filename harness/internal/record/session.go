@@ -13,8 +13,10 @@ import (
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/mem"
+	"github.com/xeparity/xeparity/harness/internal/ending"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
 	"github.com/xeparity/xeparity/harness/internal/snapshot"
+	"github.com/xeparity/xeparity/harness/internal/until"
 )
 
 // Options are the cvars: what to record of a run. The zero value records
@@ -42,12 +44,17 @@ type Options struct {
 	OnOverwrite func(m *emu.Machine, w mem.Overwrite)
 	// Event, if set, pauses the run as soon as that event is logged.
 	Event *EventID
+	// Until ends the run once that call is made, as a limit of that many instructions would.
+	Until until.Point
+	// Monitor follows each thread's calls, for End and Trace.
+	Monitor bool
 }
 
 // Moment is when a snapshot is taken. The zero value is at entry.
 type Moment struct {
-	Count uint64 // once so many instructions have retired
-	Addr  uint32 // or else, when a thread is first about to run this one
+	Count uint64      // once so many instructions have retired
+	Addr  uint32      // or else, when a thread is first about to run this one
+	Call  until.Point // or else, as a thread makes this call
 }
 
 // EventID names an event by its tid and tid_event_idx.
@@ -85,8 +92,12 @@ type Session struct {
 
 	options  Options
 	recorder *Recorder
+	monitor  monitor
+	output   ending.Output
 	log      *os.File
-	atEntry  bool
+	// limit is lowered at Options.Until.
+	limit   uint64
+	atEntry bool
 	// title is the image as it stood at entry, from then until the snapshot is taken.
 	title *snapshot.Config
 }
@@ -94,7 +105,8 @@ type Session struct {
 // Start boots a guest. It touches no output unless that succeeds.
 func Start(guest *emu.Guest, config emu.Config, options Options) (*Session, error) {
 	options.TakeSnapshot = options.TakeSnapshot || options.SnapshotDir != ""
-	s := &Session{options: options}
+	s := &Session{options: options, limit: emu.Unbounded}
+	config.Debug = outputWriter{s, config.Debug}
 	if options.TakeSnapshot || options.EventLog != "" || options.Event != nil {
 		s.recorder = New(logWriter{s}, options.label())
 		s.recorder.OnEntry = s.pauseAtEntry
@@ -103,10 +115,18 @@ func Start(guest *emu.Guest, config emu.Config, options Options) (*Session, erro
 		}
 		config.Observer = s.recorder
 	}
+	if options.Monitor || !options.Until.IsZero() || !options.SnapshotAt.Call.IsZero() {
+		s.monitor = monitor{
+			Observer: cmp.Or[kernel.Observer](config.Observer, kernel.NoObserver{}),
+			end:      callCounter{point: options.Until}, snapshot: callCounter{point: options.SnapshotAt.Call},
+		}
+		config.Observer = &s.monitor
+	}
 	var err error
 	if s.Machine, err = guest.Boot(config); err != nil {
 		return nil, err
 	}
+	s.monitor.activity = ending.NewActivity(s.Kernel)
 	if options.SnapshotDir != "" {
 		err = os.MkdirAll(options.SnapshotDir, 0o777) // the log may be meant to go there too
 	}
@@ -171,17 +191,18 @@ func (s *Session) Run(ctx context.Context, limit uint64) (kernel.Stop, error) {
 func (s *Session) run(ctx context.Context, limit uint64) (kernel.Stop, error) {
 	o := &s.options
 	for {
-		until := limit
-		if s.title != nil && o.SnapshotAt.Addr == 0 {
-			until = min(limit, o.SnapshotAt.Count)
+		limit = min(limit, s.limit)
+		pause := limit
+		if s.title != nil && o.SnapshotAt.Count != 0 {
+			pause = min(limit, o.SnapshotAt.Count)
 		}
-		stop, err := s.Machine.Run(ctx, until)
+		stop, err := s.Machine.Run(ctx, pause)
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return stop, err
 		}
 		handled := s.handle(stop)
 		if s.snapshotDue(stop) {
-			handled = stop.Kind != kernel.Budget || until < limit
+			handled = stop.Kind != kernel.Budget || pause < limit
 			if err := s.takeSnapshot(stop.Thread); err != nil || o.ExitAfterSnapshot {
 				stop.Kind, stop.Reason = kernel.Paused, "snapshot taken"
 				return stop, err
@@ -206,6 +227,9 @@ func (s *Session) handle(stop kernel.Stop) bool {
 			s.Space.SetBreakpoint(o.SnapshotAt.Addr, true)
 		}
 		return true
+	case s.monitor.end.due:
+		s.monitor.end.due, s.limit = false, s.Kernel.Counts().Instructions
+		return true
 	case stop.Kind == kernel.Breakpoint && slices.Contains(o.Probes, stop.PC):
 		o.OnProbe(s.Machine, stop.Thread)
 		return true
@@ -217,6 +241,8 @@ func (s *Session) snapshotDue(stop kernel.Stop) bool {
 	switch at := s.options.SnapshotAt; {
 	case s.title == nil:
 		return false
+	case !at.Call.IsZero():
+		return s.monitor.snapshot.due
 	case at.Addr != 0:
 		return stop.Kind == kernel.Breakpoint && stop.PC == at.Addr
 	default:

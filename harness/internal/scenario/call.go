@@ -11,10 +11,12 @@ const DefaultBudget = 50_000_000
 
 // Call is one xeparity line of a scenario.
 type Call struct {
-	Context        context.Context
-	Args           []string
-	Dir            string
-	Getenv         func(string) string
+	Context context.Context
+	Args    []string
+	Dir     string
+	Getenv  func(string) string
+	// Environ lists the variables as NAME=value.
+	Environ        func() []string
 	Stdout, Stderr io.Writer
 
 	// Engine returns this pass's default engine. A scenario in which nothing

@@ -44,7 +44,7 @@ func (p *pass) golden(ts *testscript.TestScript, args []string) {
 	if strings.ContainsAny(name, `/\:`) {
 		ts.Fatalf("golden: the name %q must not be a path", name)
 	}
-	got := []byte(strings.ReplaceAll(ts.ReadFile(args[0]), p.workDir, "$WORK"))
+	got := []byte(strings.ReplaceAll(ts.ReadFile(args[0]), p.env.WorkDir, "$WORK"))
 	path := filepath.Join(p.GoldenDir, name+goldenExtension)
 	if p.updating() {
 		p.record(ts, path, got)
@@ -132,17 +132,8 @@ func UnusedGoldens(dir string, scenarios []string) ([]string, error) {
 // goldenNames returns the names on the script's golden lines, unexpanded.
 func (s *script) goldenNames() []string {
 	var names []string
-	for line := range strings.Lines(s.commands) {
-		if !strings.Contains(line, "golden") {
-			continue
-		}
-		args := words(line)
-		for len(args) > 0 && strings.HasPrefix(args[0], "[") {
-			args = args[1:]
-		}
-		if len(args) > 1 && args[0] == "golden" {
-			names = append(names, s.goldenName(args[1:]))
-		}
+	for _, args := range s.lines("golden") {
+		names = append(names, s.goldenName(args))
 	}
 	return names
 }

@@ -29,7 +29,7 @@ type pass struct {
 	engine  string
 	goldens map[string]recorded // by path; shared by the passes of an update
 
-	workDir     string
+	env         *testscript.Env
 	usedEngine  bool
 	status      Status
 	log         string
@@ -82,7 +82,7 @@ var prepareProcess = sync.OnceFunc(func() {
 })
 
 func (p *pass) setup(env *testscript.Env) error {
-	p.workDir = env.WorkDir
+	p.env = env
 	scriptDir, err := filepath.Abs(filepath.Dir(p.script.path))
 	if err != nil {
 		return err

@@ -109,6 +109,23 @@ func (s *script) hasCommand() bool {
 	return false
 }
 
+// lines returns the arguments, unexpanded, of each line that gives a verb any.
+func (s *script) lines(verb string) (lines [][]string) {
+	for line := range strings.Lines(s.commands) {
+		if !strings.Contains(line, verb) {
+			continue
+		}
+		args := words(line)
+		for len(args) > 0 && strings.HasPrefix(args[0], "[") {
+			args = args[1:]
+		}
+		if len(args) > 1 && args[0] == verb {
+			lines = append(lines, args[1:])
+		}
+	}
+	return lines
+}
+
 // words splits a line as testscript does, but expands no variable.
 func words(line string) (list []string) {
 	for _, word := range wordPattern().FindAllString(line, -1) {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -88,7 +89,7 @@ func (p *pass) callXeparity(ts *testscript.TestScript, args []string) int {
 	dir := ts.MkAbs(".")
 	code, err := p.Xeparity(&Call{
 		Context: p.ctx, Args: args, Dir: dir, Getenv: ts.Getenv, Stdout: &stdout, Stderr: &stderr,
-		Engine: p.useEngine, Origin: p.origin,
+		Engine: p.useEngine, Origin: p.origin, Environ: func() []string { return p.environ(ts) },
 	})
 	_, _ = io.WriteString(ts.Stdout(), relative(stdout.String(), dir))
 	_, _ = io.WriteString(ts.Stderr(), relative(stderr.String(), dir))
@@ -99,13 +100,27 @@ func (p *pass) callXeparity(ts *testscript.TestScript, args []string) int {
 	return code
 }
 
+// environ gathers the variables by their names, since testscript lists none.
+func (p *pass) environ(ts *testscript.TestScript) (variables []string) {
+	assignments := slices.Clone(p.env.Vars)
+	for _, args := range p.script.lines("env") {
+		assignments = append(assignments, args...)
+	}
+	for _, assignment := range assignments {
+		if name, _, _ := strings.Cut(assignment, "="); ts.Getenv(name) != "" {
+			variables = append(variables, name+"="+ts.Getenv(name))
+		}
+	}
+	return variables
+}
+
 func (p *pass) useEngine() string {
 	p.usedEngine = true
 	return p.engine
 }
 
 func (p *pass) origin(path string) (txtar string, linesBefore int) {
-	name, _ := filepath.Rel(p.workDir, path)
+	name, _ := filepath.Rel(p.env.WorkDir, path)
 	if before, ok := p.script.linesBefore[name]; ok {
 		return filepath.Base(p.script.path), before
 	}

@@ -22,6 +22,9 @@ type Tree struct {
 	Files map[string]*Value
 	// Faults lists the files of which the manifest says something else.
 	Faults []Fault
+
+	// saved holds the bytes of each file that is present.
+	saved Encoded
 }
 
 // Fault is a file that does not match its manifest.
@@ -45,11 +48,19 @@ func Read(dir string) (*Tree, error) {
 	}
 	hint := ""
 	for _, label := range []string{"canary", "ours"} {
-		if _, err := os.Stat(filepath.Join(dir, label, CPUFile)); err == nil {
+		if Exists(filepath.Join(dir, label)) {
 			hint += "; there is one in " + filepath.Join(dir, label)
 		}
 	}
 	return nil, fmt.Errorf("%s holds no snapshot%s", dir, hint)
+}
+
+// Exists reports whether dir holds any file of a snapshot.
+func Exists(dir string) bool {
+	return slices.ContainsFunc(Paths(dir), func(path string) bool {
+		_, err := os.Stat(path)
+		return err == nil
+	})
 }
 
 // Tree reads the files without their ever being written.
@@ -76,7 +87,7 @@ func ReadFile(path string) (*Value, error) {
 }
 
 func read(dir string, load func(name string) ([]byte, error)) (*Tree, error) {
-	t := &Tree{Names: slices.Clone(FileNames), Files: map[string]*Value{}}
+	t := &Tree{Names: slices.Clone(FileNames), Files: map[string]*Value{}, saved: Encoded{}}
 	if err := t.add(dir, ManifestFile, nil, load); err != nil {
 		return nil, err
 	}
@@ -116,6 +127,7 @@ func (t *Tree) add(dir, name string, listing *Value, load func(string) ([]byte, 
 	} else if err != nil {
 		return err
 	}
+	t.saved[name] = saved
 	// Git and Windows change line ends without anyone's editing the file.
 	if listing != nil && !hashIs(listed, saved) && !hashIs(listed, textfile.Clean(saved)) {
 		t.Faults = append(t.Faults, Fault{name, listed, HashOf(saved)})

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -34,10 +35,20 @@ func Paths(dir string) []string {
 // snapshot there stays whole until all of this one is on disk.
 func (e Encoded) Write(dir string, durability outfile.Durability) error {
 	var files []outfile.File
-	for _, name := range FileNames {
-		files = append(files, outfile.Bytes(name, e[name]))
+	for _, name := range slices.Sorted(maps.Keys(e)) {
+		if name != ManifestFile {
+			files = append(files, outfile.Bytes(name, e[name]))
+		}
+	}
+	if manifest, ok := e[ManifestFile]; ok {
+		files = append(files, outfile.Bytes(ManifestFile, manifest))
 	}
 	return outfile.WriteFolder(dir, durability, files...)
+}
+
+// Copy writes the files that were read to another folder.
+func (t *Tree) Copy(dir string, durability outfile.Durability) error {
+	return t.saved.Write(dir, durability)
 }
 
 type stamp struct {

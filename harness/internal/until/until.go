@@ -30,3 +30,8 @@ func (p *Point) UnmarshalText(text []byte) error {
 	*p = Point{export, count}
 	return nil
 }
+
+// Shortfall describes a run that made only so many of the calls.
+func (p Point) Shortfall(calls uint64) string {
+	return fmt.Sprintf("never reached %s, having made %d of those calls", p, calls)
+}

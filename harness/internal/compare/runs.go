@@ -1,0 +1,167 @@
+package compare
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/xeparity/xeparity/harness/internal/ending"
+	"github.com/xeparity/xeparity/harness/internal/eventdiff"
+	"github.com/xeparity/xeparity/harness/internal/side"
+)
+
+const (
+	// DefaultRuns is how many runs of each side are made once the first two have differed.
+	DefaultRuns = 3
+	// MaxRuns bounds the runs of a side.
+	MaxRuns = 24
+	// Our machine's runs are doubled, while the events differ, for as long as
+	// they take no more than runAllowance instructions, with a call as callCost.
+	runAllowance = 1 << 30
+	callCost     = 500
+)
+
+func (c *comparison) job(i, repeat int) (side.Job, error) {
+	layout, label := c.Out, side.Labels[i]
+	job := side.Job{Guest: c.Guest, Label: label, Repeat: repeat, Durability: c.Durability, Bounds: c.Bounds}
+	if layout == "" {
+		layout = side.Layout(c.Scratch)
+	} else if repeat == 0 {
+		job.Snapshot = layout.Snapshot(label)
+	}
+	job.Log = layout.Log(label, repeat)
+	if err := os.MkdirAll(filepath.Dir(job.Log), 0o777); err != nil {
+		return job, err
+	}
+	var err error
+	job.Scratch, err = os.MkdirTemp(c.Scratch, label)
+	return job, err
+}
+
+// runFirst makes each side's first run. It returns the side whose twin did otherwise, or -1.
+func (c *comparison) runFirst(ctx context.Context) (strayed int, err error) {
+	if err := clearOutputs(c.Out, side.Layout(c.Scratch)); err != nil {
+		return 0, err
+	}
+	tasks := make([]side.Task, len(c.Parties))
+	var twinOf []int
+	for i, p := range c.Parties {
+		job, err := c.job(i, 0)
+		if err != nil {
+			return 0, err
+		}
+		tasks[i] = side.Task{Side: p.Side, Job: job}
+		if p.Twin != nil {
+			job.Log, job.Snapshot = "", ""
+			tasks, twinOf = append(tasks, side.Task{Side: p.Twin.Side, Job: job}), append(twinOf, i)
+		}
+	}
+	outcomes, err := side.RunAll(ctx, tasks, side.Pace{SameSchedule: c.SameTiming, Progress: c.Progress})
+	if err != nil {
+		return 0, err
+	}
+	c.Sides, c.Interrupted = [2]*side.Outcome(outcomes), ctx.Err() != nil
+	for i, o := range c.Sides {
+		// Under one schedule, two runs are cut at the same event.
+		c.logs[i] = []eventdiff.Run{{Path: o.Log, Cut: o.Cut && !c.SameTiming}}
+	}
+	for n, i := range twinOf {
+		if twin := outcomes[len(c.Parties)+n]; twin.Trace != c.Sides[i].Trace || !twin.Digest.Equal(*c.Sides[i].Digest) {
+			return i, nil
+		}
+	}
+	return -1, nil
+}
+
+// diffRuns diffs the events, over as many runs as it takes to tell timing from the rest.
+func (c *comparison) diffRuns(ctx context.Context) error {
+	failed := c.Sides[0].Failure != "" || c.Sides[1].Failure != ""
+	if c.SameTiming || c.Interrupted || failed {
+		return c.diffEvents(ctx)
+	}
+	made := [2]int{1, 1}
+	for wanted := [2]int{max(c.Options.Runs, 1), max(c.Options.Runs, 1)}; ; {
+		before := len(c.logs[0]) + len(c.logs[1])
+		if err := c.runFurther(ctx, made, wanted); err != nil {
+			return err
+		}
+		if c.Events == nil || len(c.logs[0])+len(c.logs[1]) > before {
+			if err := c.diffEvents(ctx); err != nil {
+				return err
+			}
+		}
+		made, wanted = wanted, [2]int{c.moreRuns(0, wanted[0]), c.moreRuns(1, wanted[1])}
+		if c.Options.Runs != 0 || !c.eventsDiffer() || made == wanted {
+			return nil
+		}
+	}
+}
+
+// moreRuns returns how many runs a side should have after the next round.
+func (c *comparison) moreRuns(i, made int) int {
+	first := c.Sides[i]
+	switch {
+	case made < DefaultRuns:
+		return DefaultRuns
+	case first.End == nil || len(c.Findings)+len(c.Digests) > 0,
+		uint64(2*made)*(first.Digest.Instructions+callCost*first.Digest.Imports) > runAllowance:
+		return made
+	}
+	return min(2*made, MaxRuns)
+}
+
+func (c *comparison) runFurther(ctx context.Context, made, wanted [2]int) error {
+	var pace side.Pace
+	for _, first := range c.Sides {
+		if first.End != nil {
+			pace.Limit = max(pace.Limit, ending.Endless(first.End.Instructions))
+		}
+	}
+	for repeat := min(made[0], made[1]); repeat < max(wanted[0], wanted[1]); repeat++ {
+		var tasks []side.Task
+		for i, p := range c.Parties {
+			if repeat < made[i] || repeat >= wanted[i] {
+				continue
+			}
+			job, err := c.job(i, repeat)
+			if err != nil {
+				return err
+			}
+			tasks = append(tasks, side.Task{Side: p.Side, Job: job})
+		}
+		outcomes, err := side.RunAll(ctx, tasks, pace)
+		if err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		for n, o := range outcomes {
+			if o != nil {
+				c.admit(tasks[n].Job, o)
+			}
+		}
+	}
+	return nil
+}
+
+// admit takes a further run as a sample of its side's timing, unless it ended
+// otherwise than the first: it would then excuse the very thing that went wrong.
+func (c *comparison) admit(job side.Job, o *side.Outcome) {
+	i := slices.Index(side.Labels[:], job.Label)
+	first := c.Sides[i]
+	switch {
+	case o.End == nil && o.Failure != "":
+		c.find("Run %d of %s %s.", job.Repeat+1, job.Label, o.Failure)
+		first.LastOutput = o.LastOutput
+	case o.End != nil && (o.Failure != "" || !ending.SameCourse(*first.End, *o.End)):
+		_ = os.Remove(o.Log) // it is named nowhere
+		if note := fmt.Sprintf("Under other timing %s ends otherwise, and such runs were left out; explore looks for the race.", job.Label); !slices.Contains(c.Notes, note) {
+			c.Notes = append(c.Notes, note)
+		}
+	default:
+		c.logs[i] = append(c.logs[i], eventdiff.Run{Path: o.Log, Cut: o.Cut})
+	}
+}

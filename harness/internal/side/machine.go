@@ -1,0 +1,178 @@
+package side
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/xeparity/xeparity/emu"
+	"github.com/xeparity/xeparity/emu/kernel"
+	"github.com/xeparity/xeparity/harness/internal/ending"
+	"github.com/xeparity/xeparity/harness/internal/parallel"
+	"github.com/xeparity/xeparity/harness/internal/record"
+	"github.com/xeparity/xeparity/harness/internal/snapshot"
+)
+
+// Machine is our own machine as a side.
+type Machine struct {
+	// Config is called for each run.
+	Config func() emu.Config
+	// Seed chooses the schedules of further runs.
+	Seed uint64
+	// Limit is of instructions.
+	Limit uint64
+	// HashDisc is as in record.Options.
+	HashDisc func() (snapshot.Hash, error)
+	// Check, if set, sees a first run at its stop. Its error ends the comparison.
+	Check func(*record.Session, kernel.Stop) error
+}
+
+// Run implements Side.
+func (m *Machine) Run(ctx context.Context, job Job) (*Outcome, error) {
+	outcomes, err := RunAll(ctx, []Task{{m, job}}, Pace{})
+	if err != nil {
+		return nil, err
+	}
+	return outcomes[0], nil
+}
+
+// config gives a further run another schedule.
+func (m *Machine) config(job Job) emu.Config {
+	c := m.Config()
+	if job.Repeat > 0 {
+		stream := uint64(len(Labels)*job.Repeat + slices.Index(Labels[:], job.Label))
+		c.Policy = kernel.Seeded(rand.NewPCG(m.Seed, stream).Uint64())
+	}
+	return c
+}
+
+// machineRun is a job that our machine has started.
+type machineRun struct {
+	*Machine
+	job     Job
+	session *record.Session
+	stop    kernel.Stop
+	failure string
+}
+
+func (m *Machine) start(job Job) (*machineRun, error) {
+	session, err := record.Start(job.Guest, m.config(job), record.Options{
+		Label: job.Label, EventLog: job.Log, TakeSnapshot: job.Log != "" && job.Repeat == 0, HashDisc: m.HashDisc,
+		Until: job.Until, Monitor: true,
+	})
+	return &machineRun{Machine: m, job: job, session: session}, err
+}
+
+func (r *machineRun) instructions() uint64 { return r.session.Kernel.Counts().Instructions }
+
+// ended reports whether the run has got where it was going, rather than to a limit.
+func (r *machineRun) ended() bool { return r.stop.Final() || r.session.Reached() }
+
+func (r *machineRun) over() bool {
+	return r.ended() || r.instructions() >= r.Limit
+}
+
+// stride is how far machines run between looks at each other and at the context.
+// They keep in step, so that an interrupted comparison still compares like with like.
+const stride = 1 << 23
+
+// runMachines runs our machines in step. elsewhere is nil if they have no other engine beside them.
+func runMachines(ctx context.Context, tasks []Task, pace Pace, elsewhere *others) (outcomes []*Outcome, err error) {
+	var runs []*machineRun
+	for _, task := range tasks {
+		machine, _ := task.Side.(*Machine)
+		r, startErr := machine.start(task.Job)
+		if startErr != nil {
+			return nil, startErr
+		}
+		defer func() { err = cmp.Or(err, r.session.Close()) }()
+		runs = append(runs, r)
+	}
+	if err := runInStep(ctx, runs, pace, elsewhere); err != nil {
+		return nil, err
+	}
+	outcomes = make([]*Outcome, len(runs))
+	return outcomes, parallel.Each(len(runs), len(runs), func(i int) (err error) {
+		outcomes[i], err = runs[i].outcome(ctx.Err() != nil)
+		return err
+	})
+}
+
+func runInStep(ctx context.Context, runs []*machineRun, pace Pace, elsewhere *others) error {
+	start, limit := time.Now(), cmp.Or(pace.Limit, emu.Unbounded)
+	for done := uint64(0); len(runs) > 0; {
+		step := min(stride, limit-done)
+		done += step
+		if err := parallel.Each(len(runs), len(runs), func(i int) (err error) {
+			runs[i].stop, err = runs[i].session.Run(context.WithoutCancel(ctx), min(done, runs[i].Limit))
+			return err
+		}); err != nil {
+			return err
+		}
+		if pace.Progress != nil {
+			pace.Progress(int64(step))
+		}
+		for _, r := range runs {
+			switch {
+			case r.ended() && pace.SameSchedule: // any that goes on has diverged, and may never end
+				limit = done
+			case r.ended():
+				limit = min(limit, ending.Endless(r.instructions()))
+			case elsewhere != nil && r.Limit == emu.Unbounded:
+				r.failure = r.job.exceeded(start, fileSize(r.job.Log))
+				if r.failure != "" || r.job.Until.IsZero() && elsewhere.outlivedBy(fileSize(r.job.Log)) {
+					limit = done
+				}
+			}
+		}
+		if done >= limit || ctx.Err() != nil {
+			break
+		}
+		runs = slices.DeleteFunc(slices.Clone(runs), (*machineRun).over)
+	}
+	return nil
+}
+
+func (r *machineRun) outcome(interrupted bool) (o *Outcome, err error) {
+	s := r.session
+	if r.Check != nil && r.job.Repeat == 0 {
+		if err := r.Check(s, r.stop); err != nil {
+			return nil, err
+		}
+	}
+	o = &Outcome{
+		Stopped: s.Describe(r.stop), Failure: r.failure, Log: r.job.Log, Cut: !r.stop.Final(),
+		Digest: new(s.Digest(r.stop)), End: new(s.End(r.stop)), Trace: s.Trace(),
+	}
+	if !interrupted {
+		o.Failure = cmp.Or(o.Failure, s.Shortfall())
+	}
+	if s.Snapshot == nil {
+		return o, nil
+	}
+	if r.job.Snapshot != "" {
+		if err := s.Snapshot.Write(r.job.Snapshot, r.job.Durability); err != nil {
+			return nil, err
+		}
+	}
+	o.Snapshot, err = s.Snapshot.Tree()
+	return o, err
+}
+
+// exceeded says which bound a run is past, or returns "".
+func (b Bounds) exceeded(start time.Time, written int64) string {
+	advice := ""
+	if b.Until.IsZero() {
+		advice = "; --until ends a title that never does"
+	}
+	switch {
+	case written > b.MaxLog:
+		return fmt.Sprintf("wrote more than the --max-log of %d bytes%s", b.MaxLog, advice)
+	case time.Since(start) > b.Timeout:
+		return fmt.Sprintf("was still running after the --timeout of %v%s", b.Timeout, advice)
+	}
+	return ""
+}
