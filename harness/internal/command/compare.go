@@ -8,6 +8,7 @@ import (
 
 	"github.com/xeparity/xeparity/harness/internal/compare"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
+	"github.com/xeparity/xeparity/harness/internal/report"
 	"github.com/xeparity/xeparity/harness/internal/rules"
 	"github.com/xeparity/xeparity/harness/internal/side"
 	"github.com/xeparity/xeparity/harness/internal/term"
@@ -22,12 +23,16 @@ type compareCmd struct {
 	Runs     *int    `placeholder:"N" help:"Make N runs of each side, to tell timing from bugs. By default more are made while the events differ."`
 	BySite   bool    `help:"Judge the events by each call site's profile alone, not by their order."`
 	Rules    string  `type:"input" placeholder:"FILE" help:"Accept the known differences that FILE lists."`
+	ciFlags
 	outputFlags
 	boundFlags
 	jitFlags
 }
 
 func (c *compareCmd) Run(env *Env) error {
+	if err := c.prepare(env, report.RunsKey); err != nil {
+		return err
+	}
 	t, err := c.openTitle(env)
 	if err != nil {
 		return err
@@ -52,7 +57,7 @@ func (c *compareCmd) Run(env *Env) error {
 	if r.Interrupted && r.ExitCode == exitOK {
 		return env.Context.Err()
 	}
-	return exit(r.ExitCode)
+	return c.conclude(env, r.ExitCode, r.Parts()...)
 }
 
 func (c *compareCmd) compare(t *title, progress func(int64)) (r compare.Report, err error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/xeparity/xeparity/emu/asm"
 	"github.com/xeparity/xeparity/emu/jit"
 	"github.com/xeparity/xeparity/harness/internal/conform"
+	"github.com/xeparity/xeparity/harness/internal/junit"
 	"github.com/xeparity/xeparity/harness/internal/parallel"
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
@@ -21,6 +22,7 @@ type conformCmd struct {
 	engineFlags
 	Quiet   bool `short:"q" help:"Name each failed case in one line."`
 	Verbose bool `short:"v" help:"Also give each file's counts, and name the skipped cases."`
+	junitFlags
 }
 
 func (c *conformCmd) Run(env *Env) error {
@@ -48,7 +50,30 @@ func (c *conformCmd) Run(env *Env) error {
 		}
 		rest = rest[len(found[n]):]
 	}
+	if err := env.Write(junit.Files(c.JUnit, conformSuites(env, files, results)...)...); err != nil {
+		return err
+	}
 	return c.print(env, files, results)
+}
+
+// conformSuites has a suite for each file with cases.
+func conformSuites(env *Env, files []string, results []conform.Result) (suites []junit.Suite) {
+	for n, r := range results {
+		suite := junit.Suite{Name: env.Name(files[n])}
+		for _, f := range r.Failures {
+			suite.Cases = append(suite.Cases, junit.Case{Name: f.Label, Outcome: junit.Failed, Message: f.String(), Detail: f.Details()})
+		}
+		for _, c := range r.Skipped {
+			suite.Cases = append(suite.Cases, junit.Case{Name: c.Label, Outcome: junit.Skipped, Message: "it checks nothing"})
+		}
+		for _, c := range r.Passed {
+			suite.Cases = append(suite.Cases, junit.Case{Name: c.Label})
+		}
+		if r.Cases() > 0 {
+			suites = append(suites, suite)
+		}
+	}
+	return suites
 }
 
 // runConformFiles runs files side by side. Of several errors it returns the first file's.
@@ -76,10 +101,10 @@ func (c *conformCmd) print(env *Env, files []string, results []conform.Result) e
 			for _, which := range r.Skipped {
 				fmt.Fprintf(&b, "%s %s checks nothing\n", env.Style.Warn("SKIP"), term.Plain(which.String()))
 			}
-			fmt.Fprintf(&b, "%s: "+counts, term.Plain(files[n]), r.Passed, len(r.Failures), len(r.Skipped))
+			fmt.Fprintf(&b, "%s: "+counts, term.Plain(files[n]), len(r.Passed), len(r.Failures), len(r.Skipped))
 		}
 		fmt.Fprint(env.Stdout, b.String())
-		passed, failed, skipped = passed+r.Passed, failed+len(r.Failures), skipped+len(r.Skipped)
+		passed, failed, skipped = passed+len(r.Passed), failed+len(r.Failures), skipped+len(r.Skipped)
 	}
 	fmt.Fprintf(env.Stdout, counts, passed, failed, skipped)
 	if failed > 0 {

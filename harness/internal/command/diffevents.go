@@ -16,9 +16,13 @@ type diffEventsCmd struct {
 	Prefix            bool             `help:"Accept that either log may stop before the other."`
 	Rules             string           `type:"input" xor:"strict" placeholder:"FILE" help:"Accept the known differences that FILE lists."`
 	ValidateIdentical bool             `xor:"strict" help:"Absorb and skip nothing; for two runs of one engine."`
+	ciFlags
 }
 
 func (c *diffEventsCmd) Run(env *Env) error {
+	if err := c.prepare(env, report.EventsKey); err != nil {
+		return err
+	}
 	accepted, err := rules.Load(c.Rules)
 	if err != nil {
 		return err
@@ -39,9 +43,10 @@ func (c *diffEventsCmd) Run(env *Env) error {
 	if err != nil {
 		return err
 	}
-	if err := env.Write(report.Files(c.Out, report.Events(result))...); err != nil {
+	part := report.Events(result)
+	if err := env.Write(report.Files(c.Out, part)...); err != nil {
 		return err
 	}
 	report.EventsSummary(env.Stdout, env.Style, result)
-	return exit(result.ExitCode)
+	return c.conclude(env, result.ExitCode, part)
 }

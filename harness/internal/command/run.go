@@ -11,6 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/xeparity/xeparity/harness/internal/junit"
 	"github.com/xeparity/xeparity/harness/internal/scenario"
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
@@ -20,6 +21,7 @@ type runCmd struct {
 	Update  bool     `help:"Rewrite goldens, and embedded files that cmp compares with, wherever both engines agree."`
 	Golden  string   `type:"output" placeholder:"DIR" help:"Where the goldens are. By default golden/ beside testdata/ for a scenario in testdata/scripts, and otherwise beside the scenario."`
 	Verbose bool     `short:"v" help:"Show every line and its output, also of scenarios that pass."`
+	junitFlags
 }
 
 // NewRunner returns a scenario runner that knows this table and this host's engines.
@@ -40,22 +42,32 @@ func (c *runCmd) Run(env *Env) error {
 	if env.call == nil && env.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400)
 	}
-	counts := map[scenario.Status]int{}
+	if err := env.ExpectToWrite(c.JUnit); err != nil {
+		return err
+	}
+	counts, suite := map[scenario.Status]int{}, junit.Suite{Name: "scenarios"}
+	finished := func(path string, result scenario.Result) {
+		counts[result.Status]++
+		printResult(env, path, result)
+		outcome := map[scenario.Status]junit.Outcome{scenario.Failed: junit.Failed, scenario.Skipped: junit.Skipped}[result.Status]
+		suite.Cases = append(suite.Cases, junit.Case{Name: env.Name(path), Outcome: outcome, Message: string(result.Status), Detail: result.Log})
+	}
 	run := func(path string) (scenario.Result, error) { return c.runner(env, path).Run(env.Context, path) }
 	err = scenario.RunAll(paths, runtime.GOMAXPROCS(0), run, func(path string, result scenario.Result) error {
 		if err := env.Context.Err(); err != nil {
 			return err
 		}
-		counts[result.Status]++
-		printResult(env, path, result)
+		finished(path, result)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
 	for _, path := range unused {
-		counts[scenario.Failed]++
-		printResult(env, path, scenario.Result{Status: scenario.Failed, Log: "no scenario uses this golden"})
+		finished(path, scenario.Result{Status: scenario.Failed, Log: "no scenario uses this golden"})
+	}
+	if err := env.Write(junit.Files(c.JUnit, suite)...); err != nil {
+		return err
 	}
 	fmt.Fprintf(env.Stdout, "%d passed, %d failed, %d skipped\n",
 		counts[scenario.Passed], counts[scenario.Failed], counts[scenario.Skipped])

@@ -5,6 +5,7 @@ import (
 	"html"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -69,9 +70,7 @@ func (r Report) facts() []string {
 	case r.Events == nil:
 		facts = append(facts, "Neither side logged an event.")
 	}
-	for _, d := range r.Digests {
-		facts = append(facts, fmt.Sprintf("The digests differ in %s: canary %s, ours %s.", d.Key, d.Canary, d.Ours))
-	}
+	facts = append(facts, r.digestDifferences()...)
 	switch {
 	case len(r.Findings)+len(r.Digests) > 0 || !r.bothOurs():
 	case r.Sides[0].Digest.Equal(*r.Sides[1].Digest):
@@ -93,6 +92,24 @@ func (r Report) facts() []string {
 		facts = append(facts, r.Notes...)
 	}
 	return facts
+}
+
+func (r Report) digestDifferences() (sentences []string) {
+	for _, d := range r.Digests {
+		sentences = append(sentences, fmt.Sprintf("The digests differ in %s: canary %s, ours %s.", d.Key, d.Canary, d.Ours))
+	}
+	return sentences
+}
+
+// particulars matches what may change between runs in the sentence of one finding.
+var particulars = regexp.MustCompile(`[:,].*|\.$| (0x[0-9a-f]+|\d+)\b`)
+
+// ownFindings lists those of neither diff.
+func (r Report) ownFindings() (findings []report.Finding) {
+	for _, sentence := range slices.Concat(r.Findings, r.digestDifferences()) {
+		findings = append(findings, report.Finding{Key: particulars.ReplaceAllString(sentence, ""), Title: sentence})
+	}
+	return findings
 }
 
 // lastOutputs yields a heading and the last output of each side that failed.
@@ -133,7 +150,7 @@ func (r Report) Summary(w io.Writer, style term.Style) {
 // Parts returns the content of the report files.
 func (r Report) Parts() []report.Part {
 	parts := []report.Part{{
-		Key: "runs", Title: "Comparison", ExitCode: r.ExitCode, Verdict: r.Verdict(),
+		Key: report.RunsKey, Title: "Comparison", ExitCode: r.ExitCode, Verdict: r.Verdict(), Findings: r.ownFindings(),
 		JSON: map[string]any{
 			side.Labels[0]: r.Sides[0], side.Labels[1]: r.Sides[1], "digest_differences": r.Digests, "findings": r.Findings,
 			"compared": r.Runs, "native": r.Native, "notes": r.Notes, "interrupted": r.Interrupted,

@@ -97,8 +97,8 @@ func TestWrittenCasesPassAndCanFail(t *testing.T) {
 	}
 
 	result, err := runText(right.String(), emu.Interpreter)
-	if err != nil || result.Passed != cases {
-		t.Errorf("%d of %d passed: %v", result.Passed, cases, err)
+	if err != nil || len(result.Passed) != cases {
+		t.Errorf("%d of %d passed: %v", len(result.Passed), cases, err)
 	}
 	for _, failure := range result.Failures {
 		t.Log(failure.Details())
@@ -122,8 +122,8 @@ func FuzzRun(f *testing.F) {
 		if err != nil && !strings.HasPrefix(err.Error(), "cases.s") {
 			t.Errorf("the error does not name the file: %v", err)
 		}
-		if checks := strings.Count(strings.ToUpper(text), "_OUT"); result.Passed > checks {
-			t.Errorf("%d cases passed with %d checks", result.Passed, checks)
+		if checks := strings.Count(strings.ToUpper(text), "_OUT"); len(result.Passed) > checks {
+			t.Errorf("%d cases passed with %d checks", len(result.Passed), checks)
 		}
 	})
 }

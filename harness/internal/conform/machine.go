@@ -91,7 +91,7 @@ func (m *machine) judge(c *testCase, which Case, result *Result) error {
 	if problems := m.check(c, m.engine.Run(&m.state, MaxInstructions)); problems != nil {
 		result.Failures = append(result.Failures, Failure{which, m.listing(start), c.in.describe(), problems})
 	} else {
-		result.Passed++
+		result.Passed = append(result.Passed, which)
 	}
 	return m.restore(c)
 }

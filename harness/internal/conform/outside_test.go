@@ -51,7 +51,7 @@ func checkCorpus(t *testing.T, variable, what string, captured bool, wrong ...st
 				} else if err != nil {
 					t.Fatal(err)
 				}
-				passed, skipped = passed+result.Passed, skipped+len(result.Skipped)
+				passed, skipped = passed+len(result.Passed), skipped+len(result.Skipped)
 				for _, failure := range result.Failures {
 					failed = append(failed, failure.Label)
 					t.Logf("%v\n%s", failure.Case, failure.Details())

@@ -11,13 +11,13 @@ import (
 
 // Result is how one file's cases went.
 type Result struct {
-	Passed   int
+	Passed   []Case
 	Skipped  []Case // those that check nothing
 	Failures []Failure
 }
 
 // Cases is how many there were.
-func (r *Result) Cases() int { return r.Passed + len(r.Skipped) + len(r.Failures) }
+func (r *Result) Cases() int { return len(r.Passed) + len(r.Skipped) + len(r.Failures) }
 
 // Case says which case is meant.
 type Case struct {

@@ -251,7 +251,7 @@ func TestCaseTellsTheEnginesApart(t *testing.T) {
 			t.Fatal(name, err)
 		}
 		for passes, engine := range []emu.Engine{wrong, emu.Interpreter} {
-			if r, err := conform.RunFile(t.Context(), path, asm.Options{}, engine); err != nil || r.Passed != passes || r.Cases() != 1 {
+			if r, err := conform.RunFile(t.Context(), path, asm.Options{}, engine); err != nil || len(r.Passed) != passes || r.Cases() != 1 {
 				t.Errorf("%s: want %d passed, got %+v, %v\n%s", name, passes, r, err, text)
 			}
 		}

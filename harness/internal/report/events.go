@@ -17,7 +17,8 @@ import (
 // Events is an event diff's part of a report.
 func Events(r *eventdiff.Result) Part {
 	return Part{
-		Key: "events", Title: "Event diff", ExitCode: r.ExitCode, Verdict: EventsVerdict(r), JSON: r,
+		Key: EventsKey, Title: "Event diff", ExitCode: r.ExitCode, Verdict: EventsVerdict(r), JSON: r,
+		Findings: eventFindings(r), Matched: matchedByThread(r),
 		Markdown: func(w io.Writer) { eventsMarkdown(w, r) },
 		HTML:     func(w io.Writer) error { return eventsTemplate().Execute(w, r) },
 	}
@@ -228,3 +229,24 @@ func logsSentence(r *eventdiff.Result) string {
 func perSide(n eventdiff.Sides[uint64]) string { return fmt.Sprintf("%d / %d", n.Canary, n.Ours) }
 
 func tallyPlace(t eventdiff.Tally) string { return strings.TrimSpace(t.Kind + " " + t.Field) }
+
+func eventFindings(r *eventdiff.Result) (findings []Finding) {
+	for _, f := range r.Differences {
+		findings = append(findings, Finding{Key: f.Key, Title: f.Text})
+	}
+	if r.Unlisted || r.ExitCode != 0 && findings == nil {
+		findings = append(findings, Finding{Key: "unlisted", Title: "there are more findings than a report lists", Always: true})
+	}
+	return findings
+}
+
+// matchedByThread leaves out a thread whose length timing may decide.
+func matchedByThread(r *eventdiff.Result) map[string]uint64 {
+	matched := map[string]uint64{}
+	for _, t := range r.Threads {
+		if !r.BySite && (len(r.Timing) == 0 || t.FirstDivergence != nil) {
+			matched[fmt.Sprint("canary thread ", t.CanaryTID)] = t.Matched
+		}
+	}
+	return matched
+}

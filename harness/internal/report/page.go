@@ -26,8 +26,20 @@ type Part struct {
 	Verdict  string
 	Markdown func(io.Writer)
 	HTML     func(io.Writer) error
-	JSON     any
+	JSON     any // an object
+
+	// Findings has every reason for which the part fails.
+	Findings []Finding
+	// Matched says how far each thread matched, where timing does not decide that.
+	Matched map[string]uint64
 }
+
+// The keys of the parts.
+const (
+	StateKey  = "state"
+	EventsKey = "events"
+	RunsKey   = "runs"
+)
 
 // Files returns the files that "--out path" stands for: one page for NAME.html,
 // JSON for NAME.json, and otherwise Markdown, with NAME.json beside NAME.md.
@@ -73,10 +85,19 @@ func writeJSON(w io.Writer, parts []Part) error {
 		all["exit_code"] = exitCode
 		content = all
 	}
-	if err := json.MarshalWrite(w, content, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.WithIndent("  ")); err != nil {
+	options := json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	members, err := json.Marshal(content, options)
+	if err != nil {
 		return err
 	}
-	_, err := io.WriteString(w, "\n")
+	whole := struct {
+		Members  jsontext.Value      `json:",embed"`
+		Standing map[string]standing `json:"standing"`
+	}{members, standings(parts)}
+	if err := json.MarshalWrite(w, whole, options, jsontext.WithIndent("  ")); err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, "\n")
 	return err
 }
 

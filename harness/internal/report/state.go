@@ -24,10 +24,20 @@ var stateTemplate = lazyTemplate(stateSource, template.FuncMap{
 // State is the part of a report that catalogues two snapshots.
 func State(r *statediff.Result) Part {
 	return Part{
-		Key: "state", Title: "State diff", ExitCode: r.ExitCode, Verdict: StateVerdict(r), JSON: r,
+		Key: StateKey, Title: "State diff", ExitCode: r.ExitCode, Verdict: StateVerdict(r), JSON: r, Findings: stateFindings(r),
 		Markdown: func(w io.Writer) { stateMarkdown(w, r) },
 		HTML:     func(w io.Writer) error { return stateTemplate().Execute(w, r) },
 	}
+}
+
+func stateFindings(r *statediff.Result) (findings []Finding) {
+	for _, f := range r.Findings[:len(r.Findings)-r.Count(statediff.Timing)] {
+		var detail strings.Builder
+		printFinding(&detail, false, f)
+		place := strings.TrimSpace(f.File + " " + f.Path)
+		findings = append(findings, Finding{Key: place, Title: string(f.Class) + " " + place, Detail: detail.String(), Always: f.Class == statediff.Stop})
+	}
+	return findings
 }
 
 // StateVerdict is the outcome of a state diff in one line.

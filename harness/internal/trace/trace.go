@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/xeparity/xeparity/harness/internal/event"
 	"github.com/xeparity/xeparity/harness/internal/event/scan"
@@ -34,6 +35,8 @@ type converter struct {
 	buf     []byte
 	threads []thread
 	events  uint64
+	// noReturns says that the log has none, so that a call is an instant.
+	noReturns bool
 	// clock is host_ns or guest_cycle, whichever the log first sets.
 	clock func(*event.Event) uint64
 	end   uint64 // the latest time so far
@@ -61,7 +64,12 @@ func Write(out io.Writer, log *event.Reader) (events uint64, err error) {
 		} else if err != nil {
 			return 0, err
 		}
-		if c.add(e); len(c.buf) >= flushSize {
+		if c.events == 0 {
+			omitted, _ := log.Header()["omits"].(string)
+			c.noReturns = slices.Contains(strings.Fields(omitted), event.KindKernelReturn)
+		}
+		c.add(e)
+		if len(c.buf) >= flushSize {
 			if _, err := out.Write(c.buf); err != nil {
 				return 0, err
 			}
@@ -93,6 +101,9 @@ func (c *converter) add(e *event.Event) {
 	}
 	switch e.Role {
 	case event.RoleCall:
+		if c.noReturns {
+			break
+		}
 		if len(t.open) == maxNesting {
 			c.abandon(t, 0)
 		}

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+
+	"github.com/xeparity/xeparity/harness/internal/event/xenialog"
 )
 
 // format is a kind of log other than JSON Lines.
@@ -15,7 +17,7 @@ type format struct {
 }
 
 // formats are tried in order.
-var formats = []format{}
+var formats = []format{{xenialog.Recognise, xenialog.Convert}}
 
 // headSize is how far into a log its format must show.
 const headSize = 4 << 20
