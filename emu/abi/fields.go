@@ -39,6 +39,9 @@ func (v *Value) Path() (path string) {
 // Type returns the type of the capture's first field: all that there is to say of text, a buffer or a lone value.
 func (c *Capture) Type() *Type { return &c.layout.Fields[0].Type }
 
+// Selector returns the argument whose value chooses the capture's structure, or None.
+func (c *Capture) Selector() uint8 { return c.selector }
+
 // Split appends to values the fields of what a capture held, given the call's
 // arguments. It leaves out padding, bytes past the structure and a number that is cut short.
 func (c *Capture) Split(values []Value, args []uint64, data []byte) []Value {

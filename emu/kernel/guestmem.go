@@ -56,8 +56,18 @@ func (t *Thread) load(p abi.Ptr, size uint32) uint64 {
 
 // Store writes the low 1, 2, 4 or 8 bytes of v.
 func (t *Thread) Store(p abi.Ptr, size uint32, v uint64) {
+	t.writing(p, size)
 	if !t.k.space.Store(uint32(p), size, v) {
 		t.badPointer(p, size, mem.Write)
+	}
+}
+
+// OnWrite has report called before a thread's Write methods write anything.
+func (k *Kernel) OnWrite(report func(t *Thread, addr, size uint32)) { k.onWrite = report }
+
+func (t *Thread) writing(p abi.Ptr, size uint32) {
+	if t.k.onWrite != nil {
+		t.k.onWrite(t, uint32(p), size)
 	}
 }
 
@@ -78,6 +88,7 @@ func (t *Thread) ReadBytes(p abi.Ptr, size uint32) []byte {
 
 // WriteBytes writes all of data, or none.
 func (t *Thread) WriteBytes(p abi.Ptr, data []byte) {
+	t.writing(p, uint32(len(data)))
 	t.Probe(p, uint32(len(data)), mem.Write)
 	t.k.space.Poke(uint32(p), data)
 }
@@ -191,12 +202,6 @@ func (k *Kernel) poke(p abi.Ptr, size uint32, v uint64) {
 	} else {
 		k.pokeBytes(p, buf[8-size:])
 	}
-}
-
-func (k *Kernel) ansiString(p abi.Ptr) (string, bool) {
-	text := make([]byte, k.peek(p, 2))
-	ok := k.space.Allows(uint32(p), 8, mem.Read) && k.space.Read(k.Peek32(p+4), text)
-	return string(text), ok
 }
 
 // OptionalString is ReadString that takes null for no text.

@@ -1,11 +1,8 @@
 package kernel
 
 import (
-	"math"
 	"reflect"
-	"strings"
 	"sync"
-	"unicode"
 	"unsafe"
 )
 
@@ -20,7 +17,8 @@ type Void uint8
 // Handler is an export's code with its argument types erased.
 type Handler interface {
 	invoke(t *Thread) uint64
-	parameters() []parameter
+	// Types returns the struct of its arguments, and its result.
+	Types() (args, result reflect.Type)
 }
 
 // NewHandler makes a handler of a function. The fields of A are the export's arguments, in order.
@@ -38,14 +36,18 @@ func (h *typed[A, R]) parameters() []parameter {
 	return h.params
 }
 
+func (h *typed[A, R]) Types() (args, result reflect.Type) {
+	return reflect.TypeFor[A](), reflect.TypeFor[R]()
+}
+
 func (h *typed[A, R]) invoke(t *Thread) uint64 {
 	var args A
 	params := h.parameters()
 	for i := range params {
 		p := &params[i]
-		raw, ok := p.raw(t)
-		if !ok {
-			t.MustArgument(p.position)
+		raw := t.FPR[p.fpr]
+		if p.fpr == 0 {
+			raw = t.MustArgument(i)
 		}
 		switch field := unsafe.Add(unsafe.Pointer(&args), p.offset); p.size {
 		case 1:
@@ -71,12 +73,8 @@ func (h *typed[A, R]) invoke(t *Thread) uint64 {
 
 // parameter is one field of an export's arguments.
 type parameter struct {
-	name     string
-	position int
-	fpr      int // for a float, else 0
-	offset   uintptr
-	size     uintptr
-	resolver resolver // nil for one that is not logged
+	fpr          int // for a float, else 0
+	offset, size uintptr
 }
 
 func parametersOf(args reflect.Type) []parameter {
@@ -84,7 +82,7 @@ func parametersOf(args reflect.Type) []parameter {
 	floats := 0
 	for i := range params {
 		field := args.Field(i)
-		p := parameter{name: snakeCase(field.Name), position: i, offset: field.Offset, size: field.Type.Size()}
+		p := parameter{offset: field.Offset, size: field.Type.Size()}
 		zero := reflect.Zero(field.Type)
 		switch {
 		case field.Type.Kind() == reflect.Float64:
@@ -93,21 +91,9 @@ func parametersOf(args reflect.Type) []parameter {
 		case !zero.CanUint() && !zero.CanInt():
 			panic("BUG: argument " + field.Name + " does not fit a register")
 		}
-		if field.Name != "_" {
-			p.resolver = resolverOf(zero)
-		}
 		params[i] = p
 	}
 	return params
-}
-
-// raw returns the argument's bits, cut to its width.
-func (p *parameter) raw(t *Thread) (uint64, bool) {
-	if p.fpr != 0 {
-		return t.FPR[p.fpr], true
-	}
-	value, ok := t.argument(p.position)
-	return value & (math.MaxUint64 >> (64 - 8*p.size)), ok
 }
 
 // argument returns an integer argument by position. The first eight are in
@@ -127,16 +113,4 @@ func (t *Thread) MustArgument(position int) uint64 {
 		t.Fault("its arguments on the stack cannot be read, with r1 = 0x%08x", uint32(t.GPR[1]))
 	}
 	return value
-}
-
-// snakeCase turns threadID into thread_id.
-func snakeCase(name string) string {
-	var b strings.Builder
-	for i, r := range name {
-		if i > 0 && unicode.IsUpper(r) && !unicode.IsUpper(rune(name[i-1])) {
-			b.WriteByte('_')
-		}
-		b.WriteRune(unicode.ToLower(r))
-	}
-	return b.String()
 }

@@ -46,6 +46,7 @@ type Kernel struct {
 	config   Config
 	space    *mem.Space
 	observer Observer
+	onWrite  func(t *Thread, addr, size uint32)
 	counts   Counts
 
 	scheduler
@@ -64,7 +65,6 @@ type Kernel struct {
 	thunks    map[uint32]*Export // by the address of their sc
 	exported  map[*Export]uint32 // the addresses of variables
 	skipped   []Skipped
-	args      argBuffers
 	stubs     abi.Ptr // the page of thunks made at run time
 	stubOf    map[*Export]uint32
 
@@ -141,7 +141,12 @@ func (k *Kernel) Details() map[string]any {
 
 // Print passes on what the guest prints. A failed write is the writer's to
 // report: the guest must not see it.
-func (k *Kernel) Print(text []byte) { _, _ = k.config.Debug.Write(text) }
+func (k *Kernel) Print(text []byte) {
+	if k.observer != nil {
+		k.observer.Print(text)
+	}
+	_, _ = k.config.Debug.Write(text)
+}
 
 func addresses(list []abi.Ptr) []Address {
 	out := make([]Address, len(list))

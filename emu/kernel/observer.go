@@ -6,8 +6,10 @@ package kernel
 type Observer interface {
 	// Entry comes once, when the main thread is about to run the title's first instruction.
 	Entry(t *Thread)
-	// Call comes before an export runs. Args.Resolved does its work only if asked.
+	// Call comes before an export runs.
 	Call(t *Thread, e *Export, args Args)
+	// Print has what the guest writes to the debug output.
+	Print(text []byte)
 	// Return has the call's r3, or 0 from an export with no result.
 	Return(t *Thread, e *Export, result uint64)
 	// Create comes once for each object. t is nil for one made before entry.
@@ -31,6 +33,9 @@ func (NoObserver) Entry(*Thread) {}
 
 // Call implements Observer.
 func (NoObserver) Call(*Thread, *Export, Args) {}
+
+// Print implements Observer.
+func (NoObserver) Print([]byte) {}
 
 // Return implements Observer.
 func (NoObserver) Return(*Thread, *Export, uint64) {}

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/xeparity/xeparity/emu"
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/kernel"
 )
 
@@ -74,19 +75,21 @@ type call struct {
 }
 
 // prying does all that an observer may, which must be safe whatever the guest passes.
-type prying struct{}
+type prying struct{ kernel.NoObserver }
 
-func (prying) Entry(*kernel.Thread)                          {}
-func (prying) Return(*kernel.Thread, *kernel.Export, uint64) {}
-func (prying) Create(_ *kernel.Thread, o kernel.Object)      { o.Details() }
-func (prying) Close(*kernel.Thread, kernel.Object, uint32)   {}
-func (prying) Destroy(kernel.Object)                         {}
-func (prying) Wait(*kernel.Thread, *kernel.Wait)             {}
-func (prying) ThreadCreate(_, _ *kernel.Thread)              {}
-func (prying) ThreadExit(*kernel.Thread, uint32)             {}
-func (prying) Call(t *kernel.Thread, _ *kernel.Export, a kernel.Args) {
-	a.Raw()
-	a.Resolved()
+func (prying) Create(_ *kernel.Thread, o kernel.Object) { o.Details() }
+
+func (prying) Call(t *kernel.Thread, e *kernel.Export, a kernel.Args) {
+	s := abi.SignatureOf(e.Name)
+	call := abi.Call{Memory: t.Kernel().Space(), Args: a.Append(nil, s)}
+	for _, value := range call.Args {
+		a.Object(abi.KindObject, uint32(value))
+	}
+	if s != nil {
+		for _, step := range slices.Concat(s.In, s.Out) {
+			call.Take(&step, &abi.Captured{})
+		}
+	}
 	t.Backtrace()
 }
 

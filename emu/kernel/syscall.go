@@ -39,7 +39,7 @@ func (t *Thread) systemCall(word uint32) {
 	k.counts.Imports++
 	t.inside = e
 	if k.observer != nil {
-		k.observer.Call(t, e, Args{t, e})
+		k.observer.Call(t, e, Args{t})
 	}
 	var result uint64
 	if e.Handler != nil {

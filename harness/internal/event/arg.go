@@ -8,12 +8,13 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/sid"
 )
 
-// Arg is one entry of args_resolved. Its name must need no JSON escape.
+// Arg is one entry of args_resolved, or a further key of a payload. Its name must need no JSON escape.
 type Arg struct {
 	name   string
 	form   argForm
 	number uint64
 	text   string
+	captures
 }
 
 type argForm uint8
@@ -24,6 +25,8 @@ const (
 	formWord
 	formText
 	formObject
+	formInputs
+	formOutputs
 )
 
 // Uint is a size or a count.
@@ -41,6 +44,18 @@ func Text(name, v string) Arg { return Arg{name: name, form: formText, text: v} 
 // Object is a kernel object. Its key is name followed by ObjectSuffix.
 func Object(name string, id sid.ID) Arg {
 	return Arg{name: name, form: formObject, number: uint64(id)}
+}
+
+// appendMore writes further keys of an object that has some already.
+func appendMore(b []byte, more []Arg) []byte {
+	for i := range more {
+		if a := &more[i]; a.form < formInputs {
+			b = a.append(append(b, ','))
+		} else {
+			b = a.captures.append(b, a.name, a.form == formOutputs)
+		}
+	}
+	return b
 }
 
 func (a *Arg) append(b []byte) []byte {

@@ -10,6 +10,8 @@ import (
 // flushSize is how much a Writer gathers before it writes.
 const flushSize = 128 << 10
 
+const lineEnd = "}}\n"
+
 // Forever is the timeout of a wait that has none.
 const Forever = -1
 
@@ -84,12 +86,17 @@ func NewWriter(out io.Writer, engine string) *Writer {
 	return w
 }
 
+// Describe adds keys to the header. It must come before any event or flush.
+func (w *Writer) Describe(more ...Arg) {
+	w.end(appendMore(w.buf[:len(w.buf)-len(lineEnd)], more))
+}
+
 // NextIndex returns the tid_event_idx that the thread's next event will get.
 func (w *Writer) NextIndex(tid uint32) uint64 { return w.thread(tid).next }
 
 // Call logs the import.call and kernel.call that open a call. args are the raw
 // argument registers.
-func (w *Writer) Call(at Origin, e *Export, args []uint64, resolved []Arg) {
+func (w *Writer) Call(at Origin, e *Export, args []uint64, resolved []Arg, more ...Arg) {
 	w.end(append(w.begin(KindImportCall, at), e.importCall...))
 
 	b := append(w.begin(KindKernelCall, at), e.call...)
@@ -106,14 +113,14 @@ func (w *Writer) Call(at Origin, e *Export, args []uint64, resolved []Arg) {
 		}
 		b = resolved[i].append(b)
 	}
-	w.end(append(b, '}'))
+	w.end(appendMore(append(b, '}'), more))
 }
 
 // Return logs the kernel.return that closes a call. Its status is the low word
 // of value.
-func (w *Writer) Return(at Origin, e *Export, value uint64) {
+func (w *Writer) Return(at Origin, e *Export, value uint64, more ...Arg) {
 	b := strconv.AppendUint(append(w.begin(KindKernelReturn, at), e.result...), value, 10)
-	w.end(appendWord(append(b, `,"status":`...), uint32(value)))
+	w.end(appendMore(appendWord(append(b, `,"status":`...), uint32(value)), more))
 }
 
 // HandleCreate logs a new object. handle is the guest pointer if the object is
@@ -148,9 +155,9 @@ func (w *Writer) WaitBegin(at Origin, wait Wait) {
 }
 
 // ThreadCreate logs that the origin's thread made another.
-func (w *Writer) ThreadCreate(at Origin, child, entry uint32) {
+func (w *Writer) ThreadCreate(at Origin, child, entry uint32, more ...Arg) {
 	b := strconv.AppendUint(append(w.begin(KindThreadCreate, at), `"child_tid":`...), uint64(child), 10)
-	w.end(appendWord(append(b, `,"entry_pc":`...), entry))
+	w.end(appendMore(appendWord(append(b, `,"entry_pc":`...), entry), more))
 }
 
 // ThreadExit logs the end of the origin's thread.
@@ -182,7 +189,7 @@ func (w *Writer) begin(kind string, at Origin) []byte {
 }
 
 func (w *Writer) end(b []byte) {
-	b = append(b, "}}\n"...)
+	b = append(b, lineEnd...)
 	w.buf = b
 	if len(w.buf) >= flushSize {
 		_ = w.Flush() // the error is kept

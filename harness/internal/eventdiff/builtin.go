@@ -81,7 +81,7 @@ const (
 
 // isEngineChosen reports whether a key's value is skipped wherever it stands.
 func isEngineChosen(key string) bool {
-	return key == keyRawHandle || key == keyChild || key == "sp" || key == "stack_start" || key == "stack_end" || key == "wait_duration_cycles" || key == "woken_by_semantic_id"
+	return key == keyRawHandle || key == keyChild || key == "sp" || key == "in" || key == "out" || key == "stack_start" || key == "stack_end" || key == "wait_duration_cycles" || key == "woken_by_semantic_id"
 }
 
 // optionalKeys are our additions to the format, which another engine may not write.

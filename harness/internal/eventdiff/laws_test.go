@@ -193,7 +193,7 @@ func changed(e modelEvent, field string, v any, l plainLog) (other any, compared
 	key := strings.TrimPrefix(field, "payload.")
 	isResult := key == keyReturnValue || key == keyStatus
 	switch {
-	case strings.HasPrefix(key, "args["), isEngineChosen(key), key == "args_resolved.hint",
+	case strings.HasPrefix(key, "args["), isEngineChosen(strings.Split(key, ".")[0]), key == "args_resolved.hint",
 		isResult && e.call == "KeQuerySystemTime",
 		// A create's SID is what gives the object its identity.
 		e.kind == event.KindHandleCreate && key == keyObject:

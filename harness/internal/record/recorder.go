@@ -18,21 +18,19 @@ type Recorder struct {
 	// OnEvents, if set, is called each time that a thread has logged something.
 	OnEvents func(t *kernel.Thread)
 
-	log     *event.Writer
-	label   string
-	ids     map[*kernel.Header]sid.ID
-	exports map[*kernel.Export]*event.Export
+	log   *event.Writer
+	label string
+	ids   map[*kernel.Header]sid.ID
+	calls
 
-	args    []event.Arg // scratch
-	waitIDs []sid.ID    // scratch
+	waitIDs []sid.ID // scratch
 }
 
 // New returns a recorder that logs to out, which may be io.Discard. label names the engine in its files.
 func New(out io.Writer, label string) *Recorder {
-	return &Recorder{
-		log: event.NewWriter(out, label), label: label,
-		ids: map[*kernel.Header]sid.ID{}, exports: map[*kernel.Export]*event.Export{},
-	}
+	r := &Recorder{log: event.NewWriter(out, label), label: label, ids: map[*kernel.Header]sid.ID{}}
+	r.calls = calls{exports: map[*kernel.Export]*export{}, kept: map[*kernel.Thread][]uint64{}, namer: r.name}
+	return r
 }
 
 // Flush writes out the events so far, and returns the log's first error.
@@ -56,13 +54,13 @@ func origin(t *kernel.Thread) event.Origin {
 	return event.Origin{TID: t.ID, LR: uint32(t.LR), Cycle: t.Now()}
 }
 
-func (r *Recorder) export(e *kernel.Export) *event.Export {
-	prepared := r.exports[e]
-	if prepared == nil {
-		prepared = event.NewExport(e.Module, uint32(e.Ordinal), e.Name)
-		r.exports[e] = prepared
-	}
-	return prepared
+// describe completes the header as the main thread is made.
+func (r *Recorder) describe(main *kernel.Thread) {
+	title := main.Kernel().Title().Image
+	r.call.Memory = main.Kernel().Space()
+	r.log.Describe(event.Text("holds", "args sites inputs outputs printed objects waits"),
+		event.Word("image_start", title.Base), event.Word("image_end", title.Base+uint32(len(title.Data))),
+		event.Word("stack_start", main.StackLimit), event.Word("stack_end", main.StackBase))
 }
 
 // Entry implements kernel.Observer.
@@ -70,41 +68,6 @@ func (r *Recorder) Entry(t *kernel.Thread) {
 	if r.OnEntry != nil {
 		r.OnEntry(t)
 	}
-}
-
-// Call implements kernel.Observer.
-func (r *Recorder) Call(t *kernel.Thread, e *kernel.Export, args kernel.Args) {
-	r.args = r.args[:0]
-	resolved := args.Resolved()
-	for i := range resolved {
-		r.args = append(r.args, r.arg(&resolved[i]))
-	}
-	r.log.Call(origin(t), r.export(e), args.Raw(), r.args)
-	r.logged(t)
-}
-
-func (r *Recorder) arg(a *kernel.Arg) event.Arg {
-	switch a.Kind {
-	case kernel.Signed:
-		return event.Int(a.Name, int64(a.Number))
-	case kernel.Word:
-		return event.Word(a.Name, uint32(a.Number))
-	case kernel.Text:
-		return event.Text(a.Name, a.Text)
-	case kernel.OneObject:
-		if a.Ref.Object == nil {
-			return event.Object(a.Name, sid.SharedGlobal(a.Ref.Pointer, sid.Type(a.Ref.Type)))
-		}
-		return event.Object(a.Name, r.ids[a.Ref.Object.Head()])
-	default:
-		return event.Uint(a.Name, a.Number)
-	}
-}
-
-// Return implements kernel.Observer.
-func (r *Recorder) Return(t *kernel.Thread, e *kernel.Export, result uint64) {
-	r.log.Return(origin(t), r.export(e), result)
-	r.logged(t)
 }
 
 // Create implements kernel.Observer.
@@ -120,6 +83,9 @@ func (r *Recorder) Create(t *kernel.Thread, o kernel.Object) {
 		r.created(t, h, sid.SharedGlobal(h.Pointer, typ))
 	case t == nil:
 		r.ids[h] = sid.BeforeEntry(h.Handle, typ)
+		if isThread {
+			r.describe(thread)
+		}
 	default:
 		r.created(t, h, sid.PerThread(t.ID, r.log.NextIndex(t.ID), typ))
 	}
@@ -169,14 +135,9 @@ func (r *Recorder) Wait(t *kernel.Thread, w *kernel.Wait) {
 // absoluteTimeout stands for a time of day, whose value depends on the engine's clock.
 const absoluteTimeout = -2
 
-// ThreadCreate implements kernel.Observer.
-func (r *Recorder) ThreadCreate(parent, child *kernel.Thread) {
-	r.log.ThreadCreate(origin(parent), child.ID, child.Entry)
-	r.logged(parent)
-}
-
 // ThreadExit implements kernel.Observer.
 func (r *Recorder) ThreadExit(t *kernel.Thread, code uint32) {
+	delete(r.kept, t)
 	r.log.ThreadExit(origin(t), code)
 	r.logged(t)
 }
