@@ -7,53 +7,55 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/xeparity/xeparity/emu/asm"
+	"github.com/xeparity/xeparity/emu/content"
 	"github.com/xeparity/xeparity/emu/image"
+	"github.com/xeparity/xeparity/emu/textfile"
 	"github.com/xeparity/xeparity/emu/vfs"
 )
 
 // titleName is the executable that a console starts.
 const titleName = "default.xex"
 
-// MaxExecutable is the largest executable file that Open reads.
-const MaxExecutable = 2 * image.MaxSize
-
 // Guest is a title, ready for any number of machines to boot.
 type Guest struct {
 	Image *image.Image
-	// Path is the host file that holds the executable: itself, or its disc image.
+	// Path is the host file that holds the executable: itself, or its image or package.
 	Path string
 	// Name is the executable's file name, as the guest knows it.
 	Name string
-	// Medium is the disc or folder that the guest sees as game:.
+	// Medium is what the guest sees as game:.
 	Medium *vfs.Medium
+
+	// Update is nil unless a title update has been applied to Image.
+	Update *Update
+	// Content is the saved games and downloads that the console holds at first.
+	Content []content.Item
+	// Discs are the title's other discs, by number.
+	Discs map[int]*vfs.Medium
 }
 
 // Origin gives the name by which errors call a source file, and what to add to its line numbers.
 type Origin func(path string) (name string, linesBefore int)
 
-// Open reads a XEX2 file, a 32-bit big-endian ELF, an assembly source, a disc
-// image or a title's folder. origin may be nil. Errors name the file.
+// Open reads a XEX2 file, a 32-bit big-endian ELF, an assembly source, or the
+// executable on any medium that vfs.Open reads. origin may be nil. Errors name the file.
 func Open(path string, origin Origin) (*Guest, error) {
-	info, err := os.Stat(path)
+	lone, err := isLone(path)
 	if err != nil {
 		return nil, err
 	}
 	g := &Guest{Path: path, Name: titleName}
-	switch {
-	case info.IsDir():
-		if g.Medium, err = vfs.OpenFolder(path); err == nil {
-			err = g.loadFromMedium()
-			g.Path = filepath.Join(path, g.Name)
-		}
-	case !info.Mode().IsRegular():
-		err = fmt.Errorf("%s: not a file or a folder", path)
-	default:
-		err = g.loadFile(info.Size(), origin)
+	if lone {
+		err = g.loadFile(origin)
+	} else {
+		err = g.loadMedium()
 	}
 	if err != nil {
 		g.Close()
@@ -62,49 +64,49 @@ func Open(path string, origin Origin) (*Guest, error) {
 	return g, nil
 }
 
+// Media returns all that the guest's files are read from.
+func (g *Guest) Media() []*vfs.Medium {
+	media := slices.AppendSeq([]*vfs.Medium{g.Medium}, maps.Values(g.Discs))
+	for _, item := range g.Content {
+		media = append(media, item.Medium)
+	}
+	if g.Update != nil {
+		media = append(media, g.Update.Medium)
+	}
+	return media
+}
+
 // Close releases the guest's files, once its machines are closed.
 func (g *Guest) Close() {
-	_ = g.Medium.Close() // nothing was written
+	for _, m := range g.Media() {
+		_ = m.Close() // nothing was written
+	}
 }
 
-func (g *Guest) loadFile(size int64, origin Origin) (err error) {
-	if isSource(g.Path) {
-		g.Image, err = asm.AssembleFiles([]string{g.Path}, asm.Options{Origin: origin})
-	} else {
-		err = g.loadBinary(size)
+// mount returns a new machine's file system.
+func (g *Guest) mount(cache *vfs.Medium) *vfs.FS {
+	files := vfs.New(g.Medium, cache)
+	if g.Update != nil {
+		files.MountUpdate(g.Update.Medium)
 	}
-	if err == nil && g.Medium == nil {
-		g.Medium, err = vfs.OpenFolder(filepath.Dir(g.Path))
+	if g.Discs != nil {
+		files.AddDiscs(g.disc(), g.Discs)
 	}
-	return err
+	return files
 }
 
-func (g *Guest) loadBinary(size int64) error {
-	switch executable, err := isExecutable(g.Path); {
-	case err != nil:
-		return err
-	case !executable:
-		return g.loadDisc()
-	case size > MaxExecutable:
-		return fmt.Errorf("%s: %d bytes is over the limit of %d", g.Path, size, MaxExecutable)
+// isLone reports whether a path is a program by itself. It looks at the first
+// bytes only, since the file may be a whole disc.
+func isLone(path string) (bool, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil || info.IsDir():
+		return false, err
+	case !info.Mode().IsRegular():
+		return false, fmt.Errorf("%s: not a file or a folder", path)
+	case isSource(path):
+		return true, nil
 	}
-	data, err := os.ReadFile(g.Path)
-	if err != nil {
-		return err
-	}
-	if g.Image, err = parse(g.Path, data); err == nil && g.Image.Format == image.XEX {
-		g.Name = filepath.Base(g.Path)
-	}
-	return err
-}
-
-func isSource(path string) bool {
-	ext := filepath.Ext(path)
-	return strings.EqualFold(ext, ".s") || strings.EqualFold(ext, ".asm")
-}
-
-// isExecutable looks at the first bytes only, since the file may be a whole disc.
-func isExecutable(path string) (bool, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return false, err
@@ -114,41 +116,82 @@ func isExecutable(path string) (bool, error) {
 	return bytes.HasPrefix(magic, []byte("XEX")) || string(magic) == "\x7fELF", err
 }
 
-func (g *Guest) loadDisc() (err error) {
-	g.Medium, err = vfs.OpenDisc(g.Path)
-	if errors.Is(err, vfs.ErrNotDisc) {
-		return fmt.Errorf("%s: not a XEX2 file, an ELF, a disc image or a .s source", g.Path)
-	} else if err != nil {
-		return err
-	}
-	return g.loadFromMedium()
+// IsSource reports whether the guest was assembled from its file.
+func (g *Guest) IsSource() bool { return isSource(g.Path) }
+
+func isSource(path string) bool {
+	ext := filepath.Ext(path)
+	return strings.EqualFold(ext, ".s") || strings.EqualFold(ext, ".asm")
 }
 
-// loadFromMedium takes default.xex, or else the only executable in the root.
-func (g *Guest) loadFromMedium() error {
-	names, err := executables(g.Medium)
-	switch {
-	case err != nil:
-		return fmt.Errorf("%s: %w", g.Path, err)
-	case len(names) == 0:
-		return fmt.Errorf("%s: holds no %s", g.Path, titleName)
-	case len(names) > 1:
-		return fmt.Errorf("%s: holds no %s, and several others: %s", g.Path, titleName, strings.Join(names, ", "))
+func (g *Guest) loadFile(origin Origin) (err error) {
+	if g.IsSource() {
+		g.Image, err = asm.AssembleFiles([]string{g.Path}, asm.Options{Origin: origin})
+	} else {
+		err = g.loadBinary()
 	}
-	g.Name = names[0]
-	path := filepath.Join(g.Path, g.Name)
-	data, err := g.Medium.ReadFile(g.Name, MaxExecutable)
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+	if err == nil {
+		g.Medium, err = vfs.OpenFolder(filepath.Dir(g.Path))
 	}
-	g.Image, err = parse(path, data)
 	return err
 }
 
-func executables(m *vfs.Medium) ([]string, error) {
-	root, err := vfs.New(m, nil).Find(`game:\`)
+func (g *Guest) loadBinary() error {
+	data, err := textfile.Read(g.Path, vfs.MaxWhole)
+	if err != nil {
+		return err
+	}
+	g.Image, err = image.Parse(data)
+	if err != nil {
+		return fmt.Errorf("%s: %w", g.Path, err)
+	}
+	if g.Image.Format == image.XEX {
+		g.Name = filepath.Base(g.Path)
+	}
+	return nil
+}
+
+func openMedium(path string) (*vfs.Medium, error) {
+	m, err := vfs.Open(path)
+	if errors.Is(err, vfs.ErrNotImage) {
+		err = fmt.Errorf("%s: not a XEX2 file, an ELF, a disc image, a package, a ZArchive or a .s source", path)
+	}
+	return m, err
+}
+
+func (g *Guest) loadMedium() (err error) {
+	g.Medium, err = openMedium(g.Path)
+	if err != nil {
+		return err
+	}
+	g.Name, err = executable(g.Medium)
+	if err != nil {
+		return fmt.Errorf("%s: %w", g.Path, err)
+	}
+	path := filepath.Join(g.Path, g.Name)
+	if g.Medium.Format == vfs.Folder {
+		g.Path = path
+	}
+	g.Image, err = readImage(g.Medium, g.Name)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func readImage(m *vfs.Medium, path string) (*image.Image, error) {
+	data, err := m.ReadFile(path)
 	if err != nil {
 		return nil, err
+	}
+	return image.Parse(data)
+}
+
+// executable returns the name of default.xex, or else of the only executable in the root.
+func executable(m *vfs.Medium) (string, error) {
+	root, err := vfs.New(m, nil).Find(`game:\`)
+	if err != nil {
+		return "", err
 	}
 	children, err := root.Children()
 	var names []string
@@ -156,18 +199,20 @@ func executables(m *vfs.Medium) ([]string, error) {
 		switch name := c.Name(); {
 		case c.IsDir():
 		case strings.EqualFold(name, titleName):
-			return []string{name}, nil
+			return name, nil
 		case strings.EqualFold(filepath.Ext(name), ".xex"):
 			names = append(names, name)
 		}
 	}
-	return names, err
-}
-
-func parse(path string, data []byte) (*image.Image, error) {
-	img, err := image.Parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	switch {
+	case err != nil:
+		return "", err
+	case len(names) == 1:
+		return names[0], nil
+	case len(names) > 1:
+		return "", fmt.Errorf("holds no %s, and several others: %s", titleName, strings.Join(names, ", "))
+	case m.Package != nil && m.Package.Type == content.TitleUpdate:
+		return "", image.ErrUpdate
 	}
-	return img, nil
+	return "", fmt.Errorf("holds no %s", titleName)
 }

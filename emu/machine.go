@@ -6,7 +6,10 @@ import (
 	"io"
 	"math"
 
+	"github.com/xeparity/xeparity/emu/content"
 	"github.com/xeparity/xeparity/emu/exports"
+	"github.com/xeparity/xeparity/emu/exports/xam"
+	"github.com/xeparity/xeparity/emu/input"
 	"github.com/xeparity/xeparity/emu/interp"
 	"github.com/xeparity/xeparity/emu/jit"
 	"github.com/xeparity/xeparity/emu/kernel"
@@ -32,6 +35,8 @@ type Config struct {
 	Policy kernel.Policy
 	// Cache is what cache: holds at first. It is never written to.
 	Cache *vfs.Medium
+	// Input is what the player does; nothing, if it is nil.
+	Input *input.Script
 	// SkipMissing goes on past a call to a missing export.
 	SkipMissing bool
 	// Debug receives what the guest prints.
@@ -60,7 +65,7 @@ func (g *Guest) Boot(c Config) (_ *Machine, err error) {
 	if c.Debug == nil {
 		c.Debug = io.Discard
 	}
-	m := &Machine{Guest: g, Files: vfs.New(g.Medium, c.Cache)}
+	m := &Machine{Guest: g, Files: g.mount(c.Cache)}
 	m.Space, err = mem.New()
 	if err != nil {
 		return nil, err
@@ -73,7 +78,7 @@ func (g *Guest) Boot(c Config) (_ *Machine, err error) {
 	m.Kernel, err = kernel.New(kernel.Config{
 		Space: m.Space, Engine: m.engine, Files: m.Files,
 		Title: g.Image, TitlePath: m.Files.TitlePath(g.Name),
-		Exports: exports.Table(), Services: exports.NewServices(),
+		Exports: exports.Table(), Services: exports.NewServices(xam.Config{Content: g.Content, Input: c.Input}),
 		Policy: c.Policy, SkipMissing: c.SkipMissing, Debug: c.Debug, Observer: c.Observer,
 	})
 	if err != nil {
@@ -91,6 +96,20 @@ func (m *Machine) Close() {
 	m.engine.Close()
 	m.Space.Close()
 }
+
+// Written lists what the guest has saved: its changes to each drive in a
+// directory of the drive's name, and the content that it changed in "content".
+func (m *Machine) Written() ([]vfs.File, error) {
+	files, err := m.Files.Written()
+	if err != nil {
+		return nil, err
+	}
+	saved, err := content.Files("content", xam.SavedContent(m.Kernel), m.Guest.Image.TitleID)
+	return append(files, saved...), err
+}
+
+// UnplayedInput returns the places in Config.Input that the run has not got past.
+func (m *Machine) UnplayedInput() []string { return xam.Player(m.Kernel).Unplayed() }
 
 // Unbounded is a limit that no run reaches.
 const Unbounded = math.MaxUint64

@@ -3,64 +3,124 @@ package emu
 import (
 	"bytes"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 
+	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/vfs"
 )
 
-// Unpack lists the files of a folder or an image, or a lone XEX, with each XEX
-// decrypted and uncompressed. They can be read until the medium, which may be nil, is closed.
-func Unpack(path string) ([]vfs.File, *vfs.Medium, error) {
-	medium, files, err := listFiles(path)
-	for i := 0; i < len(files) && err == nil; i++ {
-		err = makePlain(&files[i], path)
-	}
-	if err != nil {
-		_ = medium.Close() // nothing was written
-		return nil, nil, err
-	}
-	return files, medium, nil
+// MaxUnpacked is how much all the executables of a medium may take once they are plain.
+const MaxUnpacked = 2 << 30
+
+// Unpacked is a title's files, with each XEX decrypted and uncompressed.
+type Unpacked struct {
+	// Files can be read until Close.
+	Files []vfs.File
+	// Skipped says why each XEX that is as it was, never the title's own, could not be read.
+	Skipped []error
+
+	guest *Guest
 }
 
-func listFiles(path string) (*vfs.Medium, []vfs.File, error) {
-	info, err := os.Stat(path)
+// Unpack lists the files of a medium, which need hold no executable, or a lone
+// program alone. update is a title update to apply, or "".
+func Unpack(path, update string, origin Origin) (*Unpacked, error) {
+	u := &Unpacked{guest: &Guest{Path: path}}
+	err := u.list(path, update, origin)
 	if err != nil {
-		return nil, nil, err
+		u.Close()
+		return nil, err
 	}
-	open := vfs.OpenDisc
-	if info.IsDir() {
-		open = vfs.OpenFolder
-	} else if lone, _ := isExecutable(path); lone {
-		data, err := os.ReadFile(path)
-		return nil, []vfs.File{{Path: filepath.Base(path), Data: bytes.NewReader(data), Size: info.Size()}}, err
-	}
-	medium, err := open(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	files, err := medium.Files()
-	return medium, files, err
+	return u, nil
 }
 
-func makePlain(f *vfs.File, path string) error {
+// Close releases the host's files.
+func (u *Unpacked) Close() { u.guest.Close() }
+
+func (u *Unpacked) list(path, update string, origin Origin) error {
+	g := u.guest
+	lone, err := isLone(path)
+	switch {
+	case err != nil:
+	case lone:
+		err = g.loadFile(origin)
+	default:
+		err = g.loadMedium()
+		if g.Medium != nil && g.Name == "" && update == "" {
+			err = nil // it holds no title, but has files all the same
+		}
+	}
+	if err == nil && update != "" {
+		err = g.ApplyUpdate(update)
+	}
+	if err != nil {
+		return err
+	}
+	if lone {
+		u.Files = []vfs.File{{Path: g.Name}}
+		err = setPlain(&u.Files[0], g.Image)
+	} else {
+		err = u.listMedium()
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func (u *Unpacked) listMedium() (err error) {
+	u.Files, err = u.guest.Medium.Files()
+	var total int64
+	for i := 0; i < len(u.Files) && err == nil; i++ {
+		f := &u.Files[i]
+		if !isXEX(f) {
+			continue
+		}
+		err = u.makePlain(f)
+		total += f.Size
+		if err != nil {
+			err = fmt.Errorf("%s: %w", f.Path, err)
+		} else if total > MaxUnpacked {
+			err = fmt.Errorf("its executables are over the limit of %d GiB", MaxUnpacked>>30)
+		}
+	}
+	return err
+}
+
+func isXEX(f *vfs.File) bool {
 	var magic [4]byte
-	if f.Data == nil || f.Size > MaxExecutable || filepath.Ext(f.Path) == ".xexp" {
+	if f.Data == nil || vfs.SameName(filepath.Ext(f.Path), ".xexp") {
+		return false
+	}
+	_, _ = f.Data.ReadAt(magic[:], 0) // the copy will report a failure
+	return string(magic[:]) == "XEX2"
+}
+
+func (u *Unpacked) makePlain(f *vfs.File) error {
+	g := u.guest
+	if f.Path == g.Name {
+		return setPlain(f, g.Image)
+	}
+	img, err := readImage(g.Medium, f.Path)
+	if err != nil {
+		u.Skipped = append(u.Skipped, fmt.Errorf("%s: %w", f.Path, err))
 		return nil
 	}
-	if _, _ = f.Data.ReadAt(magic[:], 0); string(magic[:]) != "XEX2" {
-		return nil
+	var xexp []byte
+	if g.Update != nil {
+		xexp, err = g.Update.Medium.UpdateFor(f.Path)
 	}
-	data, err := io.ReadAll(io.NewSectionReader(f.Data, 0, f.Size))
+	if xexp != nil && err == nil {
+		img, err = img.Update(xexp)
+	}
 	if err != nil {
 		return err
 	}
-	img, err := parse(fmt.Sprintf("%s: %s", path, f.Path), data)
-	if err != nil {
-		return err
-	}
-	data, err = img.Plain()
+	return setPlain(f, img)
+}
+
+func setPlain(f *vfs.File, img *image.Image) error {
+	data, err := img.Plain()
 	f.Data, f.Size = bytes.NewReader(data), int64(len(data))
 	return err
 }

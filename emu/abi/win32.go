@@ -22,6 +22,7 @@ const (
 	ErrorIOPending          Win32 = 997
 	ErrorDeviceNotConnected Win32 = 1167
 	ErrorNotFound           Win32 = 1168
+	ErrorCancelled          Win32 = 1223
 	ErrorNotLoggedOn        Win32 = 1245
 	ErrorNoSuchUser         Win32 = 1317
 	ErrorFunctionFailed     Win32 = 1627

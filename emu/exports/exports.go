@@ -40,8 +40,8 @@ var table = sync.OnceValue(func() *kernel.Table {
 })
 
 // NewServices returns the state that the handlers keep in one machine.
-func NewServices() []kernel.Service {
+func NewServices(console xam.Config) []kernel.Service {
 	return []kernel.Service{
-		files.NewService(), threads.NewService(), system.NewService(), video.NewService(), audio.NewService(), xam.NewService(),
+		files.NewService(), threads.NewService(), system.NewService(), video.NewService(), audio.NewService(), xam.NewService(console),
 	}
 }

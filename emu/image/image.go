@@ -74,12 +74,13 @@ type Image struct {
 // Packaging is what a XEX says about how it was built and stored.
 type Packaging struct {
 	Encryption  string // none, devkit or retail
-	Compression string // none, basic or lzx
+	Compression string // none, basic or lzx; delta after a title update
 	PageSize    uint32
 	Name        string // of the PE file that it was made from
 	Timestamp   uint32 // of linking, in seconds since 1970; 0 for an assembled image
 	MediaID     uint32
 	Version     string   // of the title
+	Disc        int      // which of the title's discs it is on, from 1; 0 if it does not say
 	Libraries   []string // statically linked, each with its version
 	// HeaderEdited is set when the header was changed after it was hashed.
 	HeaderEdited bool

@@ -17,7 +17,7 @@ func parseXEX(file []byte) (*Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := openPayload(h, file[len(h.raw):])
+	p, err := openPayload(h, file[len(h.raw):], masterKeys)
 	if err != nil {
 		return nil, err
 	}
@@ -26,6 +26,17 @@ func parseXEX(file []byte) (*Image, error) {
 	if err != nil {
 		return nil, err
 	}
+	im, err := checkAndDescribe(h, p, data)
+	if err != nil {
+		return nil, err
+	}
+	if err := im.readTrailer(rest); err != nil {
+		return nil, err
+	}
+	return im, nil
+}
+
+func checkAndDescribe(h *header, p *payload, data []byte) (*Image, error) {
 	if err := p.checkPages(h, data); err != nil {
 		return nil, err
 	}
@@ -33,13 +44,7 @@ func parseXEX(file []byte) (*Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := im.checkHeader(h); err != nil {
-		return nil, err
-	}
-	if err := im.readTrailer(rest); err != nil {
-		return nil, err
-	}
-	return im, nil
+	return im, im.checkHeader(h)
 }
 
 // describe makes the Image of a header and its decoded data.
@@ -76,8 +81,8 @@ func (im *Image) readIdentity(h *header) {
 	if info := h.optional[keyExecutionInfo]; info != nil {
 		im.TitleID = be.Uint32(info[execTitleID:])
 		im.Packaging.MediaID = be.Uint32(info[execMediaID:])
-		v := be.Uint32(info[execVersion:])
-		im.Packaging.Version = fmt.Sprintf("%d.%d.%d.%d", v>>28, v>>24&0xF, v>>8&0xFFFF, v&0xFF)
+		im.Packaging.Version = version(info[execVersion:])
+		im.Packaging.Disc = int(info[execDisc])
 	}
 	if name := h.optional[keyOriginalName]; name != nil {
 		im.Packaging.Name = cString(name[4:])
@@ -86,6 +91,11 @@ func (im *Image) readIdentity(h *header) {
 		im.Packaging.Libraries = append(im.Packaging.Libraries,
 			fmt.Sprintf("%s %d.%d.%d.%d", cString(r[:shortNameSize]), be.Uint16(r[8:]), be.Uint16(r[10:]), be.Uint16(r[12:]), r[15]))
 	}
+}
+
+func version(field []byte) string {
+	v := be.Uint32(field)
+	return fmt.Sprintf("%d.%d.%d.%d", v>>28, v>>24&0xF, v>>8&0xFFFF, v&0xFF)
 }
 
 func (im *Image) readTLS(h *header) error {

@@ -3,7 +3,6 @@ package image
 import (
 	"crypto/sha1"
 	"encoding/binary"
-	"errors"
 	"fmt"
 )
 
@@ -66,6 +65,7 @@ const (
 const (
 	keyResources     = 0x000002FF
 	keyFileFormat    = 0x000003FF
+	keyDelta         = 0x000005FF
 	keyEntryPoint    = 0x00010100
 	keyBaseAddress   = 0x00010201
 	keyImports       = 0x000103FF
@@ -86,6 +86,7 @@ const (
 	execMediaID = 0x00
 	execVersion = 0x04
 	execTitleID = 0x0C
+	execDisc    = 0x12
 	execSize    = 0x18
 )
 
@@ -100,6 +101,18 @@ type header struct {
 }
 
 func readHeader(file []byte) (*header, error) {
+	h, err := readFrame(file)
+	switch {
+	case err != nil:
+		return nil, err
+	case h.isUpdate():
+		return nil, ErrUpdate
+	}
+	return h, h.readPages()
+}
+
+// readFrame reads the parts of a header that a title update has too.
+func readFrame(file []byte) (*header, error) {
 	if len(file) < hdrFixedSize {
 		return nil, truncated("its header", hdrFixedSize, len(file))
 	}
@@ -108,17 +121,16 @@ func readHeader(file []byte) (*header, error) {
 	if h.raw == nil {
 		return nil, truncated("its header", uint64(size), len(file))
 	}
-	if be.Uint32(file[hdrModuleFlags:])&modulePatch != 0 {
-		return nil, errors.New("the XEX is a title update, which cannot run alone: give the title's own executable")
-	}
 	if err := h.readOptional(be.Uint32(file[hdrCount:])); err != nil {
 		return nil, err
 	}
-	if err := h.readSecurity(be.Uint32(file[hdrSecurity:])); err != nil {
-		return nil, err
+	if h.security = within(h.raw, be.Uint32(file[hdrSecurity:]), secFixedSize); h.security == nil {
+		return nil, corrupt("the security header lies outside the header")
 	}
 	return h, nil
 }
+
+func (h *header) isUpdate() bool { return be.Uint32(h.raw[hdrModuleFlags:])&modulePatch != 0 }
 
 func (h *header) readOptional(count uint32) error {
 	table := within(h.raw, hdrFixedSize, uint64(count)*hdrEntrySize)
@@ -145,11 +157,8 @@ func (h *header) readOptional(count uint32) error {
 	return nil
 }
 
-func (h *header) readSecurity(offset uint32) error {
-	if h.security = within(h.raw, offset, secFixedSize); h.security == nil {
-		return corrupt("the security header lies outside the header")
-	}
-	count := be.Uint32(h.security[secDescriptors:])
+func (h *header) readPages() error {
+	offset, count := be.Uint32(h.raw[hdrSecurity:]), be.Uint32(h.security[secDescriptors:])
 	if h.descriptors = within(h.raw, offset+secFixedSize, uint64(count)*descriptorSize); h.descriptors == nil {
 		return corrupt("%d page descriptors do not fit in the header", count)
 	}

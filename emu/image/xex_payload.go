@@ -21,9 +21,10 @@ const (
 	compressNone  = 0
 	compressBasic = 1
 	compressLZX   = 2
+	compressDelta = 3 // of a title update
 )
 
-var compressionNames = [...]string{compressNone: "none", compressBasic: "basic", compressLZX: "lzx"}
+var compressionNames = [...]string{compressNone: "none", compressBasic: "basic", compressLZX: "lzx", compressDelta: "delta"}
 
 const (
 	// A basic block is the size of some data and that of the zeros after it.
@@ -61,42 +62,50 @@ func newCipher(key []byte) cipher.Block {
 }
 
 // openPayload learns how stored was compressed and which key it is under.
-func openPayload(h *header, stored []byte) (*payload, error) {
+func openPayload(h *header, stored []byte, masters []masterKey) (*payload, error) {
 	format := h.optional[keyFileFormat]
 	if len(format) < formatFixedSize {
 		return nil, corrupt("the file format header is missing")
 	}
 	p := &payload{stored: stored, compression: be.Uint16(format[formatCompression:]), params: format[formatFixedSize:], encryption: "none"}
-	if int(p.compression) >= len(compressionNames) {
+	if int(p.compression) >= len(compressionNames) || h.isUpdate() != (p.compression == compressDelta) {
 		return nil, corrupt("unknown compression type %d", p.compression)
 	}
-	if p.compression == compressLZX && len(p.params) < 4+blockLinkSize {
+	if p.isChain() && len(p.params) < 4+blockLinkSize {
 		return nil, corrupt("the file format header is too short for LZX")
 	}
 	switch encryption := be.Uint16(format[formatEncryption:]); encryption {
 	case 0:
 		return p, nil
 	case 1:
-		return p, p.findKey(h.security[secKey:][:aes.BlockSize])
+		return p, p.findKey(h.security[secKey:][:aes.BlockSize], masters)
 	default:
 		return nil, corrupt("unknown encryption type %d", encryption)
 	}
 }
 
+// isChain reports whether the payload is a chain of hashed blocks.
+func (p *payload) isChain() bool { return p.compression >= compressLZX }
+
+// unseal decrypts a key that is stored under this one.
+func (m masterKey) unseal(sealed []byte) masterKey {
+	newCipher(m.key[:]).Decrypt(m.key[:], sealed)
+	return m
+}
+
 // findKey tries each master key on the start of the payload alone.
-func (p *payload) findKey(sealed []byte) error {
+func (p *payload) findKey(sealed []byte, masters []masterKey) error {
 	need := uint64(aes.BlockSize)
-	if p.compression == compressLZX {
+	if p.isChain() {
 		need = uint64(be.Uint32(p.params[4:]))
 	}
 	if need > uint64(len(p.stored)) {
 		return truncated("the first block of the image", need, len(p.stored))
 	}
 	start := p.stored[:min(alignUp(int(need), aes.BlockSize), len(p.stored))]
-	for _, master := range masterKeys {
-		var key [aes.BlockSize]byte
-		newCipher(master.key[:]).Decrypt(key[:], sealed)
-		p.cipher, p.encryption = newCipher(key[:]), master.name
+	for _, master := range masters {
+		own := master.unseal(sealed)
+		p.cipher, p.encryption = newCipher(own.key[:]), master.name
 		if p.startsWell(p.decrypt(start)[:need]) {
 			return nil
 		}
@@ -105,7 +114,7 @@ func (p *payload) findKey(sealed []byte) error {
 }
 
 func (p *payload) startsWell(start []byte) bool {
-	if p.compression == compressLZX {
+	if p.isChain() {
 		return bytes.Equal(sha1Of(start), p.params[8:][:sha1.Size])
 	}
 	// One wrong key in 65,536 would give "MZ"; the usual next bytes settle it.
@@ -153,10 +162,8 @@ func unpackBasic(image, plain, blocks []byte) (rest []byte, err error) {
 	return plain[read:], nil
 }
 
-// unpackLZX follows a chain of hashed blocks. Each holds pieces of one LZX
-// stream, with a 16-bit size before each piece and a zero size after the last.
-func unpackLZX(image, plain, params []byte) error {
-	stream := make([]byte, 0, len(plain))
+// eachBlock follows a chain of hashed blocks, and gives use what each holds after its link.
+func eachBlock(plain, params []byte, use func(offset uint64, data []byte) error) error {
 	var offset uint64
 	for link := params[4:]; be.Uint32(link) != 0; {
 		end := offset + uint64(be.Uint32(link))
@@ -167,14 +174,30 @@ func unpackLZX(image, plain, params []byte) error {
 		if len(block) < blockLinkSize || !bytes.Equal(sha1Of(block), link[4:blockLinkSize]) {
 			return corrupt("the compressed block at %#x after the header does not match its hash", offset)
 		}
-		for rest := block[blockLinkSize:]; len(rest) >= 2 && be.Uint16(rest) != 0; {
+		if err := use(offset, block[blockLinkSize:]); err != nil {
+			return err
+		}
+		link, offset = block, end
+	}
+	return nil
+}
+
+// unpackLZX joins one LZX stream from the blocks. Each has a 16-bit size before
+// each piece, and a zero size after the last.
+func unpackLZX(image, plain, params []byte) error {
+	stream := make([]byte, 0, len(plain))
+	err := eachBlock(plain, params, func(offset uint64, rest []byte) error {
+		for len(rest) >= 2 && be.Uint16(rest) != 0 {
 			piece := within(rest, 2, uint64(be.Uint16(rest)))
 			if piece == nil {
 				return corrupt("a piece overruns the compressed block at %#x after the header", offset)
 			}
 			stream, rest = append(stream, piece...), rest[2+len(piece):]
 		}
-		link, offset = block, end
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	if err := lzx.Decode(image, stream, be.Uint32(params)); err != nil {
 		return corrupt("LZX: %w", err)

@@ -2,7 +2,7 @@ package kernel
 
 import (
 	"errors"
-	"io"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -33,11 +33,31 @@ func (k *Kernel) LoadModule(path string) (*Module, abi.Status, error) {
 	if s.Failed() {
 		return nil, s, err
 	}
-	data, err := io.ReadAll(node.Reader())
+	data, err := k.readModule(node)
 	if err != nil {
 		return nil, abi.StatusUnsuccessful, err
 	}
 	return k.LoadModuleBytes(data, node.Path())
+}
+
+// readModule returns a module's file, after the title update if that has one for it.
+func (k *Kernel) readModule(node *vfs.Node) ([]byte, error) {
+	data, err := node.Bytes()
+	if err != nil {
+		return nil, err
+	}
+	xexp, err := k.config.Files.UpdateFor(node)
+	if xexp == nil || err != nil {
+		return data, err
+	}
+	img, err := image.Parse(data)
+	if err == nil {
+		img, err = img.Update(xexp)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("updating %s: %w", node.Path(), err)
+	}
+	return img.Plain()
 }
 
 // FindExecutable looks for a bare name beside the title.

@@ -1,21 +1,10 @@
 package vfs
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
-)
-
-// ErrNotDisc is the cause when a file holds no XDVDFS volume.
-var ErrNotDisc = errors.New("not an XDVDFS disc image")
-
-// Limits on a disc's directories, far above those of any pressed disc.
-const (
-	MaxDiscEntries = 1 << 20
-	MaxDiscDepth   = 128
 )
 
 const (
@@ -33,42 +22,28 @@ const (
 // XISO, in two kinds of development image, and on XGD3, XGD2 and XGD1 discs.
 var partitionOffsets = [...]int64{0, 0xFB20, 0x20600, 0x2080000, 0xFD90000, 0x18300000}
 
-// OpenDisc makes a medium of an XDVDFS image. It reads and checks every
-// directory now, and files in place when they are used.
-func OpenDisc(path string) (*Medium, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s: %w", path, ErrNotDisc)
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	root, err := readDisc(f, info.Size())
-	if err != nil {
-		f.Close()
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return &Medium{root: root, path: path, isDisc: true, host: f}, nil
-}
-
 func readDisc(image io.ReaderAt, size int64) (*entry, error) {
 	for _, offset := range partitionOffsets {
-		var volume [len(volumeMagic) + 8]byte
-		if _, err := image.ReadAt(volume[:], offset+volumeSector*sectorSize); err == io.EOF {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		if string(volume[:len(volumeMagic)]) == volumeMagic {
-			d := disc{image: image, size: size, partition: offset, seen: map[int64]bool{}}
-			return d.directory("", separator, d.extent(volume[len(volumeMagic):]))
+		root, err := readVolume(image, size, offset, offset+volumeSector*sectorSize)
+		if root != nil || err != nil {
+			return root, err
 		}
 	}
-	return nil, ErrNotDisc
+	return nil, ErrNotImage
+}
+
+// readVolume reads the XDVDFS volume that is described at an offset and counts
+// its sectors from partition. It returns nil if there is none.
+func readVolume(image io.ReaderAt, size, partition, at int64) (*entry, error) {
+	var volume [len(volumeMagic) + 8]byte
+	if at+int64(len(volume)) > size {
+		return nil, nil
+	}
+	if _, err := image.ReadAt(volume[:], at); err != nil || string(volume[:len(volumeMagic)]) != volumeMagic {
+		return nil, err
+	}
+	d := disc{image: image, size: size, partition: partition, seen: map[int64]bool{}}
+	return d.directory("", separator, d.extent(volume[len(volumeMagic):]))
 }
 
 // disc reads an image's directories. Each is a binary tree of records.
@@ -89,12 +64,15 @@ type record struct {
 }
 
 func (d *disc) extent(b []byte) extent {
-	return extent{d.partition + int64(binary.LittleEndian.Uint32(b))*sectorSize, int64(binary.LittleEndian.Uint32(b[4:]))}
+	return extent{d.partition + int64(le.Uint32(b))*sectorSize, int64(le.Uint32(b[4:]))}
 }
 
 func (d *disc) check(path string, e extent) error {
-	if e.size > 0 && e.start+e.size > d.size {
-		return fmt.Errorf("the image is truncated: %#q ends at byte %d of %d", path, e.start+e.size, d.size)
+	switch {
+	case e.size > 0 && e.start < 0:
+		return fmt.Errorf("%#q starts before the image does", path)
+	case e.size > 0 && e.start+e.size > d.size:
+		return truncated(path, e.start+e.size, d.size)
 	}
 	return nil
 }
@@ -104,8 +82,8 @@ func (d *disc) directory(name, path string, table extent) (*entry, error) {
 	if err := d.check(path, table); err != nil {
 		return nil, err
 	}
-	if strings.Count(path, separator) > MaxDiscDepth {
-		return nil, fmt.Errorf("directories nest more than %d deep", MaxDiscDepth)
+	if strings.Count(path, separator) > MaxDepth {
+		return nil, errTooDeep
 	}
 	records, err := d.records(table)
 	if err != nil {
@@ -123,8 +101,7 @@ func (d *disc) directory(name, path string, table extent) (*entry, error) {
 			return nil, err
 		}
 	}
-	entries = sortEntries(entries)
-	return &entry{name: name, list: func() ([]*entry, error) { return entries, nil }}, nil
+	return listed(name, entries), nil
 }
 
 func (d *disc) records(table extent) ([]record, error) {
@@ -165,17 +142,16 @@ func (d *disc) record(table extent, offset int64) (*record, error) {
 	case end > len(b):
 		return nil, errTableTruncated
 	case d.seen[table.start+offset]:
-		return nil, errors.New("it loops: a record is reached twice")
-	case len(d.seen) == MaxDiscEntries:
-		return nil, fmt.Errorf("the disc has more than %d entries", MaxDiscEntries)
+		return nil, errTableLoops
+	case len(d.seen) == MaxEntries:
+		return nil, errTooMany
 	}
 	d.seen[table.start+offset] = true
 	name := string(b[recordSize:end])
-	if names := split(name, 0); len(names) != 1 || names[0] != name {
-		return nil, fmt.Errorf("%q is not a file name", name)
-	}
-	le := binary.LittleEndian
-	return &record{le.Uint16(b), le.Uint16(b[2:]), d.extent(b[4:]), b[12]&recordDirectory != 0, name}, nil
+	return &record{le.Uint16(b), le.Uint16(b[2:]), d.extent(b[4:]), b[12]&recordDirectory != 0, name}, checkName(name)
 }
 
-var errTableTruncated = errors.New("it is truncated: a record lies past its end")
+var (
+	errTableTruncated = errors.New("it is truncated: a record lies past its end")
+	errTableLoops     = errors.New("it loops: a record is reached twice")
+)

@@ -102,7 +102,7 @@ func TestDiscAtEveryOffset(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		if got := tree(t, New(&Medium{root: root}, nil).title, ""); got != sampleTree {
+		if got := tree(t, (&Medium{root: root}).mount(), ""); got != sampleTree {
 			t.Errorf("%s: got %s", name, got)
 		}
 	}
@@ -114,16 +114,16 @@ func TestBadDiscs(t *testing.T) {
 		putRecord(image, sector, index, left, 0, start, size, attributes, name)
 		return image
 	}
-	deep := append(sampleDisc(), make([]byte, 2*MaxDiscDepth*sectorSize)...)
-	for sector := subSector; sector < subSector+2*MaxDiscDepth; sector++ {
+	deep := append(sampleDisc(), make([]byte, 2*MaxDepth*sectorSize)...)
+	for sector := subSector; sector < subSector+2*MaxDepth; sector++ {
 		putRecord(deep, sector, 0, 0, 0, uint32(sector+1), sectorSize, 0x10, "d")
 	}
 	for name, c := range map[string]struct {
 		image []byte
 		want  string
 	}{
-		"empty":               {nil, "not an XDVDFS disc image"},
-		"no volume":           {make([]byte, 1<<17), "not an XDVDFS disc image"},
+		"empty":               {nil, ErrNotImage.Error()},
+		"no volume":           {make([]byte, 1<<17), ErrNotImage.Error()},
 		"record loop":         {patched(rootSector, 3, 2, 0, 0, 0, "zero"), "directory `\\`: it loops"},
 		"directory loop":      {patched(subSector, 0, 0, rootSector, sectorSize, 0x10, "up"), "directory `\\Media\\up\\`: it loops"},
 		"link past the table": {patched(subSector, 0, 64, 0, 0, 0, "a"), "directory `\\Media\\`: it is truncated"},
@@ -138,11 +138,11 @@ func TestBadDiscs(t *testing.T) {
 		if err := os.WriteFile(path, c.image, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		_, err := OpenDisc(path)
+		_, err := Open(path)
 		if err == nil || !strings.HasPrefix(err.Error(), path) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %s", name, err, c.want)
 		}
-		if errors.Is(err, ErrNotDisc) != (c.want == ErrNotDisc.Error()) {
+		if errors.Is(err, ErrNotImage) != (c.want == ErrNotImage.Error()) {
 			t.Errorf("%s: %v is taken for the wrong kind of error", name, err)
 		}
 	}
@@ -154,7 +154,7 @@ func FuzzDisc(f *testing.F) {
 	f.Fuzz(func(t *testing.T, volume []byte) {
 		const start = volumeSector * sectorSize
 		if root, err := readDisc(shifted{start, volume}, start+int64(len(volume))); err == nil {
-			tree(t, New(&Medium{root: root}, nil).title, "")
+			tree(t, (&Medium{root: root}).mount(), "")
 		}
 	})
 }

@@ -28,17 +28,18 @@ type File struct {
 func (m *Medium) Files() ([]File, error) { return m.mount().Files() }
 
 // Files lists all below a directory as the guest sees it, each directory before what is in it.
-func (n *Node) Files() ([]File, error) { return n.appendFiles(nil, "") }
+func (n *Node) Files() ([]File, error) { return n.appendFiles(nil, "", false) }
 
-func (n *Node) appendFiles(files []File, prefix string) ([]File, error) {
+func (n *Node) appendFiles(files []File, prefix string, onlyChanged bool) ([]File, error) {
 	children, err := n.Children()
 	for _, child := range children {
 		path := prefix + hostName(child.name)
 		switch {
+		case onlyChanged && !child.Changed():
 		case len(path) > maxHostPath:
 			err = fmt.Errorf("the path %.60q... is over the limit of %d bytes", path, maxHostPath)
 		case child.IsDir():
-			files, err = child.appendFiles(append(files, File{Path: path}), path+"/")
+			files, err = child.appendFiles(append(files, File{Path: path}), path+"/", onlyChanged && !child.placed)
 		default:
 			files = append(files, File{path, child, child.size})
 		}

@@ -27,7 +27,7 @@ func OpenFolder(dir string) (*Medium, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Medium{root: hostPath{root, "."}.directory([]fs.FileInfo{info}), path: dir, host: root}, nil
+	return &Medium{Format: Folder, root: hostPath{root, "."}.directory([]fs.FileInfo{info}), path: dir, host: []hostFile{root}}, nil
 }
 
 // hostPath is a file or directory inside a folder.

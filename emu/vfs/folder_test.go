@@ -2,7 +2,6 @@ package vfs
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -77,20 +76,20 @@ func TestResolution(t *testing.T) {
 func TestReadFile(t *testing.T) {
 	dir := folder(t, "Default.XEX", "shrinks")
 	m := mustOpen(t, OpenFolder, dir)
-	if data, err := m.ReadFile("default.xex", 11); string(data) != "Default.XEX" {
+	if data, err := m.ReadFile("default.xex"); string(data) != "Default.XEX" {
 		t.Errorf("got %q, %v", data, err)
 	}
-	if _, err := m.ReadFile("default.xex", 10); err == nil || !strings.Contains(err.Error(), "over the limit of 10") {
-		t.Errorf("a file over the limit: %v", err)
-	}
-	if _, err := m.ReadFile("none", 10); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := m.ReadFile("none"); !errors.Is(err, ErrNoName) {
 		t.Errorf("a missing file: %v", err)
 	}
 	if err := os.Truncate(filepath.Join(dir, "shrinks"), 1); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := m.ReadFile("shrinks", 10); err == nil || !strings.Contains(err.Error(), "shrank") {
+	if _, err := m.ReadFile("shrinks"); err == nil || !strings.Contains(err.Error(), "shrank") {
 		t.Errorf("a file that shrank: %v", err)
+	}
+	if _, err := (&Node{size: MaxWhole + 1}).Bytes(); err == nil || !strings.Contains(err.Error(), "over the limit of 512 MiB") {
+		t.Errorf("a file over the limit: %v", err)
 	}
 }
 

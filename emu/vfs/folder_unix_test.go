@@ -18,7 +18,7 @@ func TestPipesNeverBlock(t *testing.T) {
 	if got := tree(t, New(mustOpen(t, OpenFolder, dir), nil).title, ""); got != "a=a " {
 		t.Errorf("got %s", got)
 	}
-	if _, err := OpenDisc(pipe); !errors.Is(err, ErrNotDisc) {
+	if _, err := Open(pipe); !errors.Is(err, ErrNotImage) {
 		t.Errorf("a pipe as a disc: %v", err)
 	}
 	if _, err := OpenFolder(pipe); err == nil {

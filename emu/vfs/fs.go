@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -10,6 +11,7 @@ const (
 	DiscDevice   = `\Device\Cdrom0`
 	FolderDevice = `\Device\Harddisk0\Partition1`
 	CacheDevice  = `\CACHE`
+	updateDevice = `\Device\Update`
 	diskDevice   = `\Device\Harddisk0`
 )
 
@@ -28,11 +30,15 @@ type FS struct {
 	devices      []device // the first whose path fits is taken
 	links        []link
 	title, cache *Node
+	update       *Node // nil without one
+	// discs are all that the title's device can hold, by number. It is nil if there is one.
+	discs map[int]*Node
 }
 
 type device struct {
-	path []string
-	root *Node
+	path  []string
+	root  *Node
+	drive string // its first, without the colon; "" for none
 }
 
 type link struct {
@@ -48,7 +54,7 @@ func New(title, cache *Medium) *FS {
 	fs.mount(nil, CacheDevice+"1", "cache1:")
 	fs.cache = fs.mount(cache, CacheDevice, "cache:")
 	titleDevice := FolderDevice
-	if title.IsDisc() {
+	if title != nil && title.Format != Folder {
 		titleDevice = DiscDevice
 	}
 	fs.title = fs.mount(title, titleDevice, "game:", "d:")
@@ -64,15 +70,49 @@ func New(title, cache *Medium) *FS {
 
 func (fs *FS) mount(m *Medium, path string, drives ...string) *Node {
 	root := fs.overlay.root(m, path)
-	fs.devices = append(fs.devices, device{splitAbsolute(path), root})
+	d := device{path: splitAbsolute(path), root: root}
 	for _, drive := range drives {
 		fs.links = append(fs.links, link{[]string{drive}, path})
+		d.drive = cmp.Or(d.drive, strings.TrimSuffix(drive, ":"))
 	}
+	fs.devices = append(fs.devices, d)
 	return root
 }
 
 // MountBlank adds an empty device and returns its root.
 func (fs *FS) MountBlank(path string) *Node { return fs.mount(nil, path) }
+
+// MountUpdate mounts a title update as update:.
+func (fs *FS) MountUpdate(m *Medium) { fs.update = fs.mount(m, updateDevice, "update:") }
+
+// UpdateFor returns the .xexp file that the title update has for a module on
+// the title's drive, or nil.
+func (fs *FS) UpdateFor(module *Node) ([]byte, error) {
+	if fs.update == nil || !fs.OnTitleDrive(module) {
+		return nil, nil
+	}
+	return fs.update.updateFor(strings.TrimPrefix(module.Path(), fs.title.Path()))
+}
+
+// AddDiscs gives the number of the title's own disc, and its others.
+func (fs *FS) AddDiscs(own int, others map[int]*Medium) {
+	fs.discs = map[int]*Node{own: fs.title}
+	for number, m := range others {
+		fs.discs[number] = fs.overlay.root(m, fs.title.Path())
+	}
+}
+
+// SwapDisc puts a disc in the title's drive, and reports whether there is such
+// a disc. Without AddDiscs, the one disc stands for all. Open files stay open.
+func (fs *FS) SwapDisc(number int) bool {
+	disc := fs.discs[number]
+	if disc == nil {
+		return fs.discs == nil
+	}
+	fs.devices[slices.IndexFunc(fs.devices, func(d device) bool { return d.root == fs.title })].root = disc
+	fs.title = disc
+	return true
+}
 
 // DeviceCount returns the number of mounted devices.
 func (fs *FS) DeviceCount() int { return len(fs.devices) }
@@ -84,7 +124,7 @@ func (fs *FS) TitlePath(name string) string {
 }
 
 // OnTitleDrive reports whether a node is on the device that holds the title.
-func (fs *FS) OnTitleDrive(n *Node) bool { return n.Root() == fs.title }
+func (fs *FS) OnTitleDrive(n *Node) bool { return n.Root().name == fs.title.name }
 
 // Free returns how many more bytes the guest may write.
 func (fs *FS) Free() int64 { return OverlayLimit - fs.overlay.used }

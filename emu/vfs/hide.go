@@ -11,7 +11,7 @@ import (
 // and with it each directory that holds nothing else. It does nothing for a path
 // outside the medium, and must come before any machine uses the medium.
 func (m *Medium) Hide(path string) {
-	if m == nil || m.isDisc {
+	if m == nil || m.Format != Folder {
 		return
 	}
 	folder := resolve(m.path)

@@ -1,25 +1,45 @@
 // Package vfs is the file system that a guest sees: read-only media from disc
-// images and host folders, the devices and links that name them, and an
+// images, packages and host folders, the devices and links that name them, and an
 // overlay in memory that takes every write.
 package vfs
 
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
+)
+
+// Format is the way in which a medium is stored on the host.
+type Format string
+
+// The formats.
+const (
+	Folder   Format = "folder"
+	Disc     Format = "disc"
+	STFS     Format = "stfs"
+	SVOD     Format = "svod"
+	ZArchive Format = "zarchive"
 )
 
 // Medium is a read-only tree of files. Many machines may use one at once.
 // A nil Medium is empty.
 type Medium struct {
-	root   *entry
-	path   string
-	isDisc bool
-	host   io.Closer
+	Format Format
+	// Package is the header of an STFS or SVOD medium, and otherwise nil.
+	Package *Package
+
+	root *entry
+	path string
+	host []hostFile
+}
+
+// hostFile is an open file or folder.
+type hostFile interface {
+	io.Closer
+	Name() string
 }
 
 // entry is a file or directory on a medium.
@@ -31,41 +51,66 @@ type entry struct {
 }
 
 // Close releases the host's files.
-func (m *Medium) Close() error {
+func (m *Medium) Close() (err error) {
 	if m == nil {
 		return nil
 	}
-	return m.host.Close()
+	for _, f := range m.host {
+		err = errors.Join(err, f.Close())
+	}
+	return err
+}
+
+// HostPaths lists the folder, or the files, that the medium is read from.
+func (m *Medium) HostPaths() (paths []string) {
+	if m == nil {
+		return nil
+	}
+	for _, f := range m.host {
+		paths = append(paths, f.Name())
+	}
+	return paths
 }
 
 // IsDisc reports whether the medium is a disc image.
-func (m *Medium) IsDisc() bool { return m != nil && m.isDisc }
+func (m *Medium) IsDisc() bool { return m != nil && m.Format == Disc }
 
-// ReadFile returns a whole file of at most limit bytes, given its path from
-// the medium's root. For a missing file the error matches fs.ErrNotExist.
-func (m *Medium) ReadFile(path string, limit int64) ([]byte, error) {
+// ReadFile returns a whole file, given its path from the medium's root.
+func (m *Medium) ReadFile(path string) ([]byte, error) {
 	n, err := m.mount().Find(path)
+	if err != nil {
+		return nil, err
+	}
+	return n.Bytes()
+}
+
+// UpdateFor returns the .xexp file that a title update has for the module at a path, or nil.
+func (m *Medium) UpdateFor(module string) ([]byte, error) { return m.mount().updateFor(module) }
+
+func (n *Node) updateFor(module string) ([]byte, error) {
+	xexp, err := n.Find(module + "p")
 	switch {
-	case errors.Is(err, ErrNoName), errors.Is(err, ErrNoPath), err == nil && n.IsDir():
-		return nil, fmt.Errorf("%s: %w", m.name(path), fs.ErrNotExist)
+	case errors.As(err, new(Refusal)), err == nil && xexp.IsDir():
+		return nil, nil
 	case err != nil:
 		return nil, err
-	case n.Size() > limit:
-		return nil, fmt.Errorf("%s: its %d bytes are over the limit of %d", m.name(path), n.Size(), limit)
 	}
-	return io.ReadAll(n.Reader())
+	return xexp.Bytes()
+}
+
+// Enter makes a directory of the root the new root, if there is one of that name.
+func (m *Medium) Enter(name string) error {
+	entries, err := m.root.list()
+	for _, e := range entries {
+		if e.list != nil && SameName(e.name, name) {
+			m.root, m.path = e, filepath.Join(m.path, e.name)
+		}
+	}
+	return err
 }
 
 // mount returns the medium's root, outside any machine.
 func (m *Medium) mount() *Node { return new(overlay).root(m, "") }
-
-// name shows a path on the medium in a message.
-func (m *Medium) name(path string) string {
-	if m == nil {
-		return path
-	}
-	return m.path + ": " + path
-}
 
 // sortEntries puts entries in the order of a disc's directory. Of names that
 // differ only in case it keeps the first in byte order.

@@ -2,6 +2,7 @@ package vfs
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 )
@@ -48,6 +49,15 @@ func (p Place) Create(isDir bool) (*Node, error) {
 	n.created = true
 	n.attach(p)
 	return n, nil
+}
+
+// Graft makes a directory at a free place that holds at first what a medium does.
+func (p Place) Graft(m *Medium) (*Node, error) {
+	n, err := p.Create(true)
+	if err == nil && m != nil {
+		n.base, n.changed = m.root, false
+	}
+	return n, err
 }
 
 // fits reports whether the place's path has room for so many more bytes.
@@ -151,6 +161,19 @@ func (n *Node) Rename(to Place, replace bool) error {
 
 // Reader reads the whole file.
 func (n *Node) Reader() io.Reader { return io.NewSectionReader(n, 0, n.size) }
+
+// MaxWhole is the largest file that is read whole, as an executable is.
+const MaxWhole = 512 << 20
+
+// Bytes returns the whole file.
+func (n *Node) Bytes() ([]byte, error) {
+	if n.size > MaxWhole {
+		return nil, fmt.Errorf("the %d bytes of %s are over the limit of %d MiB", n.size, n.Name(), MaxWhole>>20)
+	}
+	data := make([]byte, n.size)
+	_, err := n.ReadAt(data, 0)
+	return data, err
+}
 
 // ReadAt implements io.ReaderAt.
 func (n *Node) ReadAt(p []byte, off int64) (int, error) {

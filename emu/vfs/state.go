@@ -47,7 +47,28 @@ func (fs *FS) Hash() [sha256.Size]byte {
 	for _, d := range fs.devices {
 		d.root.describeChanges(h)
 	}
+	for _, number := range slices.Sorted(maps.Keys(fs.discs)) {
+		if disc := fs.discs[number]; disc != fs.title {
+			fmt.Fprintf(h, "disc %d\n", number)
+			disc.describeChanges(h)
+		}
+	}
 	return [sha256.Size]byte(h.Sum(nil))
+}
+
+// Changed reports whether the guest has changed a node or anything below it.
+func (n *Node) Changed() bool {
+	return n.changed || len(n.removed) > 0 || slices.ContainsFunc(n.children, (*Node).Changed)
+}
+
+// Written lists what the guest has made or changed on its drives, in a directory for each.
+func (fs *FS) Written() (files []File, err error) {
+	for _, d := range fs.devices {
+		if d.drive != "" && d.root.Changed() && err == nil {
+			files, err = d.root.appendFiles(append(files, File{Path: d.drive}), d.drive+"/", true)
+		}
+	}
+	return files, err
 }
 
 func (n *Node) describeChanges(w io.Writer) {

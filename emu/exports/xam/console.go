@@ -1,6 +1,7 @@
 package xam
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/xeparity/xeparity/emu/abi"
@@ -55,16 +56,21 @@ func addConsole(table *kernel.Table) {
 		row.Full("XamLoaderGetLaunchData", xamLoaderGetLaunchData),
 		row.Answers("XamLoaderGetDvdTrayState", "The tray is always closed.", uint32(trayIsClosed)),
 
-		row.Partial("XamSwapDisc", "There is one disc, which stands for whichever is asked for.", func(t *kernel.Thread, a struct {
-			disc uint32
-			done abi.ObjectPtr
-		}) abi.Win32 {
-			kernel.ObjectAt[*kernel.Event](t, a.done).Set()
-			return abi.ErrorSuccess
-		}),
+		row.Partial("XamSwapDisc", "The disc is changed at once. Without --disc, the one disc stands for whichever is asked for.", xamSwapDisc),
 		row.Partial("XamAlloc", "There is one heap, and its memory is always zeroed.", xamAlloc),
 		row.Full("XamFree", xamFree),
 	)
+}
+
+func xamSwapDisc(t *kernel.Thread, a struct {
+	disc uint32
+	done abi.ObjectPtr
+}) abi.Win32 {
+	if !t.Kernel().Files().SwapDisc(int(a.disc)) {
+		t.Abort(fmt.Errorf("the title asks for disc %d, which no --disc gives", a.disc))
+	}
+	kernel.ObjectAt[*kernel.Event](t, a.done).Set()
+	return abi.ErrorSuccess
 }
 
 type formatTimeArgs struct {

@@ -1,13 +1,13 @@
 package xam
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"slices"
 	"strconv"
 
 	"github.com/xeparity/xeparity/emu/abi"
+	"github.com/xeparity/xeparity/emu/content"
 	"github.com/xeparity/xeparity/emu/exports/internal/row"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/vfs"
@@ -18,7 +18,6 @@ import (
 const (
 	contentDevice = `\Device\Content`
 
-	maxPackages  = 1024
 	maxThumbnail = 16 << 10
 )
 
@@ -38,7 +37,7 @@ const (
 )
 
 func addContent(table *kernel.Table) {
-	const lasts = "There is no content at first, and what is saved lasts for the run."
+	const lasts = "There is only the content given with --content, and what is saved lasts for the run."
 	table.Add(
 		row.Partial("XamContentCreate", lasts, xamContentCreate),
 		row.Partial("XamContentCreateEx", lasts, xamContentCreateEx),
@@ -59,40 +58,31 @@ func addContent(table *kernel.Table) {
 	)
 }
 
-// contentData is XCONTENT_DATA.
-type contentData struct {
-	Device, Type uint32
-	DisplayName  [128]uint16
-	FileName     [42]byte
-	_            [2]byte
-}
-
-func (c *contentData) name() string {
-	name, _, _ := bytes.Cut(c.FileName[:], []byte{0})
-	return string(name)
-}
-
-type contentPackage struct {
-	contentData
-	dir       *vfs.Node
-	thumbnail []byte
+// SavedContent returns the content that the title has made or changed.
+func SavedContent(k *kernel.Kernel) (saved []content.Saved) {
+	for _, c := range xamOf(k).packages {
+		if c.Dir.Changed() {
+			saved = append(saved, *c)
+		}
+	}
+	return saved
 }
 
 // contentMount is an open package, under a drive name without its colon.
 type contentMount struct {
 	root    string
-	content *contentPackage
+	content *content.Saved
 }
 
 // findContent reads a description, and returns the package that it names if there is one.
-func findContent(t *kernel.Thread, p abi.Ptr) (data contentData, _ *contentPackage, _ abi.Win32) {
+func findContent(t *kernel.Thread, p abi.Ptr) (data content.Data, _ *content.Saved, _ abi.Win32) {
 	t.ReadStruct(p, &data)
 	data.Device = cmp.Or(data.Device, hardDisk)
 	if e := checkDevice(data.Device); e != abi.ErrorSuccess {
 		return data, nil, e
 	}
 	for _, c := range xamOf(t.Kernel()).packages {
-		if c.Type == data.Type && vfs.SameName(c.name(), data.name()) {
+		if c.Is(&data) {
 			return data, c, abi.ErrorSuccess
 		}
 	}
@@ -122,8 +112,12 @@ func xamContentCreateEx(t *kernel.Thread, a struct {
 
 func xamContentCreate(t *kernel.Thread, a contentCreateArgs) abi.Win32 {
 	done, e := mountContent(t, t.ReadString(a.root), a.content, uint32(a.flags&0xF))
+	var licence uint32
+	if mounts := xamOf(t.Kernel()).mounts; e == abi.ErrorSuccess {
+		licence = mounts[len(mounts)-1].content.Licence
+	}
 	t.WriteOptional(a.dispositionOut, done)
-	t.WriteOptional(a.licenceOut, 0)
+	t.WriteOptional(a.licenceOut, licence)
 	return finish(t, a.overlapped, e, done)
 }
 
@@ -144,9 +138,9 @@ func mountContent(t *kernel.Thread, root string, description abi.Ptr, dispositio
 	done = contentOpened
 	if c == nil || disposition == contentCreateAlways || disposition == contentTruncateExisting {
 		s.deleteContent(c)
-		done, c = contentCreated, newContent(k, data)
+		done, c = contentCreated, newContent(k, content.Item{Data: data})
 	}
-	if c == nil || k.Files().Link(root+":", c.dir.Path()) != nil {
+	if c == nil || k.Files().Link(root+":", c.Dir.Path()) != nil {
 		return 0, abi.ErrorDiskFull
 	}
 	s.mounts = append(s.mounts, contentMount{root, c})
@@ -154,32 +148,32 @@ func mountContent(t *kernel.Thread, root string, description abi.Ptr, dispositio
 }
 
 // newContent returns nil when there is no room.
-func newContent(k *kernel.Kernel, data contentData) *contentPackage {
+func newContent(k *kernel.Kernel, item content.Item) *content.Saved {
 	s := xamOf(k)
 	if s.content == nil {
 		s.content = k.Files().MountBlank(contentDevice)
 	}
 	s.created++
 	place, err := s.content.Locate(strconv.Itoa(s.created))
-	if err != nil || len(s.packages) == maxPackages {
+	if err != nil || len(s.packages) == content.MaxItems {
 		return nil
 	}
-	dir, err := place.Create(true)
+	dir, err := place.Graft(item.Medium)
 	if err != nil {
 		return nil
 	}
-	s.packages = append(s.packages, &contentPackage{contentData: data, dir: dir})
+	s.packages = append(s.packages, &content.Saved{Item: item, Dir: dir})
 	return s.packages[len(s.packages)-1]
 }
 
-func (s *xamState) isMounted(c *contentPackage) bool {
+func (s *xamState) isMounted(c *content.Saved) bool {
 	return slices.ContainsFunc(s.mounts, func(m contentMount) bool { return m.content == c })
 }
 
-func (s *xamState) deleteContent(c *contentPackage) {
+func (s *xamState) deleteContent(c *content.Saved) {
 	if i := slices.Index(s.packages, c); i >= 0 {
 		s.packages = slices.Delete(s.packages, i, i+1)
-		_ = c.dir.RemoveAll() // it fails only if the title has removed the directory itself
+		_ = c.Dir.RemoveAll() // it fails only if the title has removed the directory itself
 	}
 }
 
@@ -236,10 +230,10 @@ func xamContentCreateEnumerator(t *kernel.Thread, a struct {
 	var items [][]byte
 	for _, c := range xamOf(t.Kernel()).packages {
 		if c.Type == a.contentType {
-			items = append(items, abi.Pack(c.contentData))
+			items = append(items, abi.Pack(c.Data))
 		}
 	}
-	return createEnumerator(t, enumeration{perCall: a.perCall, sizeOut: a.sizeOut, handleOut: a.handleOut}, uint32(binary.Size(contentData{})), items)
+	return createEnumerator(t, enumeration{perCall: a.perCall, sizeOut: a.sizeOut, handleOut: a.handleOut}, uint32(binary.Size(content.Data{})), items)
 }
 
 func xamContentGetCreator(t *kernel.Thread, a struct {
@@ -267,7 +261,7 @@ func xamContentSetThumbnail(t *kernel.Thread, a struct {
 	}
 	_, c, e := findContent(t, a.content)
 	if c != nil {
-		c.thumbnail = t.ReadBytes(a.image, a.size)
+		c.Thumbnail = t.ReadBytes(a.image, a.size)
 	}
 	return finish(t, a.overlapped, e, 0)
 }
@@ -282,13 +276,13 @@ func xamContentGetThumbnail(t *kernel.Thread, a struct {
 	if c == nil {
 		return finish(t, a.overlapped, e, 0)
 	}
-	size := uint32(len(c.thumbnail))
+	size := uint32(len(c.Thumbnail))
 	switch {
 	case a.imageOut == 0: // only the size is wanted
 	case t.Read32(abi.Ptr(a.size)) < size:
 		e = abi.ErrorInsufficientBuffer
 	default:
-		t.WriteBytes(a.imageOut, c.thumbnail)
+		t.WriteBytes(a.imageOut, c.Thumbnail)
 	}
 	t.Write32(abi.Ptr(a.size), size)
 	return finish(t, a.overlapped, e, 0)

@@ -1,8 +1,11 @@
 package xam
 
 import (
+	"time"
+
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/exports/internal/row"
+	"github.com/xeparity/xeparity/emu/input"
 	"github.com/xeparity/xeparity/emu/kernel"
 )
 
@@ -13,15 +16,15 @@ const (
 
 func addInput(table *kernel.Table) {
 	const (
-		idle     = "One gamepad is connected, and never pressed."
+		onePad   = "One gamepad is connected, which only --input presses."
 		noDevice = "No such device is connected."
 	)
 	table.Add(
-		row.Partial("XamInputGetState", idle, xamInputGetState),
-		row.Partial("XamInputGetCapabilities", idle, xamInputGetCapabilities),
-		row.Partial("XamInputGetCapabilitiesEx", idle, xamInputGetCapabilitiesEx),
-		row.Partial("XamInputGetKeystroke", idle, xamInputGetKeystroke),
-		row.Partial("XamInputGetKeystrokeEx", idle, xamInputGetKeystrokeEx),
+		row.Partial("XamInputGetState", onePad, xamInputGetState),
+		row.Partial("XamInputGetCapabilities", onePad, xamInputGetCapabilities),
+		row.Partial("XamInputGetCapabilitiesEx", onePad, xamInputGetCapabilitiesEx),
+		row.Partial("XamInputGetKeystroke", onePad, xamInputGetKeystroke),
+		row.Partial("XamInputGetKeystrokeEx", onePad, xamInputGetKeystrokeEx),
 		row.Partial("XamInputSetState", "Nothing vibrates.", xamInputSetState),
 		row.Partial("XamUserGetDeviceContext", "The context is always 0.", xamUserGetDeviceContext),
 		row.Ignored("XamInputSendXenonButtonPress", "There is no guide to open."),
@@ -73,20 +76,23 @@ func (a inputArgs) withBuffer() abi.Win32 {
 	return a.connected()
 }
 
-// gamepad is XINPUT_GAMEPAD.
-type gamepad struct {
-	Buttons  uint16
-	Triggers [2]uint8
-	Sticks   [4]uint16
+// look returns the player, who has done all that the script says until now.
+func look(k *kernel.Kernel) *input.Player {
+	const systemTimeUnit = 100 * time.Nanosecond
+	p := Player(k)
+	p.Advance(k.Counts().Swaps, time.Duration(k.SystemTime()-kernel.BootTime)*systemTimeUnit)
+	return p
 }
 
 func xamInputGetState(t *kernel.Thread, a inputArgs) abi.Win32 {
 	e := a.connected()
 	if e == abi.ErrorSuccess && a.buffer != 0 {
-		t.WriteStruct(a.buffer, struct {
+		var state struct {
 			Packet uint32
-			gamepad
-		}{Packet: 1})
+			Pad    input.Gamepad
+		}
+		state.Packet, state.Pad = look(t.Kernel()).State()
+		t.WriteStruct(a.buffer, state)
 	}
 	return e
 }
@@ -98,9 +104,9 @@ func xamInputGetCapabilities(t *kernel.Thread, a inputArgs) abi.Win32 {
 		t.WriteStruct(a.buffer, struct {
 			Type, Subtype uint8
 			Flags         uint16
-			gamepad
-			Motors [2]uint16
-		}{standard, standard, 0, gamepad{0xF3FF, [2]uint8{0xFF, 0xFF}, [4]uint16{all, all, all, all}}, [2]uint16{all, all}})
+			Pad           input.Gamepad
+			Motors        [2]uint16
+		}{standard, standard, 0, input.Gamepad{Buttons: 0xF3FF, Triggers: [2]uint8{0xFF, 0xFF}, Sticks: [4]int16{-1, -1, -1, -1}}, [2]uint16{all, all}})
 	}
 	return e
 }
@@ -113,11 +119,16 @@ func xamInputGetCapabilitiesEx(t *kernel.Thread, a struct {
 	return xamInputGetCapabilities(t, inputArgs{a.user, a.flags, a.buffer})
 }
 
-func xamInputGetKeystroke(_ *kernel.Thread, a inputArgs) abi.Win32 {
+func xamInputGetKeystroke(t *kernel.Thread, a inputArgs) abi.Win32 {
 	if e := a.withBuffer(); e != abi.ErrorSuccess {
 		return e
 	}
-	return abi.ErrorEmpty
+	stroke, ok := look(t.Kernel()).Keystroke()
+	if !ok {
+		return abi.ErrorEmpty
+	}
+	t.WriteStruct(a.buffer, stroke)
+	return abi.ErrorSuccess
 }
 
 func xamInputGetKeystrokeEx(t *kernel.Thread, a struct {
@@ -125,7 +136,11 @@ func xamInputGetKeystrokeEx(t *kernel.Thread, a struct {
 	flags  abi.Flags
 	buffer abi.Ptr
 }) abi.Win32 {
-	return xamInputGetKeystroke(t, inputArgs{t.Read32(a.user), a.flags, a.buffer})
+	e := xamInputGetKeystroke(t, inputArgs{t.Read32(a.user), a.flags, a.buffer})
+	if e == abi.ErrorSuccess {
+		t.Write32(a.user, 0) // who it was, if any user would do
+	}
+	return e
 }
 
 func xamInputSetState(_ *kernel.Thread, a inputArgs) abi.Win32 {

@@ -4,37 +4,59 @@ import (
 	"fmt"
 
 	"github.com/xeparity/xeparity/emu/abi"
+	"github.com/xeparity/xeparity/emu/content"
+	"github.com/xeparity/xeparity/emu/input"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/vfs"
 )
 
 // xamState is what XAM keeps outside objects and guest memory.
 type xamState struct {
+	config Config
+
 	listeners []*listener
 	greeted   bool // a listener has had the notifications of start-up
 
 	content  *vfs.Node
-	packages []*contentPackage
+	packages []*content.Saved
 	mounts   []contentMount
 	created  int // packages, ever
+
+	player *input.Player
 
 	settings   map[settingID]profileValue
 	launchData []byte
 }
 
+// Config is what the console holds, and what its player does.
+type Config struct {
+	Content []content.Item
+	Input   *input.Script
+}
+
 // NewService returns one machine's XAM.
-func NewService() kernel.Service { return &xamState{settings: map[settingID]profileValue{}} }
+func NewService(c Config) kernel.Service {
+	return &xamState{config: c, player: c.Input.Play(), settings: map[settingID]profileValue{}}
+}
 
 func xamOf(k *kernel.Kernel) *xamState { return kernel.ServiceOf[*xamState](k) }
 
-func (*xamState) Start(*kernel.Kernel) {}
+// Player returns the machine's place in its input script.
+func Player(k *kernel.Kernel) *input.Player { return xamOf(k).player }
+
+func (s *xamState) Start(k *kernel.Kernel) {
+	for _, item := range s.config.Content {
+		item.Device = hardDisk
+		newContent(k, item) // an empty console has room for as much as can be given
+	}
+}
 
 func (s *xamState) Describe(d map[string]any) {
 	state := fmt.Appendf(nil, "%t %d %v %x", s.greeted, s.created, s.settings, s.launchData)
 	for _, p := range s.packages {
-		state = fmt.Appendf(state, " %x %x", abi.Pack(p.contentData), p.thumbnail)
+		state = fmt.Appendf(state, " %x %x", abi.Pack(p.Data), p.Thumbnail)
 	}
-	d["xam"] = state
+	d["xam"] = append(state, s.player.String()...)
 }
 
 // finish is how a XAM call with an optional XOVERLAPPED returns. Its work is

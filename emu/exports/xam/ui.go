@@ -1,21 +1,25 @@
 package xam
 
 import (
+	"fmt"
+	"unicode/utf16"
+
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/exports/internal/row"
+	"github.com/xeparity/xeparity/emu/input"
 	"github.com/xeparity/xeparity/emu/kernel"
 )
 
 func addUI(table *kernel.Table) {
 	const (
-		focused = "The button that has the focus is chosen at once."
+		focused = "It is answered at once: by --input, or else with the button that has the focus."
 		closes  = "The screen closes at once."
 	)
 	table.Add(
 		row.Partial("XamShowMessageBoxUI", focused, xamShowMessageBoxUI),
 		row.Partial("XamShowMessageBoxUIEx", focused, xamShowMessageBoxUIEx),
-		row.Partial("XamShowKeyboardUI", "The default text is accepted at once.", xamShowKeyboardUI),
-		row.Partial("XamShowDeviceSelectorUI", "The hard disk is chosen at once.", xamShowDeviceSelectorUI),
+		row.Partial("XamShowKeyboardUI", "It is answered at once: by --input, or else with the default text.", xamShowKeyboardUI),
+		row.Partial("XamShowDeviceSelectorUI", "The hard disk is chosen at once, unless --input cancels.", xamShowDeviceSelectorUI),
 		row.Full("XamShowDirtyDiscErrorUI", row.Proc(func(t *kernel.Thread, _ row.None) { t.Fault("the title gave up on reading its disc") })),
 		row.Answers("XamIsUIActive", "Every screen closes at once.", uint32(0)),
 	)
@@ -41,6 +45,29 @@ func dismiss(t *kernel.Thread, resultOut abi.Ptr, result uint32, overlapped abi.
 	return finish(t, overlapped, abi.ErrorSuccess, 0)
 }
 
+// answer takes the input script's answer to a dialog, if it has one.
+func answer(t *kernel.Thread, accepted ...input.Action) input.Answer {
+	return Player(t.Kernel()).Answer(t.Kernel().Counts().Swaps, accepted...)
+}
+
+// cancel closes a system screen as the player's B button does.
+func cancel(t *kernel.Thread, overlapped abi.Ptr) abi.Win32 {
+	showUI(t.Kernel())
+	return finish(t, overlapped, abi.ErrorCancelled, 0)
+}
+
+func answerBox(t *kernel.Thread, buttons, focus uint32, resultOut, overlapped abi.Ptr) abi.Win32 {
+	switch a := answer(t, input.Choose, input.Cancel); {
+	case a.Action == input.Cancel:
+		return cancel(t, overlapped)
+	case a.Action == input.Choose && a.Button >= buttons:
+		t.Abort(fmt.Errorf("%s: there is no button %d, since the message box has %d", a.Where, a.Button, buttons))
+	case a.Action == input.Choose:
+		focus = a.Button
+	}
+	return dismiss(t, resultOut, focus, overlapped)
+}
+
 func xamShowMessageBoxUI(t *kernel.Thread, a struct {
 	user                  uint32
 	title, text           abi.WidePtr
@@ -50,7 +77,7 @@ func xamShowMessageBoxUI(t *kernel.Thread, a struct {
 	flags                 abi.Flags
 	resultOut, overlapped abi.Ptr
 }) abi.Win32 {
-	return dismiss(t, a.resultOut, a.focus, a.overlapped)
+	return answerBox(t, a.buttonCount, a.focus, a.resultOut, a.overlapped)
 }
 
 func xamShowMessageBoxUIEx(t *kernel.Thread, a struct {
@@ -62,7 +89,7 @@ func xamShowMessageBoxUIEx(t *kernel.Thread, a struct {
 	flags                    abi.Flags
 	_, resultOut, overlapped abi.Ptr
 }) abi.Win32 {
-	return dismiss(t, a.resultOut, a.focus, a.overlapped)
+	return answerBox(t, a.buttonCount, a.focus, a.resultOut, a.overlapped)
 }
 
 func xamShowKeyboardUI(t *kernel.Thread, a struct {
@@ -77,7 +104,12 @@ func xamShowKeyboardUI(t *kernel.Thread, a struct {
 		return abi.ErrorInvalidParameter
 	}
 	var text []uint16
-	if a.initial != 0 {
+	switch typed := answer(t, input.Type, input.Cancel); {
+	case typed.Action == input.Cancel:
+		return cancel(t, a.overlapped)
+	case typed.Action == input.Type:
+		text = utf16.Encode([]rune(typed.Text))
+	case a.initial != 0:
 		text = t.ReadWide(a.initial)
 	}
 	t.WriteTerminated(a.textOut, abi.WideChars, a.capacity, text)
@@ -90,5 +122,8 @@ func xamShowDeviceSelectorUI(t *kernel.Thread, a struct {
 	bytes                 uint64
 	deviceOut, overlapped abi.Ptr
 }) abi.Win32 {
+	if answer(t, input.Cancel).Action == input.Cancel {
+		return cancel(t, a.overlapped)
+	}
 	return dismiss(t, a.deviceOut, hardDisk, a.overlapped)
 }

@@ -2,6 +2,7 @@ package command
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -22,6 +23,7 @@ type diffStateCmd struct {
 	XEX               string `name:"xex" type:"input" placeholder:"FILE" help:"The title. Moves the gate to the canonical hash, which leaves out import records."`
 	Rules             string `type:"input" xor:"strict" placeholder:"FILE" help:"Accept the known differences that FILE lists. No rule lifts a STOP."`
 	ValidateIdentical bool   `xor:"strict" help:"Compare skipped and optional keys too; for two runs of one engine."`
+	updateFlags
 }
 
 func (c *diffStateCmd) Run(env *Env) (err error) {
@@ -30,12 +32,17 @@ func (c *diffStateCmd) Run(env *Env) (err error) {
 		return err
 	}
 	if c.XEX != "" {
-		guest, err := openGuest(env, c.XEX)
+		guest, err := c.openUpdated(env, c.XEX)
 		if err != nil {
 			return err
 		}
 		defer guest.Close()
 		options.Title = describeTitle(guest.Image)
+		if guest.Update != nil {
+			options.Title.BeforeUpdate = describeTitle(guest.Update.Base)
+		}
+	} else if c.TitleUpdate != "" {
+		return errors.New("--title-update needs --xex, the title that it updates")
 	}
 	var sides [2]*snapshot.Tree
 	for i, dir := range []string{c.Canary, c.Ours} {
@@ -60,7 +67,7 @@ func disassembleWord(word, addr uint32) string { return ppc.Disassemble(ppc.Word
 
 func describeTitle(img *image.Image) *statediff.Title {
 	t := &statediff.Title{
-		Base: img.Base, Size: uint32(len(img.Data)),
+		Base: img.Base, Entry: img.Entry, Size: uint32(len(img.Data)),
 		Canonical: sha256.Sum256(img.Canonicalize(img.Data)), Records: record.ImportRecords(img),
 	}
 	for _, s := range img.Sections {

@@ -8,14 +8,15 @@ import (
 )
 
 type disasmCmd struct {
-	Guest string `arg:"" type:"input" help:"A XEX2 file, a disc image, a title's folder, an ELF or a .s source."`
+	Guest string `arg:"" type:"input" help:"A title in any form, an ELF or a .s source."`
 	At    string `placeholder:"WHERE" help:"Start at a symbol or a hex address. Without -n, stop at the end of that function."`
 	Limit Count  `short:"n" placeholder:"COUNT" help:"Stop after this many instructions."`
 	mapFlags
+	updateFlags
 }
 
 func (c *disasmCmd) Run(env *Env) error {
-	guest, err := openGuest(env, c.Guest)
+	guest, err := c.openUpdated(env, c.Guest)
 	if err != nil {
 		return err
 	}

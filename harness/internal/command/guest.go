@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/abi"
+	"github.com/xeparity/xeparity/emu/image"
+	"github.com/xeparity/xeparity/emu/input"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/vfs"
 	"github.com/xeparity/xeparity/harness/internal/explain"
@@ -21,19 +24,50 @@ import (
 
 // openGuest opens any GUEST, and protects each file that it reads from being an output.
 func openGuest(env *Env, path string) (*emu.Guest, error) {
-	guest, err := emu.Open(path, func(source string) (string, int) {
-		env.Protect(source)
-		return env.Origin(source)
-	})
-	if err == nil {
-		env.Protect(guest.Path)
+	return updateFlags{}.openUpdated(env, path)
+}
+
+// updateFlags are those of every command that takes a guest.
+type updateFlags struct {
+	TitleUpdate string `type:"input" placeholder:"PATH" help:"Apply a title update: an .xexp file, or its package or folder."`
+}
+
+// openUpdated is openGuest with the title update applied.
+func (f updateFlags) openUpdated(env *Env, path string) (*emu.Guest, error) {
+	guest, err := emu.Open(path, env.sourceOrigin)
+	if errors.Is(err, image.ErrUpdate) {
+		err = fmt.Errorf("%w: give the title itself, and this with --title-update", err)
 	}
-	return guest, err
+	if err != nil {
+		return nil, err
+	}
+	if f.TitleUpdate != "" {
+		err = guest.ApplyUpdate(f.TitleUpdate)
+	}
+	if err != nil {
+		guest.Close()
+		return nil, err
+	}
+	protectGuest(env, guest)
+	return guest, nil
+}
+
+// sourceOrigin is Origin for a source that is about to be read, which it protects.
+func (e *Env) sourceOrigin(path string) (name string, linesBefore int) {
+	e.Protect(path)
+	return e.Origin(path)
+}
+
+func protectGuest(env *Env, guest *emu.Guest) {
+	env.Protect(guest.Path)
+	for _, m := range guest.Media() {
+		env.Protect(m.HostPaths()...)
+	}
 }
 
 // runFlags are those of every command that runs a guest.
 type runFlags struct {
-	Guest         string           `arg:"" type:"input" help:"A XEX2 file, a disc image, a title's folder, a 32-bit big-endian ELF or a .s source."`
+	Guest         string           `arg:"" type:"input" help:"A title in any form, a 32-bit big-endian ELF or a .s source."`
 	Limit         *Count           `short:"n" name:"instructions" placeholder:"COUNT" help:"Stop after this many instructions, such as 50M."`
 	Until         until.Point      `placeholder:"EXPORT:N" help:"Stop at the N-th call of an export, such as VdSwap:100. Never to get there is a finding."`
 	Seed          uint64           `xor:"schedule" placeholder:"N" help:"The thread schedule. 0, the default, keeps every turn long."`
@@ -41,6 +75,10 @@ type runFlags struct {
 	Quiet         bool             `short:"q" help:"Leave out the guest's output, and say only what went wrong."`
 	CacheDir      string           `type:"input" placeholder:"DIR" help:"What cache: holds at first. It is never written to."`
 	Unimplemented string           `enum:"stop,continue" default:"stop" placeholder:"stop|continue" help:"What to do at a call to a missing export."`
+	Content       []string         `type:"input" sep:"none" placeholder:"PATH" help:"Install a download or a saved game: a package, or a folder such as Xenia's content. It is never written to."`
+	Disc          []string         `type:"input" sep:"none" placeholder:"PATH" help:"Another of the title's discs, for XamSwapDisc."`
+	Input         string           `type:"input" placeholder:"FILE" help:"Play a script of gamepad presses and dialog answers."`
+	updateFlags
 	mapFlags
 }
 
@@ -50,6 +88,7 @@ type title struct {
 	flags *runFlags
 	env   *Env
 	cache *vfs.Medium
+	input *input.Script
 	// hashDisc reads the disc at most once.
 	hashDisc func() (snapshot.Hash, error)
 	// instruments are off in a command that takes none.
@@ -100,14 +139,11 @@ func (f *runFlags) openTitle(env *Env) (_ *title, err error) {
 		return nil, fmt.Errorf("--until: %w", err)
 	}
 	t := &title{flags: f, env: env}
-	if t.Guest, err = openGuest(env, f.Guest); err != nil {
+	if t.Guest, err = f.openUpdated(env, f.Guest); err != nil {
 		return nil, err
 	}
 	t.hashDisc = sync.OnceValues(func() (snapshot.Hash, error) { return hashFile(env, t.Path) })
-	err = f.addSymbols(t.Image)
-	if err == nil && f.CacheDir != "" {
-		t.cache, err = vfs.OpenFolder(f.CacheDir)
-	}
+	err = t.install()
 	if err != nil {
 		t.Close()
 		return nil, err
@@ -121,11 +157,34 @@ func (f *runFlags) openTitle(env *Env) (_ *title, err error) {
 	return t, nil
 }
 
+// install opens all that the flags add to the guest.
+func (t *title) install() (err error) {
+	f := t.flags
+	for i := 0; i < len(f.Content) && err == nil; i++ {
+		err = t.AddContent(f.Content[i])
+	}
+	for i := 0; i < len(f.Disc) && err == nil; i++ {
+		err = t.AddDisc(f.Disc[i])
+	}
+	if err == nil && f.CacheDir != "" {
+		t.cache, err = vfs.OpenFolder(f.CacheDir)
+	}
+	if err == nil && f.Input != "" {
+		t.input, err = input.Read(f.Input)
+	}
+	if err != nil {
+		return err
+	}
+	protectGuest(t.env, t.Guest)
+	return f.addSymbols(t.Image)
+}
+
 // hide keeps a command's own outputs from the guest, whose run they would change.
 func (t *title) hide(paths ...string) {
 	for _, path := range paths {
-		t.Medium.Hide(path)
-		t.cache.Hide(path)
+		for _, m := range append(t.Media(), t.cache) {
+			m.Hide(path)
+		}
 	}
 }
 
@@ -136,7 +195,7 @@ func (t *title) Close() {
 
 // config returns the flags' machine. The guest's output goes to out, which may be nil.
 func (t *title) config(engine emu.Engine, out io.Writer) emu.Config {
-	c := emu.Config{Engine: engine, Policy: kernel.Seeded(t.flags.Seed), Cache: t.cache, SkipMissing: t.flags.Unimplemented == "continue"}
+	c := emu.Config{Engine: engine, Policy: kernel.Seeded(t.flags.Seed), Cache: t.cache, Input: t.input, SkipMissing: t.flags.Unimplemented == "continue"}
 	if t.flags.Schedule != nil {
 		c.Policy = t.flags.Schedule.Policy()
 	}

@@ -5,12 +5,13 @@ import (
 )
 
 type infoCmd struct {
-	Guest string `arg:"" type:"input" help:"A XEX2 file, a disc image, a title's folder, an ELF or a .s source."`
+	Guest string `arg:"" type:"input" help:"A title in any form, an ELF or a .s source."`
 	JSON  bool   `name:"json" help:"Print one JSON object."`
+	updateFlags
 }
 
 func (c *infoCmd) Run(env *Env) error {
-	guest, err := openGuest(env, c.Guest)
+	guest, err := c.openUpdated(env, c.Guest)
 	if err != nil {
 		return err
 	}

@@ -2,10 +2,17 @@ package command
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 
+	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/kernel"
+	"github.com/xeparity/xeparity/emu/vfs"
 	"github.com/xeparity/xeparity/harness/internal/record"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // cvarFlags switch the instruments on. The aliases and variables are the ones that xenia-rs takes.
@@ -31,6 +38,7 @@ type sessionFlags struct {
 	engineFlags
 	cvarFlags
 	instrumentFlags
+	FilesOut string `type:"output" placeholder:"DIR" help:"Write what the guest saved to DIR, which must be new or empty."`
 
 	// wrapPolicy, if set, stands between the machine and the flags' policy.
 	wrapPolicy func(kernel.Policy) kernel.Policy
@@ -59,6 +67,9 @@ func (f *sessionFlags) withSession(env *Env, out *guestOutput, outputs []string,
 	if f.SnapshotDir != "" {
 		t.hide(options.SnapshotFolder())
 	}
+	if err := f.expectFilesOut(t); err != nil {
+		return err
+	}
 	if f.SnapshotAndExit && f.SnapshotDir == "" {
 		fmt.Fprintf(env.Stderr, "%s: --snapshot-and-exit does nothing without --snapshot-dir\n", program)
 	}
@@ -71,10 +82,38 @@ func (f *sessionFlags) withSession(env *Env, out *guestOutput, outputs []string,
 		return err
 	}
 	err = use(t, s)
-	if closeErr := s.Close(); closeErr != nil {
-		return closeErr
+	for _, where := range s.Machine.UnplayedInput() {
+		fmt.Fprintf(env.Stderr, "%s: %s: the run ended before the title took this line\n", program, term.Plain(where))
+	}
+	return cmp.Or(f.writeFilesOut(env, s.Machine), s.Close(), err)
+}
+
+// expectFilesOut refuses a folder in which an earlier run's files would pass for this one's.
+func (f *sessionFlags) expectFilesOut(t *title) error {
+	if f.FilesOut == "" {
+		return nil
+	}
+	t.hide(f.FilesOut)
+	listing, err := os.ReadDir(f.FilesOut)
+	switch {
+	case len(listing) > 0:
+		return fmt.Errorf("will not write the guest's files to %s: it is not empty", f.FilesOut)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
 	}
 	return err
+}
+
+func (f *sessionFlags) writeFilesOut(env *Env, m *emu.Machine) error {
+	if f.FilesOut == "" {
+		return nil
+	}
+	files, err := m.Written()
+	if err != nil {
+		return err
+	}
+	// Ctrl-C is how a title that never ends is stopped, and what it saved is still wanted.
+	return vfs.Extract(context.WithoutCancel(env.Context), f.FilesOut, files, nil)
 }
 
 // run runs a session to the flags' limit, and leaves its output at the start of

@@ -29,8 +29,13 @@ var probes = [10]string{
 func titleConfig(m *emu.Machine) snapshot.Config {
 	img := m.Guest.Image
 	loaded := peek(m.Space, img.Base, uint32(len(img.Data)))
+	var beforeUpdate *snapshot.Hash
+	if u := m.Guest.Update; u != nil && u.Base != img {
+		beforeUpdate = new(snapshot.Hash(sha256.Sum256(u.Base.Canonicalize(u.Base.Data))))
+	}
 	return snapshot.Config{
-		Entry: snapshot.Word(img.Entry), ImageBase: snapshot.Word(img.Base), ImageSize: uint32(len(img.Data)),
+		BeforeUpdate: beforeUpdate,
+		Entry:        snapshot.Word(img.Entry), ImageBase: snapshot.Word(img.Base), ImageSize: uint32(len(img.Data)),
 		LoadedSHA256: sha256.Sum256(loaded), CanonicalSHA256: sha256.Sum256(img.Canonicalize(loaded)),
 	}
 }

@@ -175,8 +175,10 @@ type Config struct {
 	ImageSize       uint32 `json:"xex_image_size"`
 	LoadedSHA256    Hash   `json:"image_loaded_sha256"`
 	CanonicalSHA256 Hash   `json:"image_canonical_sha256"`
-	DiscSHA256      *Hash  `json:"iso_sha256"`
-	Instruction     uint64 `json:"snapshot_instruction"` // 0 at entry
+	// BeforeUpdate is the canonical hash without the title update, if one was applied.
+	BeforeUpdate *Hash  `json:"image_before_update_sha256,omitzero"`
+	DiscSHA256   *Hash  `json:"iso_sha256"`
+	Instruction  uint64 `json:"snapshot_instruction"` // 0 at entry
 	// Cvars must hold no path, so that two runs give the same bytes.
 	Cvars map[string]any `json:"cvars"`
 }

@@ -9,11 +9,13 @@ import (
 
 // Title is what the executable tells about its image.
 type Title struct {
-	Base, Size uint32
-	Canonical  snapshot.Hash
-	Records    []snapshot.Span // the imports' slots and thunks
-	Sections   []snapshot.Span
-	Code       []snapshot.Span
+	Base, Size, Entry uint32
+	Canonical         snapshot.Hash
+	Records           []snapshot.Span // the imports' slots and thunks
+	Sections          []snapshot.Span
+	Code              []snapshot.Span
+	// BeforeUpdate is the executable without its title update, or nil if it has had none.
+	BeforeUpdate *Title
 }
 
 // checkTitle refuses another program's file, whose import records would hide
@@ -41,6 +43,9 @@ func (d *differ) gate() {
 		a, b = d.moveGate(a, b)
 	}
 	d.require(d.GateKey, a, b, "the images differ")
+	if d.Count(Stop) > 0 {
+		d.noteUpdate()
+	}
 	a, b = config(entryKey)
 	d.require(entryKey, a, b, "the entry points differ")
 	a, b = config(discKey)
@@ -81,11 +86,16 @@ func (d *differ) canonicalHash(s *side) *value {
 		!image.has(image.span) && normalize(loadedKey, snapshot.HashOf(image.data)) != normalize(loadedKey, s.config.Get(loadedKey)) {
 		return nil
 	}
+	d.note("The canonical hash of %s was computed from its section contents.", s.name)
+	return d.Title.canonicalHash(image)
+}
+
+// canonicalHash hashes an image with the title's import records zeroed.
+func (t *Title) canonicalHash(image *contents) *value {
 	masked := contents{span: image.span, data: slices.Clone(image.data)}
-	for _, record := range d.Title.Records {
+	for _, record := range t.Records {
 		clear(masked.bytes(extent(record)))
 	}
-	d.note("The canonical hash of %s was computed from its section contents.", s.name)
 	return snapshot.HashOf(masked.data)
 }
 

@@ -10,21 +10,22 @@ import (
 
 // The keys that have rules of their own.
 const (
-	loadedKey      = "image_loaded_sha256"
-	canonicalKey   = "image_canonical_sha256"
-	discKey        = "iso_sha256"
-	entryKey       = "xex_entry_point"
-	imageBaseKey   = "xex_image_base"
-	imageSizeKey   = "xex_image_size"
-	instructionKey = "snapshot_instruction"
-	waiverKey      = "deterministic_skip"
-	manifestKey    = "files"
-	contentsKey    = "section_contents"
-	bytesKey       = "content_b64"
-	cacheKey       = "cache_root_listing"
-	idKey          = "handle_semantic_id"
-	handleKey      = "raw_handle_id"
-	labelKey       = "engine"
+	loadedKey       = "image_loaded_sha256"
+	canonicalKey    = "image_canonical_sha256"
+	beforeUpdateKey = "image_before_update_sha256"
+	discKey         = "iso_sha256"
+	entryKey        = "xex_entry_point"
+	imageBaseKey    = "xex_image_base"
+	imageSizeKey    = "xex_image_size"
+	instructionKey  = "snapshot_instruction"
+	waiverKey       = "deterministic_skip"
+	manifestKey     = "files"
+	contentsKey     = "section_contents"
+	bytesKey        = "content_b64"
+	cacheKey        = "cache_root_listing"
+	idKey           = "handle_semantic_id"
+	handleKey       = "raw_handle_id"
+	labelKey        = "engine"
 )
 
 // place is where in a snapshot two values are being compared.
@@ -89,7 +90,7 @@ func (p place) isLabel() bool {
 // isOptional reports whether the key is one that other engines do not write.
 func (p place) isOptional() bool {
 	return p.is(snapshot.MemoryFile, "regions[].name", "section_contents[].content_b64", "sections", "import_records") ||
-		p.is(snapshot.ConfigFile, canonicalKey, instructionKey)
+		p.is(snapshot.ConfigFile, canonicalKey, beforeUpdateKey, instructionKey)
 }
 
 func isHash(key string) bool { return strings.Contains(key, "sha256") }

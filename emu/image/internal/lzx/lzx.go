@@ -48,11 +48,12 @@ func slotBase(slot int) int {
 }
 
 type decoder struct {
-	bits   bitReader
-	dst    []byte
-	pos    int
-	window int
-	recent [recentOffsets]int
+	bits    bitReader
+	history []byte
+	dst     []byte
+	pos     int
+	window  int
+	recent  [recentOffsets]int
 
 	kind      int
 	blockSize int
@@ -62,11 +63,15 @@ type decoder struct {
 }
 
 // Decode fills dst from src. The window is a size in bytes, not a bit count.
-func Decode(dst, src []byte, window uint32) error {
+func Decode(dst, src []byte, window uint32) error { return DecodeAfter(nil, dst, src, window) }
+
+// DecodeAfter is Decode for a stream whose matches may also reach into history,
+// as if that had just been decoded, and into zeros before it. It must not overlap dst.
+func DecodeAfter(history, dst, src []byte, window uint32) error {
 	if window < minWindow || window > maxWindow || bits.OnesCount32(window) != 1 {
 		return fmt.Errorf("the window size %#x is not a power of two from %#x to %#x", window, minWindow, maxWindow)
 	}
-	d := &decoder{bits: bitReader{src: src}, dst: dst, window: int(window), recent: [...]int{1, 1, 1}}
+	d := &decoder{bits: bitReader{src: src}, history: history, dst: dst, window: int(window), recent: [...]int{1, 1, 1}}
 	slots := recentOffsets
 	for slotBase(slots) < d.window {
 		slots++
@@ -175,13 +180,18 @@ func (d *decoder) symbols(end int) error {
 		switch {
 		case !ok:
 			return errEmptyTree
-		case offset <= 0 || offset > min(d.pos, d.window):
+		case offset <= 0 || offset > d.window || offset > d.pos && d.history == nil:
 			return fmt.Errorf("a match reaches %d bytes back, outside the window", offset)
 		case length > end-d.pos:
 			return errors.New("a match runs past its block or frame")
 		}
-		// An overlapping match repeats itself, so each copy doubles the source.
 		from, stop := d.pos-offset, d.pos+length
+		for ; from < 0 && d.pos < stop; from, d.pos = from+1, d.pos+1 {
+			if dst[d.pos] = 0; -from <= len(d.history) {
+				dst[d.pos] = d.history[len(d.history)+from]
+			}
+		}
+		// An overlapping match repeats itself, so each copy doubles the source.
 		for d.pos < stop {
 			d.pos += copy(dst[d.pos:stop], dst[from:d.pos])
 		}

@@ -8,8 +8,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/xeparity/xeparity/emu/image/internal/lzxtest"
 	_ "github.com/xeparity/xeparity/emu/testflags"
 )
+
+type block = lzxtest.Block
 
 // sample mixes skewed literals, which need long codes, x86 calls, and matches at every distance.
 func sample(r *rand.Rand, size int) []byte {
@@ -33,7 +36,7 @@ func sample(r *rand.Rand, size int) []byte {
 
 func plan(r *rand.Rand, size int) (blocks []block) {
 	for size > 0 {
-		b := block{1 + r.IntN(3), min(size, 1+r.IntN(1<<(4+r.IntN(16))))}
+		b := block{Kind: 1 + r.IntN(3), Size: min(size, 1+r.IntN(1<<(4+r.IntN(16))))}
 		blocks, size = append(blocks, b), size-b.Size
 	}
 	return blocks
@@ -41,7 +44,7 @@ func plan(r *rand.Rand, size int) (blocks []block) {
 
 func roundTrip(t rapid.TB, data []byte, window int, blocks []block, translationSize int) {
 	got := make([]byte, len(data))
-	if err := Decode(got, encode(data, window, blocks, translationSize), uint32(window)); err != nil {
+	if err := Decode(got, lzxtest.Encode(nil, data, window, blocks, translationSize), uint32(window)); err != nil {
 		t.Fatalf("window %#x: %v", window, err)
 	}
 	if !bytes.Equal(got, data) {
@@ -57,6 +60,19 @@ func TestDecodeUndoesEncode(t *testing.T) {
 	})
 }
 
+// An update's stream is mostly matches into the bytes that it replaces.
+func TestDecodeAfterHistory(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		history := sample(r, 1+r.IntN(5000))
+		data := append(append(make([]byte, r.IntN(9)), history[r.IntN(len(history)):]...), sample(r, 1+r.IntN(100))...)
+		stream, got := lzxtest.Encode(history, data, minWindow, plan(r, len(data)), 0), bytes.Repeat([]byte{0xAA}, len(data))
+		if err := DecodeAfter(history, got, stream, minWindow); err != nil || !bytes.Equal(got, data) {
+			t.Fatalf("the output differs: %v", err)
+		}
+	})
+}
+
 // The main tree's size follows from the window's, so taking a window of 0x8000
 // for anything but 15 bits garbles the first block. Each stream here also has a
 // match from as far back as its window allows.
@@ -66,19 +82,19 @@ func TestEveryWindowSize(t *testing.T) {
 		data := make([]byte, window+frameSize)
 		copy(data[100:], marker)
 		copy(data[100+window-3:], marker)
-		roundTrip(t, data, window, []block{{alignedBlock, len(data)}}, 0)
+		roundTrip(t, data, window, []block{{Kind: alignedBlock, Size: len(data)}}, 0)
 	}
 }
 
 func TestBadStreamsAreRefused(t *testing.T) {
 	data := sample(rand.New(rand.NewPCG(1, 2)), 3000)
-	good := encode(data, minWindow, []block{{verbatimBlock, 1000}, {storedBlock, 1001}, {alignedBlock, 999}}, 0)
+	good := lzxtest.Encode(nil, data, minWindow, []block{{Kind: verbatimBlock, Size: 1000}, {Kind: storedBlock, Size: 1001}, {Kind: alignedBlock, Size: 999}}, 0)
 	for n := range len(good) - 1 {
 		if err := Decode(make([]byte, len(data)), good[:n], minWindow); err == nil || !strings.Contains(err.Error(), "ends early") {
 			t.Fatalf("cut to %d of %d bytes: got %v", n, len(good), err)
 		}
 	}
-	zeros := encode(make([]byte, 100), minWindow, []block{{storedBlock, 2}, {verbatimBlock, 98}}, 0)
+	zeros := lzxtest.Encode(nil, make([]byte, 100), minWindow, []block{{Kind: storedBlock, Size: 2}, {Kind: verbatimBlock, Size: 98}}, 0)
 	farOffset := bytes.Clone(zeros)
 	farOffset[4] = 3 // the stored block's first recent offset
 	for _, c := range []struct {
@@ -104,9 +120,9 @@ func TestBadStreamsAreRefused(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	r := rand.New(rand.NewPCG(3, 4))
 	for kind := verbatimBlock; kind <= storedBlock; kind++ {
-		f.Add(encode(sample(r, 300), minWindow, []block{{kind, 101}, {alignedBlock, 199}}, 1000*(kind%2)), uint16(300), uint8(0))
+		f.Add(lzxtest.Encode(nil, sample(r, 300), minWindow, []block{{Kind: kind, Size: 101}, {Kind: alignedBlock, Size: 199}}, 1000*(kind%2)), uint16(300), uint8(0))
 	}
-	f.Add(encode(make([]byte, 40000), maxWindow, []block{{verbatimBlock, 40000}}, 0), uint16(40000), uint8(6))
+	f.Add(lzxtest.Encode(nil, make([]byte, 40000), maxWindow, []block{{Kind: verbatimBlock, Size: 40000}}, 0), uint16(40000), uint8(6))
 	f.Fuzz(func(t *testing.T, stream []byte, size uint16, shift uint8) {
 		// Whatever decodes must not depend on what the buffer held.
 		clean, dirty := make([]byte, size), bytes.Repeat([]byte{0xAA}, int(size))

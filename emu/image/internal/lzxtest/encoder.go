@@ -1,4 +1,5 @@
-package lzx
+// Package lzxtest compresses LZX, for tests.
+package lzxtest
 
 import (
 	"cmp"
@@ -6,8 +7,17 @@ import (
 	"slices"
 )
 
-// block asks the test encoder for size bytes of output in one kind of block.
-type block struct{ Kind, Size int }
+// Block asks the encoder for Size bytes of output in one kind of block.
+type Block struct{ Kind, Size int }
+
+// The kinds of block.
+const (
+	Verbatim = 1
+	Aligned  = 2
+	Stored   = 3
+)
+
+const frameSize = 1 << 15
 
 // encoder is a plain greedy compressor that can use every feature of the format.
 // It works out slots for itself, so that it shares no arithmetic with the decoder.
@@ -24,8 +34,9 @@ type encoder struct {
 	main, length []uint8 // the previous block's code lengths
 }
 
-func encode(data []byte, window int, blocks []block, translationSize int) []byte {
-	e := &encoder{data: data, window: window, recent: [3]int{1, 1, 1}, seen: map[[3]byte]int{}, length: make([]uint8, 249)}
+// Encode compresses data. Its matches may reach into history, and into zeros before that.
+func Encode(history, data []byte, window int, blocks []Block, translationSize int) []byte {
+	e := &encoder{window: window, recent: [3]int{1, 1, 1}, seen: map[[3]byte]int{}, length: make([]uint8, 249)}
 	for base, slot := 0, 0; base < window; slot++ {
 		extra := min(max(slot-2, 0)/2, 17)
 		e.bases, e.extra = append(e.bases, base), append(e.extra, extra)
@@ -36,12 +47,17 @@ func encode(data []byte, window int, blocks []block, translationSize int) []byte
 		e.put(0, 1)
 	} else {
 		e.put(1<<32|translationSize, 33)
-		e.data = translateCalls(data, translationSize)
+		data = translateCalls(data, translationSize)
 	}
-	pos := 0
+	// Frames are counted from the start of data.
+	e.data = slices.Concat(make([]byte, -len(history)&(frameSize-1)), history, data)
+	pos := len(e.data) - len(data)
+	for at := 0; at+3 <= pos; at++ {
+		e.seen[[3]byte(e.data[at:])] = at
+	}
 	for _, b := range blocks {
 		e.put(b.Kind<<24|b.Size, 27)
-		if b.Kind == storedBlock {
+		if b.Kind == Stored {
 			e.stored(e.data[pos : pos+b.Size])
 		} else {
 			e.compressed(b.Kind, e.tokens(pos, pos+b.Size))
@@ -148,7 +164,7 @@ func (e *encoder) compressed(kind int, tokens []token) {
 		}
 	}
 	main, length, low := newCode(mainCounts, 16), newCode(lengthCounts, 16), newCode(lowCounts, 7)
-	if kind == alignedBlock {
+	if kind == Aligned {
 		for _, n := range low.lengths {
 			e.put(int(n), 3)
 		}
@@ -161,7 +177,7 @@ func (e *encoder) compressed(kind int, tokens []token) {
 		if t.length >= 0 {
 			e.putSymbol(length, t.length)
 		}
-		if kind == alignedBlock && t.bits >= 3 {
+		if kind == Aligned && t.bits >= 3 {
 			e.put(t.extra>>3, t.bits-3)
 			e.putSymbol(low, t.extra&7)
 		} else {
