@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/xeparity/xeparity/emu/image"
+	"github.com/xeparity/xeparity/harness/internal/functions"
 	"github.com/xeparity/xeparity/harness/internal/inspect"
 )
 
@@ -25,7 +26,7 @@ func (c *disasmCmd) Run(env *Env) error {
 		return err
 	}
 	listing := inspect.NewListing(guest.Image)
-	ranges := listing.Code()
+	ranges := functions.Sections(guest.Image)
 	if c.At != "" {
 		from, err := listing.From(c.At, c.Limit != 0)
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/harness/internal/explain"
+	"github.com/xeparity/xeparity/harness/internal/functions"
 	"github.com/xeparity/xeparity/harness/internal/record"
 	"github.com/xeparity/xeparity/harness/internal/until"
 )
@@ -46,7 +47,7 @@ func (f *instrumentFlags) instrument(o *record.Options, t *title, out *guestOutp
 	if f.SnapshotAt == "" && len(f.Probe)+len(f.Watch) == 0 {
 		return nil
 	}
-	names := t.Image.Names()
+	names := functions.Names(t.Image)
 	if f.SnapshotAt != "" && o.SnapshotDir == "" {
 		return errors.New("--snapshot-at needs --snapshot-dir")
 	} else if o.SnapshotAt, err = parseMoment(names, f.SnapshotAt); err != nil {

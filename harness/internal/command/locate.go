@@ -8,6 +8,7 @@ import (
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/jit"
 	"github.com/xeparity/xeparity/emu/ppc"
+	"github.com/xeparity/xeparity/harness/internal/functions"
 	"github.com/xeparity/xeparity/harness/internal/gdb"
 	"github.com/xeparity/xeparity/harness/internal/locate"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
@@ -75,7 +76,7 @@ func (c *locateCmd) betweenEngines(t *title, options locate.Options) (locate.Res
 func (c *locateCmd) againstStub(t *title, common locate.Options) (result locate.Result, err error) {
 	options := locate.StubOptions{Options: common}
 	if c.From != "" {
-		if options.From, err = parseCodeAddress(t.Image.Names(), c.From); err != nil {
+		if options.From, err = parseCodeAddress(functions.Names(t.Image), c.From); err != nil {
 			return result, fmt.Errorf("--from: %w", err)
 		}
 	}

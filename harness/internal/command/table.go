@@ -84,6 +84,12 @@ func table() []row {
 		example: "xeparity conform xenia/src/xenia/cpu/ppc/testing --engine interp",
 		new:     func() runner { return new(conformCmd) },
 	}, {
+		name:    "functions",
+		help:    "Find a guest's functions and jump tables, and write them for a static recompiler.",
+		detail:  "It runs nothing unless -n is given. Then it adds and marks what the run reaches.",
+		example: "xeparity functions default.xex -n 50M --xenonrecomp ppc/config.toml",
+		new:     func() runner { return new(functionsCmd) },
+	}, {
 		name:    "asm",
 		help:    "Assemble and link sources into a XEX2 executable.",
 		detail:  "The entry is _start. An undefined symbol that names a system export becomes an import.",
@@ -92,7 +98,7 @@ func table() []row {
 	}, {
 		name:    "disasm",
 		help:    "Disassemble a guest's code.",
-		detail:  "A function that no symbol names is called sub_ and its address, if the executable's unwind table lists it.",
+		detail:  "A function that no symbol names is called sub_ and its address.",
 		example: "xeparity disasm default.xex --at _start -n 20",
 		new:     func() runner { return new(disasmCmd) },
 	}, {

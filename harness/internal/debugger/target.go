@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/xeparity/xeparity/emu/image"
+	"github.com/xeparity/xeparity/harness/internal/functions"
 	"github.com/xeparity/xeparity/harness/internal/gdb"
 )
 
@@ -87,7 +88,7 @@ func SymbolFile(im *image.Image) []byte {
 		}
 		sections = append(sections, elf.Section32{Name: intern(s.Name), Type: uint32(elf.SHT_NOBITS), Flags: uint32(flags), Addr: s.Addr, Size: s.Size})
 	}
-	for _, s := range im.Names().All() {
+	for _, s := range functions.Names(im).All() {
 		if i := slices.IndexFunc(own, func(in image.Section) bool { return s.Addr-in.Addr < in.Size }); i >= 0 {
 			info := elf.ST_INFO(elf.STB_GLOBAL, map[bool]elf.SymType{true: elf.STT_FUNC, false: elf.STT_OBJECT}[own[i].Code])
 			symbols = append(symbols, elf.Sym32{Name: intern(s.Name), Value: s.Addr, Size: s.Size, Info: info, Shndx: uint16(i + 1)})

@@ -12,6 +12,7 @@ import (
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/mem"
+	"github.com/xeparity/xeparity/harness/internal/functions"
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
@@ -31,7 +32,7 @@ func (x *Explainer) module(addr uint32) (*kernel.Module, *image.Names) {
 			continue
 		}
 		if x.names[m.Image] == nil {
-			x.names[m.Image] = m.Image.Names()
+			x.names[m.Image] = functions.Names(m.Image)
 		}
 		return m, x.names[m.Image]
 	}

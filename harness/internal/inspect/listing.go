@@ -6,9 +6,11 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/ppc"
+	"github.com/xeparity/xeparity/harness/internal/functions"
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
@@ -23,7 +25,7 @@ type Listing struct {
 
 // NewListing takes the image's names as they are now.
 func NewListing(im *image.Image) *Listing {
-	l := &Listing{im, im.Names(), map[uint32]image.Import{}}
+	l := &Listing{im, functions.Names(im), map[uint32]image.Import{}}
 	for _, imp := range im.Imports {
 		if imp.Thunk != 0 {
 			l.imports[imp.Thunk] = imp
@@ -32,27 +34,8 @@ func NewListing(im *image.Image) *Listing {
 	return l
 }
 
-// Code returns the sections that hold instructions. An executable that marks
-// none gets all its read-only pages.
-func (l *Listing) Code() (code []image.Section) {
-	for _, s := range l.im.Sections {
-		if s.Code {
-			code = append(code, s)
-		}
-	}
-	if code != nil {
-		return code
-	}
-	for _, s := range l.im.Segments {
-		if !s.Writable || l.im.Entry-s.Addr < s.Size {
-			code = append(code, image.Section{Addr: s.Addr, Size: s.Size})
-		}
-	}
-	return code
-}
-
 // From returns what follows a name or a hex address, up to the end of its symbol,
-// or of the image if whole is set or no symbol covers it.
+// or up to the next if none covers it, or to the end of the image if whole is set.
 func (l *Listing) From(where string, whole bool) (image.Section, error) {
 	addr, err := l.names.Resolve(where)
 	if err != nil {
@@ -64,6 +47,8 @@ func (l *Listing) From(where string, whole bool) (image.Section, error) {
 	end := l.im.Base + uint32(len(l.im.Data))
 	if s, ok := l.names.At(addr); ok && !whole {
 		end = addr + min(end-addr, s.Size-(addr-s.Addr))
+	} else if i := slices.IndexFunc(l.names.All(), func(s image.Symbol) bool { return s.Addr > addr }); i >= 0 && !whole {
+		end = l.names.All()[i].Addr
 	}
 	return image.Section{Addr: addr, Size: end - addr}, nil
 }

@@ -1,0 +1,110 @@
+package command
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/xeparity/xeparity/harness/internal/functions"
+	"github.com/xeparity/xeparity/harness/internal/outfile"
+)
+
+type functionsCmd struct {
+	runFlags
+	JSON        bool   `name:"json" help:"Print every function and jump table, as one JSON object."`
+	XenonRecomp string `name:"xenonrecomp" type:"output" placeholder:"FILE" help:"Write XenonRecomp's TOML file."`
+	ReXGlue     string `name:"rexglue" type:"output" placeholder:"FILE" help:"Write ReXGlue's TOML file."`
+	Check       string `type:"input" placeholder:"FILE" help:"Say what a recompiler's list of functions lacks, and exit 1 if it lacks any."`
+}
+
+func (c *functionsCmd) Run(env *Env) error {
+	t, err := c.open(env)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	var list []uint32
+	if c.Check != "" {
+		if list, err = functions.ReadList(c.Check); err != nil {
+			return err
+		}
+	}
+	var r functions.Report
+	if r.Program, err = functions.Find(t.Image); err != nil {
+		return err
+	}
+	if c.Limit != nil && *c.Limit > 0 {
+		if err := c.addRun(t, &r); err != nil {
+			return err
+		}
+	}
+	if err := c.writeTOML(t, r.Program); err != nil {
+		return err
+	}
+	if list != nil {
+		r.Lacks = new(r.Check(list))
+	}
+	if c.JSON {
+		err = r.WriteJSON(env.Stdout)
+	} else {
+		r.WriteText(env.Stdout)
+	}
+	if err == nil && list != nil && len(*r.Lacks) > 0 {
+		return exit(exitFinding)
+	}
+	return err
+}
+
+// addRun runs the guest. However that ends, what it reached is still true.
+func (c *functionsCmd) addRun(t *title, r *functions.Report) error {
+	reach := functions.NewReach(t.Image)
+	m, err := t.Boot(t.config(reach.Engine, nil))
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	stop, err := m.Run(t.env.Context, t.limit())
+	if err != nil {
+		return err
+	}
+	_ = t.conclude(t.env.Stderr, m, stop)
+	r.Run = new(functions.Tally)
+	r.Program, *r.Run, err = reach.Complete(r.Program)
+	return err
+}
+
+func (c *functionsCmd) writeTOML(t *title, p *functions.Program) error {
+	var files []outfile.File
+	for _, format := range []struct {
+		path  string
+		write func(io.Writer, functions.Project)
+	}{{c.XenonRecomp, p.WriteXenonRecomp}, {c.ReXGlue, p.WriteReXGlue}} {
+		if format.path == "" {
+			continue
+		}
+		executable, err := relativeTo(filepath.Dir(format.path), t.Path)
+		if err != nil {
+			return fmt.Errorf("%s: %w", format.path, err)
+		}
+		files = append(files, outfile.File{Path: format.path, Write: func(w io.Writer) error {
+			format.write(w, functions.Project{Executable: executable, Self: filepath.Base(format.path)})
+			return nil
+		}})
+	}
+	if len(files) > 0 && t.Image.Packaging.Encryption == "devkit" {
+		fmt.Fprintf(t.env.Stderr, "%s: %s has the devkit's key, which a recompiler may not know: give what \"%[1]s unpack\" makes of it\n", program, t.Path)
+	}
+	return t.env.Write(files...)
+}
+
+// relativeTo returns the way from a folder to a file, with forward slashes.
+func relativeTo(dir, path string) (_ string, err error) {
+	if dir, err = filepath.Abs(dir); err != nil {
+		return "", err
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return "", err
+	}
+	path, err = filepath.Rel(dir, path)
+	return filepath.ToSlash(path), err
+}
