@@ -5,6 +5,9 @@ import (
 	"io"
 	"path/filepath"
 
+	"github.com/xeparity/xeparity/emu"
+	"github.com/xeparity/xeparity/emu/kernel"
+	"github.com/xeparity/xeparity/harness/internal/explain"
 	"github.com/xeparity/xeparity/harness/internal/functions"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
 )
@@ -55,7 +58,15 @@ func (c *functionsCmd) Run(env *Env) error {
 	return err
 }
 
-// addRun runs the guest. However that ends, what it reached is still true.
+// runForCoverage runs a machine and says how it stopped. However that was, what it reached is still true.
+func (t *title) runForCoverage(m *emu.Machine) error {
+	stop, err := m.Run(t.env.Context, t.limit())
+	if err == nil && (!t.flags.Quiet || stop.Final() && stop.Kind != kernel.Exit) {
+		fmt.Fprintf(t.env.Stderr, "stopped: %s\n", explain.New(m).Stop(stop))
+	}
+	return err
+}
+
 func (c *functionsCmd) addRun(t *title, r *functions.Report) error {
 	reach := functions.NewReach(t.Image)
 	m, err := t.Boot(t.config(reach.Engine, nil))
@@ -63,11 +74,9 @@ func (c *functionsCmd) addRun(t *title, r *functions.Report) error {
 		return err
 	}
 	defer m.Close()
-	stop, err := m.Run(t.env.Context, t.limit())
-	if err != nil {
+	if err := t.runForCoverage(m); err != nil {
 		return err
 	}
-	_ = t.conclude(t.env.Stderr, m, stop)
 	r.Run = new(functions.Tally)
 	r.Program, *r.Run, err = reach.Complete(r.Program)
 	return err

@@ -90,6 +90,17 @@ func table() []row {
 		example: "xeparity functions default.xex -n 50M --xenonrecomp ppc/config.toml",
 		new:     func() runner { return new(functionsCmd) },
 	}, {
+		name:    "capture",
+		help:    "Record calls of a guest's functions as cases, against which to check a recompiler or a JIT.",
+		detail:  "It runs the guest, for 100M instructions unless -n is given, and then makes up calls for the code that the run did not reach.",
+		example: "xeparity capture default.xex -n 50M -o title.cases",
+		new:     func() runner { return new(captureCmd) },
+	}, {
+		name:    "replay",
+		help:    "Run captured cases on one of our own engines.",
+		example: "xeparity replay title.cases --engine interp",
+		new:     func() runner { return new(replayCmd) },
+	}, {
 		name:    "asm",
 		help:    "Assemble and link sources into a XEX2 executable.",
 		detail:  "The entry is _start. An undefined symbol that names a system export becomes an import.",

@@ -1,0 +1,191 @@
+package capture
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/xeparity/xeparity/harness/internal/functions"
+)
+
+// The search's bounds. Work is counted in instructions, so that no clock decides what a file holds.
+const (
+	callLimit     = 4_000  // the length of a call
+	longCallLimit = 40_000 // of one for a function that has no case
+	callCost      = 100    // of starting one
+	workPerEdge   = 1_000  // for each unit of effort
+	spareEdges    = 8      // what a function is worth beyond its edges
+	maxRepairs    = 24
+	maxTries      = 6 // at one edge, before the search starts afresh
+	maxSettings   = 512
+)
+
+// A search makes up calls of one function. It mends each that goes wrong, and
+// from each that returns it derives others that take the turns which no case has.
+type search struct {
+	*sandbox
+	function *functions.Function
+	random   *rand.Rand
+	queue    []plan
+	tries    map[edge]int
+	// good are the attempts that covered something new.
+	good []*attempt
+	work int
+}
+
+// A plan is an attempt with one more setting, which should take an edge.
+type plan struct {
+	attempt *attempt
+	setting setting
+	edge    edge
+}
+
+func newSearch(b *sandbox, f *functions.Function) *search {
+	clear(b.arguments[:])
+	return &search{sandbox: b, function: f, random: rand.New(rand.NewPCG(uint64(f.Start), 0)), tries: map[edge]int{}}
+}
+
+func (a *attempt) with(s setting) *attempt {
+	b := *a
+	b.settings = append(slices.DeleteFunc(slices.Clone(a.settings), func(old setting) bool { return old.key == s.key }), s)
+	return &b
+}
+
+func (s *search) run(effort int) {
+	start := s.function.Start
+	edges := s.edgesOf(s.function)
+	budget := effort * workPerEdge * (spareEdges + edges.Total - edges.Covered)
+	patience := budget / 3
+	if from := s.seeds[start]; from != nil {
+		s.pursue(&attempt{function: start, from: from})
+	}
+	for round, lastGain := 0, 0; s.work < budget && s.work-lastGain < patience; round++ {
+		good := len(s.good)
+		s.pursue(s.fresh(round))
+		for len(s.queue) > 0 && s.work < budget {
+			p := s.queue[0]
+			if s.queue = s.queue[1:]; s.isNew(p.edge) {
+				s.pursue(p.attempt.with(p.setting))
+			}
+		}
+		if len(s.good) > good {
+			lastGain, edges = s.work, s.edgesOf(s.function)
+		}
+		if edges.Covered == edges.Total && s.at(start).kept == fewCases || round >= fewCases && edges.Covered == edges.Total && s.at(start).kept > 0 {
+			return
+		}
+		clear(s.tries)
+	}
+}
+
+// fresh returns where a round starts: from zeros, and later from other values, alone or under a good attempt's settings.
+func (s *search) fresh(round int) *attempt {
+	a := attempt{function: s.function.Start}
+	if len(s.good) > 0 && round%2 == 0 && round > 0 {
+		a = *s.good[s.random.IntN(len(s.good))]
+	}
+	if round%4 != 0 {
+		a.style = s.random.Uint32()
+	}
+	return &a
+}
+
+// pursue makes an attempt, and mends it until it returns.
+func (s *search) pursue(a *attempt) {
+	for range maxRepairs {
+		limit := uint64(callLimit)
+		if s.at(a.function).kept == 0 && s.work > 20*callLimit {
+			limit = longCallLimit
+		}
+		began, gains := s.clock, s.gains
+		end := s.call(a, limit)
+		s.work += callCost + int(s.clock-began)
+		if end.ending == returned {
+			if s.gains > gains {
+				s.good = append(s.good, a)
+			}
+			s.plan(a)
+			return
+		}
+		mend, ok := s.mend(end)
+		if !ok || len(a.settings) == maxSettings {
+			return
+		}
+		a = a.with(mend)
+	}
+}
+
+// plan queues a way to each turn that the last call did not take.
+func (s *search) plan(a *attempt) {
+	planned := map[edge]bool{}
+	for _, t := range s.turns {
+		tries := s.tries[t.edge]
+		if tries >= maxTries || planned[t.edge] || !s.isNew(t.edge) {
+			continue
+		}
+		planned[t.edge] = true
+		s.tries[t.edge]++
+		if t.setting != nil {
+			s.queue = append(s.queue, plan{a, *t.setting, t.edge})
+			continue
+		}
+		// A branch on no input may follow from an earlier one, such as in the function whose result it tests.
+		back := 0
+		if tries > 0 {
+			back = s.recent()
+		}
+		if set, ok := s.flipAt(t.decisions - 1 - back); ok {
+			s.queue = append(s.queue, plan{a, set, t.edge})
+		}
+	}
+}
+
+// recent draws how many decisions to go back: mostly few.
+func (s *search) recent() int { return int(2 * s.random.ExpFloat64()) }
+
+func (s *search) flipAt(i int) (setting, bool) {
+	if i < 0 {
+		return setting{}, false
+	}
+	return s.decisions[i].flip(s.inputs, s.random)
+}
+
+// mend returns a setting with which the last call may get further.
+func (s *search) mend(end outcome) (setting, bool) {
+	if end.taint.mask != 0 {
+		if set, ok := s.mendAddress(end); ok {
+			return set, true
+		}
+	}
+	// Turn off the way that went wrong, but after the new edge that made the call worth mending.
+	open := s.decisions[s.settled:]
+	for range 4 {
+		if len(open) == 0 {
+			break
+		}
+		i := len(open) - 1 - s.recent()%len(open)
+		if end.ending == tooLong { // leave the loop in its first turn
+			i = slices.IndexFunc(open, func(d decision) bool { return d.site == open[i].site })
+		}
+		if set, ok := s.flipAt(s.settled + i); ok {
+			return set, true
+		}
+	}
+	return setting{}, false
+}
+
+// mendAddress makes a pointer of what was used as one, and a zero of a wild index.
+func (s *search) mendAddress(end outcome) (setting, bool) {
+	in := s.inputs[end.taint.input]
+	set := setting{key: in.key}
+	// What is added to a pointer is small, and what is added to an index is a pointer.
+	isPointer := end.taint.rotate == 0 && end.taint.mask >= 0xFFFFFF00 && end.value-in.value+objectSize < 4*objectSize
+	switch {
+	case in.ends && s.random.IntN(4) != 0:
+		return set, false
+	case isPointer && end.ending == badCode:
+		set.value, *s.hintAt(in.site, in.key) = s.standIn, aFunction
+	case isPointer:
+		set.value, *s.hintAt(in.site, in.key) = s.pointerFor(in.key), aPointer
+	}
+	return set, set.value != in.value
+}
