@@ -8,7 +8,7 @@ BENCH ?= .
 
 export CGO_ENABLED := 0
 
-.PHONY: test update lint demo bench outside dist arm64 clean
+.PHONY: test update lint demo bench outside dist arm64 wine clean
 
 test:
 	$(GO) test ./...
@@ -59,6 +59,18 @@ arm64:
 	@printf '#!/bin/sh\nexec qemu-aarch64 "$$0.arm64" "$$@"\n' > bin/arm64/xeparity
 	@chmod +x bin/arm64/xeparity
 	bin/arm64/xeparity run testdata/scripts
+
+# Go needs ProcessPrng, which Debian's Wine lacks; a DLL forwards it to its older twin.
+wine: export WINEPREFIX := $(abspath bin/wine)
+wine: export WINEDEBUG := -all
+wine: export WINEDLLOVERRIDES := mscoree,mshtml,winemenubuilder.exe=
+wine:
+	$(MAKE) dist PLATFORMS=windows/amd64
+	@rm -rf bin/wine && mkdir -p bin/wine
+	wine wineboot --init
+	@printf 'EXPORTS\nProcessPrng=advapi32.SystemFunction036\n' > bin/wine/random.def
+	x86_64-w64-mingw32-ld --shared -e 0 bin/wine/random.def -o bin/wine/drive_c/windows/system32/bcryptprimitives.dll
+	env -u XEPARITY_NO_SKIP wine dist/windows-amd64/xeparity.exe run testdata/scripts
 
 clean:
 	rm -rf bin dist

@@ -21,8 +21,11 @@ import (
 // Flags make Xenia log every call that it can.
 const Flags = "--log_level=3 --log_high_frequency_kernel_calls=true --log_string_format_kernel_calls=true"
 
-// HashKey is where the header has the title's Module Hash, as "XXH3:" and 16 hex digits.
+// HashKey is where the header has the title's Module Hash, as HashText spells it.
 const HashKey = "module_hash"
+
+// HashText spells a Module Hash so that no reader takes it for a number or an id.
+func HashText(hash uint64) string { return fmt.Sprintf("XXH3:%016X", hash) }
 
 // formatting are the exports that are logged only with a flag of their own.
 var formatting = strings.Fields("sprintf _snprintf swprintf _snwprintf vsprintf _vsnprintf vswprintf _vsnwprintf _vscwprintf")
@@ -99,7 +102,8 @@ func (c *converter) read(r *record) error {
 		}
 	case r.level != 'd' && r.level != 'i':
 	case bytes.HasPrefix(r.text, []byte(printed)):
-		b := append(c.begin(c.thread(r), event.KindKernelCall), `"name":"DbgPrint","printed":`...)
+		_ = c.end(append(c.begin(c.thread(r), event.KindKernelCall), `"name":"DbgPrint"`...)) // the writer keeps its error
+		b := append(c.begin(c.thread(r), event.KindKernelReturn), `"name":"DbgPrint","printed":`...)
 		return c.end(event.AppendText(b, string(bytes.TrimRight(r.text[len(printed):], "\n"))))
 	case bytes.HasPrefix(r.text, []byte("XThread")):
 		return c.create(r)
@@ -133,7 +137,7 @@ func (c *converter) isExport(name []byte) bool {
 func (c *converter) describeTitle(text []byte) {
 	if m := module.FindSubmatch(text); m != nil && !c.hasModule && c.header != nil {
 		c.hasModule = true
-		c.header = fmt.Appendf(c.header, `,%q:"XXH3:%s","image_start":"0x%s","image_end":"%#x"`, HashKey, m[1], m[2], hex(m[2])+hex(m[3]))
+		c.header = fmt.Appendf(c.header, `,%q:%q,"image_start":"0x%s","image_end":"%#x"`, HashKey, HashText(hex(m[1])), m[2], hex(m[2])+hex(m[3]))
 	}
 }
 
