@@ -14,14 +14,19 @@ package harness
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/xeparity/xeparity/harness/internal/command"
+	"github.com/xeparity/xeparity/harness/internal/rules"
 	"github.com/xeparity/xeparity/harness/internal/scenario"
+	"github.com/xeparity/xeparity/harness/internal/side"
 )
 
 // Options adjusts Run. The zero value suits a test that stands beside testdata/.
@@ -32,24 +37,46 @@ type Options struct {
 	Commands map[string]func(ts *testscript.TestScript, neg bool, args []string)
 	// Setup, if not nil, prepares each run of a scenario.
 	Setup func(*testscript.Env) error
+	// Engines names sides, such as "cmd:myemu {guest} --log {log}". Each guest that
+	// a scenario runs is compared on each with ours, and a difference fails the
+	// scenario. "interp" or "jit" runs the scenarios on that engine alone.
+	Engines []string
+	// Rules is a file of those engines' known differences.
+	Rules string
+	// Timeout bounds such an engine's run of one guest. It defaults to a minute.
+	Timeout time.Duration
 }
 
 // Run runs every scenario as a parallel subtest of t, and fails if a golden
 // belongs to none of them.
 func Run(t *testing.T, options Options) {
 	t.Helper()
+	run(t, options, nil)
+}
+
+// run leaves out the scenarios whose names match none of the patterns, if there are any.
+func run(t *testing.T, options Options, patterns []string) {
+	t.Helper()
+	suite := newSuite(t, options)
 	scriptDir := filepath.Join(options.Dir, scenario.UsualDir)
 	paths, err := scenario.List(scriptDir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	runner := command.NewRunner(scenario.GoldenDir(scriptDir), func(path string) string {
+	runner := suite.Runner(scenario.GoldenDir(scriptDir), func(path string) string {
 		return fmt.Sprintf("go test -run '^%s$/^%s$' -update (in this package's folder)", t.Name(), regexp.QuoteMeta(scenario.Name(path)))
 	})
 	runner.Verbs, runner.Setup, runner.Verbose = options.Commands, options.Setup, testing.Verbose()
 	runner.Deadline, _ = t.Deadline()
 
 	for _, path := range paths {
+		matches := func(pattern string) bool {
+			ok, _ := filepath.Match(pattern, scenario.Name(path))
+			return ok
+		}
+		if patterns != nil && !slices.ContainsFunc(patterns, matches) {
+			continue
+		}
 		t.Run(scenario.Name(path), func(t *testing.T) {
 			t.Parallel()
 			runOne(t, runner, path)
@@ -64,6 +91,26 @@ func Run(t *testing.T, options Options) {
 			t.Errorf("no scenario uses %s: delete it", path)
 		}
 	})
+}
+
+func newSuite(t *testing.T, options Options) *command.Suite {
+	t.Helper()
+	accepted, err := rules.Load(options.Rules)
+	if err != nil {
+		t.Fatal(err)
+	}
+	suite, err := command.NewSuite(command.SuiteOptions{
+		Engines: options.Engines, Host: side.Host{Path: os.Getenv("PATH")}, Rules: accepted, Timeout: options.Timeout,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if native := suite.Native(); native != "" {
+			t.Log(native)
+		}
+	})
+	return suite
 }
 
 func runOne(t *testing.T, runner *scenario.Runner, path string) {

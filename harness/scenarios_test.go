@@ -2,6 +2,7 @@ package harness_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -28,6 +29,15 @@ func TestScenarios(t *testing.T) {
 		env.Setenv("PATH", bin+string(filepath.ListSeparator)+env.Getenv("PATH"))
 		return nil
 	}})
+}
+
+// Our own binary stands in for another engine, in a process of its own.
+func TestKernelSuiteOnAnotherEngine(t *testing.T) {
+	if _, err := exec.LookPath("go"); err != nil {
+		t.Skip("the suite is found through the go command")
+	}
+	engine := filepath.Join(installSelf(t), "xeparity")
+	harness.RunKernelSuite(t, harness.Options{Engines: []string{"interp", `cmd:"` + engine + `" exec {guest} --engine interp --event-log {log}`}})
 }
 
 // installSelf returns a folder in which this binary is called xeparity.

@@ -26,7 +26,11 @@ func BenchmarkScenario(b *testing.B) {
 	if err := os.WriteFile(path, newScenario, 0o666); err != nil {
 		b.Fatal(err)
 	}
-	runner := NewRunner(dir, nil)
+	suite, err := NewSuite(SuiteOptions{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	runner := suite.Runner(dir, nil)
 	var running, starting time.Duration
 	for b.Loop() {
 		start := time.Now()

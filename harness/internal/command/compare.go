@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 
 	"github.com/xeparity/xeparity/harness/internal/compare"
-	"github.com/xeparity/xeparity/harness/internal/outfile"
 	"github.com/xeparity/xeparity/harness/internal/report"
 	"github.com/xeparity/xeparity/harness/internal/rules"
 	"github.com/xeparity/xeparity/harness/internal/side"
@@ -69,31 +67,15 @@ func (c *compareCmd) compare(t *title, progress func(int64)) (r compare.Report, 
 	if err := c.claimOutputs(t); err != nil {
 		return r, err
 	}
-	scratch, remove, err := outfile.Scratch()
-	if err != nil {
-		return r, err
-	}
-	defer remove()
-	t.hide(scratch)
-	o.Scratch, o.Progress = scratch, progress
-	o.Guest, err = side.Prepare(t.env.Context, t.Guest, []side.Side{o.Parties[0].Side, o.Parties[1].Side}, filepath.Join(scratch, "title"))
-	if err != nil {
-		return r, err
-	}
-	if o.Guest != t.Guest {
-		defer o.Guest.Close()
-	}
-	if !isMachine(o.Parties[0]) || !isMachine(o.Parties[1]) {
-		o.Title = describeTitle(o.Guest.Image) // another loader may rightly patch imports differently
-	}
-	r.Result, err = compare.Run(t.env.Context, o)
-	r.Caveat, r.Native = c.caveat(o), p.nativeShares()
+	o.Progress = progress
+	r.Result, err = t.compare(o)
+	r.Caveat, r.Native = c.caveat(o), p.native.shares()
 	return r, err
 }
 
 // plan turns the flags into a comparison's options.
 func (c *compareCmd) plan(p *parties) (o compare.Options, err error) {
-	o = compare.Options{Out: side.Layout(c.Out), Durability: p.env.durability(), BySite: c.BySite, IgnoreOutput: c.IgnoreOutput}
+	o = compare.Options{Out: side.Layout(c.Out), BySite: c.BySite, IgnoreOutput: c.IgnoreOutput}
 	if c.Runs != nil {
 		o.Runs = *c.Runs
 		if o.Runs < 1 || o.Runs > compare.MaxRuns {
@@ -127,11 +109,6 @@ func (c *compareCmd) plan(p *parties) (o compare.Options, err error) {
 		}
 	}
 	return o, nil
-}
-
-func isMachine(p compare.Party) bool {
-	_, ok := p.Side.(*side.Machine)
-	return ok
 }
 
 // claimOutputs refuses an --out that would replace an input, and hides its files from the guest.

@@ -20,7 +20,8 @@ type diffStateCmd struct {
 	Ours   string `required:"" type:"input" placeholder:"DIR" help:"The snapshot to compare with it."`
 	Out    string `short:"o" type:"report" placeholder:"FILE" help:"Write the full report: NAME.md (with NAME.json), NAME.html or NAME.json."`
 
-	XEX               string `name:"xex" type:"input" placeholder:"FILE" help:"The title. Moves the gate to the canonical hash, which leaves out import records."`
+	XEX               string `name:"xex" type:"input" xor:"title" placeholder:"FILE" help:"The title. Moves the gate to the canonical hash, which leaves out import records."`
+	XEXJSON           string `name:"xex-json" type:"input" xor:"title" placeholder:"FILE" help:"The same from JSON that lists the import records, such as xenia-rs's xex.json."`
 	Rules             string `type:"input" xor:"strict" placeholder:"FILE" help:"Accept the known differences that FILE lists. No rule lifts a STOP."`
 	ValidateIdentical bool   `xor:"strict" help:"Compare skipped and optional keys too; for two runs of one engine."`
 	updateFlags
@@ -44,6 +45,11 @@ func (c *diffStateCmd) Run(env *Env) (err error) {
 	} else if c.TitleUpdate != "" {
 		return errors.New("--title-update needs --xex, the title that it updates")
 	}
+	if c.XEXJSON != "" {
+		if options.Title, err = statediff.ReadTitle(c.XEXJSON); err != nil {
+			return err
+		}
+	}
 	var sides [2]*snapshot.Tree
 	for i, dir := range []string{c.Canary, c.Ours} {
 		if sides[i], err = snapshot.Read(dir); err != nil {
@@ -54,7 +60,7 @@ func (c *diffStateCmd) Run(env *Env) (err error) {
 	env.warnIfSame(filepath.Join(c.Canary, snapshot.CPUFile), filepath.Join(c.Ours, snapshot.CPUFile))
 	result, err := statediff.Compare(sides[0], sides[1], options)
 	if err != nil {
-		return fmt.Errorf("%s: %w", c.XEX, err)
+		return fmt.Errorf("%s: %w", c.XEX+c.XEXJSON, err)
 	}
 	if err := env.Write(report.Files(c.Out, report.State(result))...); err != nil {
 		return err

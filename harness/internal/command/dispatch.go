@@ -8,23 +8,8 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/xeparity/xeparity/harness/internal/scenario"
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
-
-// inScenario runs one line of a scenario and returns its exit code. An error
-// means that the scenario has failed, whatever code it expected.
-func inScenario(call *scenario.Call) (int, error) {
-	env := &Env{
-		Context: call.Context, Stdout: call.Stdout, Stderr: call.Stderr, Getenv: call.Getenv,
-		dir: call.Dir, call: call,
-	}
-	err := dispatch(call.Args, env)
-	if errors.Is(err, errEndless) || errors.As(err, new(panicError)) {
-		return exitTrouble, err
-	}
-	return conclude(err, env.Stderr), nil
-}
 
 func dispatch(args []string, env *Env) (err error) {
 	defer func() {
@@ -59,6 +44,7 @@ func dispatch(args []string, env *Env) (err error) {
 	if err != nil {
 		return err
 	}
+	env.command = cmd
 	return cmd.Run(env)
 }
 

@@ -15,7 +15,7 @@ func TestPanicIsAnInternalError(t *testing.T) {
 	if code := conclude(dispatch(args, &Env{Getenv: broken}), &stderr); code != exitTrouble || !strings.Contains(stderr.String(), "internal error: planted") {
 		t.Errorf("exit %d with %q", code, stderr.String())
 	}
-	if _, err := inScenario(&scenario.Call{Args: args, Getenv: broken}); err == nil {
+	if _, err := new(Suite).runLine(&scenario.Call{Args: args, Getenv: broken}); err == nil {
 		t.Error("a scenario could take the panic for an expected failure")
 	}
 }

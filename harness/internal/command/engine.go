@@ -47,6 +47,20 @@ func (f jitFlags) engineNamed(name string, options jit.Options) (_ emu.Engine, e
 	return emu.JIT(options), nil
 }
 
+// nativeTally counts what each kind of JIT runs natively.
+type nativeTally struct{ eager, profiled jit.Tally }
+
+// shares gives that as a share of all its instructions, by the kind's name.
+func (n *nativeTally) shares() map[string]string {
+	shares := map[string]string{}
+	for kind, tally := range map[side.Kind]*jit.Tally{side.EagerJIT: &n.eager, side.ProfiledJIT: &n.profiled} {
+		if _, all := tally.Counts(); all > 0 {
+			shares[string(kind)] = tally.String()
+		}
+	}
+	return shares
+}
+
 // engineFlags choose the engine of a command that runs one.
 type engineFlags struct {
 	Engine string `placeholder:"jit|interp" help:"The engine. The JIT by default, where there is one."`
@@ -62,9 +76,9 @@ func (f engineFlags) engine(env *Env) (emu.Engine, error) {
 	switch {
 	case env.call == nil:
 	case name == string(side.ProfiledJIT): // a scenario's guest would end within the warm-up
-		options.Kind = jit.Early
+		options = jit.Options{Kind: jit.Early, Tally: &env.native.profiled}
 	default:
-		options.Kind = jit.Eager
+		options = jit.Options{Kind: jit.Eager, Tally: &env.native.eager}
 	}
 	return f.engineNamed(name, options)
 }

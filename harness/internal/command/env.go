@@ -31,6 +31,8 @@ type Env struct {
 	dir         string         // "" for the process's own
 	hasTerminal bool           // on Stderr
 	call        *scenario.Call // nil in a shell
+	native      *nativeTally   // likewise
+	command     runner         // once it is parsed
 	inputs      []string
 	outputs     []string // those that flags name
 }

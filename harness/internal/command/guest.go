@@ -109,16 +109,25 @@ func (f *runFlags) open(env *Env) (*title, error) {
 	return t, nil
 }
 
-func (t *title) findUntil() error {
+// runAlone runs the guest on the interpreter, unrecorded, as far as the flags say.
+func (t *title) runAlone() (*record.Session, kernel.Stop, error) {
 	s, err := record.Start(t.Guest, t.config(emu.Interpreter, nil), record.Options{Until: t.flags.Until})
+	if err != nil {
+		return nil, kernel.Stop{}, err
+	}
+	stop, err := s.Run(t.env.Context, t.limit())
+	if err != nil {
+		return nil, stop, cmp.Or(err, s.Close())
+	}
+	return s, stop, nil
+}
+
+func (t *title) findUntil() error {
+	s, stop, err := t.runAlone()
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	stop, err := s.Run(t.env.Context, t.limit())
-	if err != nil {
-		return err
-	}
 	if !s.Reached() {
 		return cmp.Or(t.checkEnded(s, stop), t.conclude(t.env.Stdout, s, stop))
 	}

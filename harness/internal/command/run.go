@@ -1,6 +1,7 @@
 package command
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,26 +9,25 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/xeparity/xeparity/harness/internal/junit"
+	"github.com/xeparity/xeparity/harness/internal/rules"
 	"github.com/xeparity/xeparity/harness/internal/scenario"
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 type runCmd struct {
-	Scripts []string `arg:"" optional:"" name:"script" type:"input" help:"A .txtar scenario, or a folder of them; by default testdata/scripts. For a folder, a golden that no scenario uses fails too."`
-	Update  bool     `help:"Rewrite goldens, and embedded files that cmp compares with, wherever both engines agree."`
-	Golden  string   `type:"output" placeholder:"DIR" help:"Where the goldens are. By default golden/ beside testdata/ for a scenario in testdata/scripts, and otherwise beside the scenario."`
-	Verbose bool     `short:"v" help:"Show every line and its output, also of scenarios that pass."`
+	Scripts []string      `arg:"" optional:"" name:"script" type:"input" help:"A .txtar scenario, or a folder of them; by default testdata/scripts. For a folder, a golden that no scenario uses fails too."`
+	Update  bool          `help:"Rewrite goldens, and embedded files that cmp compares with, wherever both engines agree."`
+	Golden  string        `type:"output" placeholder:"DIR" help:"Where the goldens are. By default golden/ beside testdata/ for a scenario in testdata/scripts, and otherwise beside the scenario."`
+	Verbose bool          `short:"v" help:"Show every line and its output, also of scenarios that pass."`
+	Engine  []string      `sep:"none" placeholder:"SIDE" help:"Also compare each guest on this engine, such as cmd:COMMAND, with ours. interp or jit runs the scenarios on that alone. May be repeated."`
+	Rules   string        `type:"input" placeholder:"FILE" help:"Accept the known differences of that engine that FILE lists."`
+	Timeout time.Duration `default:"1m" placeholder:"TIME" help:"Stop that engine after this long on one guest, and fail."`
 	junitFlags
-}
-
-// NewRunner returns a scenario runner that knows this table and this host's engines.
-func NewRunner(goldenDir string, updateCommand func(path string) string) *scenario.Runner {
-	engines := slices.Compact([]string{interpEngine, defaultEngine()})
-	return &scenario.Runner{Xeparity: inScenario, Engines: engines, GoldenDir: goldenDir, UpdateCommand: updateCommand}
 }
 
 func (c *runCmd) Run(env *Env) error {
@@ -35,6 +35,14 @@ func (c *runCmd) Run(env *Env) error {
 		c.Scripts = []string{env.Path(scenario.UsualDir)}
 	}
 	paths, unused, err := c.find()
+	if err != nil {
+		return err
+	}
+	accepted, err := rules.Load(c.Rules)
+	if err != nil {
+		return err
+	}
+	engines, err := NewSuite(SuiteOptions{Engines: c.Engine, Host: env.host(), Rules: accepted, Timeout: c.Timeout})
 	if err != nil {
 		return err
 	}
@@ -46,13 +54,15 @@ func (c *runCmd) Run(env *Env) error {
 		return err
 	}
 	counts, suite := map[scenario.Status]int{}, junit.Suite{Name: "scenarios"}
+	var guests scenario.GuestCounts
 	finished := func(path string, result scenario.Result) {
 		counts[result.Status]++
+		guests.Add(result.Guests)
 		printResult(env, path, result)
 		outcome := map[scenario.Status]junit.Outcome{scenario.Failed: junit.Failed, scenario.Skipped: junit.Skipped}[result.Status]
 		suite.Cases = append(suite.Cases, junit.Case{Name: env.Name(path), Outcome: outcome, Message: string(result.Status), Detail: result.Log})
 	}
-	run := func(path string) (scenario.Result, error) { return c.runner(env, path).Run(env.Context, path) }
+	run := func(path string) (scenario.Result, error) { return c.runner(env, engines, path).Run(env.Context, path) }
 	err = scenario.RunAll(paths, runtime.GOMAXPROCS(0), run, func(path string, result scenario.Result) error {
 		if err := env.Context.Err(); err != nil {
 			return err
@@ -69,10 +79,19 @@ func (c *runCmd) Run(env *Env) error {
 	if err := env.Write(junit.Files(c.JUnit, suite)...); err != nil {
 		return err
 	}
+	if native := engines.Native(); native != "" {
+		fmt.Fprintln(env.Stdout, native)
+	}
+	if len(engines.others) > 0 {
+		fmt.Fprintln(env.Stdout, guests)
+	}
 	fmt.Fprintf(env.Stdout, "%d passed, %d failed, %d skipped\n",
 		counts[scenario.Passed], counts[scenario.Failed], counts[scenario.Skipped])
 	if counts[scenario.Failed] > 0 {
 		return exit(exitFinding)
+	}
+	if len(engines.others) > 0 && guests.Equal == 0 {
+		return errors.New("no guest ran on the engine, so it was not tested")
 	}
 	return nil
 }
@@ -111,12 +130,12 @@ func (c *runCmd) find() (paths, unused []string, err error) {
 	return slices.Compact(paths), unused, nil
 }
 
-func (c *runCmd) runner(env *Env, path string) *scenario.Runner {
+func (c *runCmd) runner(env *Env, suite *Suite, path string) *scenario.Runner {
 	goldenDir, goldenFlag := scenario.GoldenDir(filepath.Dir(path)), ""
 	if c.Golden != "" {
 		goldenDir, goldenFlag = c.Golden, " --golden "+c.Golden
 	}
-	r := NewRunner(goldenDir, func(path string) string { return program + " run " + path + goldenFlag + " --update" })
+	r := suite.Runner(goldenDir, func(path string) string { return program + " run " + path + goldenFlag + " --update" })
 	r.Update, r.Verbose = c.Update, c.Verbose
 	r.Setup = func(script *testscript.Env) error {
 		// "exec xeparity" then starts this very program.

@@ -5,17 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/jit"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/compare"
+	"github.com/xeparity/xeparity/harness/internal/outfile"
 	"github.com/xeparity/xeparity/harness/internal/side"
 )
 
-// sideKinds are the sides that are not our machine.
-var sideKinds = []side.Kind{side.Cmd, side.Dir}
+// programKinds are the sides that start another engine.
+var programKinds = []side.Kind{side.Cmd}
 
 // boundFlags stop another engine.
 type boundFlags struct {
@@ -30,50 +32,71 @@ func (f boundFlags) bounds(t *title) (side.Bounds, error) {
 	return side.Bounds{Until: t.flags.Until, Timeout: f.Timeout, MaxLog: int64(min(f.MaxLog, 1<<62))}, nil
 }
 
-// otherSide returns a side that is not our machine.
-func otherSide(env *Env, name side.Name) (side.Side, error) {
-	if name.Kind == side.Dir {
-		return side.Folder{Layout: side.Layout(env.Path(name.Argument))}, nil
+// programParty returns a side of one of the programKinds.
+func programParty(name side.Name, host side.Host) (compare.Party, error) {
+	command, err := side.NewCommand(name.Argument, host)
+	if err != nil {
+		return compare.Party{}, fmt.Errorf("%s: %w", name, err)
 	}
-	return side.NewCommand(name.Argument, env.host())
+	return compare.Party{Name: string(side.Cmd) + filepath.Base(command.Program()), Side: command}, nil
+}
+
+func isMachine(p compare.Party) bool {
+	_, ok := p.Side.(*side.Machine)
+	return ok
+}
+
+// compare completes the options with the guest as both sides can run it, and compares them.
+func (t *title) compare(o compare.Options) (*compare.Result, error) {
+	scratch, remove, err := outfile.Scratch()
+	if err != nil {
+		return nil, err
+	}
+	defer remove()
+	t.hide(scratch)
+	o.Scratch, o.Durability = scratch, t.env.durability()
+	o.Guest, err = side.Prepare(t.env.Context, t.Guest, []side.Side{o.Parties[0].Side, o.Parties[1].Side}, filepath.Join(scratch, "title"))
+	if err != nil {
+		return nil, err
+	}
+	if o.Guest != t.Guest {
+		defer o.Guest.Medium.Close()
+	}
+	if !isMachine(o.Parties[0]) || !isMachine(o.Parties[1]) {
+		o.Title = describeTitle(o.Guest.Image) // another loader may rightly patch imports differently
+	}
+	return compare.Run(t.env.Context, o)
 }
 
 // parties makes the sides of a comparison, and counts what their JITs run natively.
 type parties struct {
 	*title
 	jitFlags
-	eager, profiled jit.Tally
+	native nativeTally
 }
 
 // named returns a side. seed, if not nil, replaces the flags' schedule.
 func (p *parties) named(text string, seed *uint64) (party compare.Party, err error) {
-	name, err := side.Parse(text, sideKinds...)
-	if err != nil {
+	name, err := side.Parse(text, append(slices.Clip(programKinds), side.Dir)...)
+	switch {
+	case err != nil:
 		return party, err
-	}
-	if name.IsOwn() {
+	case name.IsOwn():
 		return p.machine(name.Kind, seed)
+	case name.Kind == side.Dir:
+		folder := side.Layout(p.env.Path(name.Argument))
+		p.env.Protect(compare.Outputs(folder)...) // as an output, each would be gone before it was read
+		return compare.Party{Name: name.String(), Side: side.Folder{Layout: folder}}, nil
 	}
-	if name.Kind == side.Dir {
-		// Were one of these an output, it would be gone before it was read.
-		p.env.Protect(compare.Outputs(side.Layout(p.env.Path(name.Argument)))...)
-	}
-	if party.Side, err = otherSide(p.env, name); err != nil {
-		return party, fmt.Errorf("%s: %w", name, err)
-	}
-	party.Name = name.String()
-	if command, ok := party.Side.(*side.Command); ok {
-		party.Name = string(side.Cmd) + filepath.Base(command.Program())
-	}
-	return party, nil
+	return programParty(name, p.env.host())
 }
 
 // machine gives plain "jit" both kinds of JIT: the eager one, which translates
 // even code that runs once, and as its twin the one that exec runs.
 func (p *parties) machine(kind side.Kind, seed *uint64) (party compare.Party, err error) {
-	options := jit.Options{Kind: jit.Eager, Tally: &p.eager}
+	options := jit.Options{Kind: jit.Eager, Tally: &p.native.eager}
 	if kind == side.ProfiledJIT {
-		options = jit.Options{Kind: jit.Profiled, Tally: &p.profiled}
+		options = jit.Options{Kind: jit.Profiled, Tally: &p.native.profiled}
 	}
 	engine, err := p.engineNamed(string(kind), options)
 	if err != nil {
@@ -95,15 +118,4 @@ func (p *parties) machine(kind side.Kind, seed *uint64) (party compare.Party, er
 		*party.Twin, err = p.machine(side.ProfiledJIT, seed)
 	}
 	return party, err
-}
-
-// nativeShares gives the share of instructions that each kind of JIT ran natively.
-func (p *parties) nativeShares() map[string]string {
-	shares := map[string]string{}
-	for kind, tally := range map[side.Kind]*jit.Tally{side.EagerJIT: &p.eager, side.ProfiledJIT: &p.profiled} {
-		if _, all := tally.Counts(); all > 0 {
-			shares[string(kind)] = tally.String()
-		}
-	}
-	return shares
 }

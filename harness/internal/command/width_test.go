@@ -98,7 +98,7 @@ func timeCommand(b *testing.B, binary, dir string, args []string) {
 			b.Fatal(err)
 		}
 		between := time.Now()
-		if code, err := inScenario(call); code != exitOK {
+		if code, err := new(Suite).runLine(call); code != exitOK {
 			b.Fatal(code, err)
 		}
 		shell, line = shell+between.Sub(start), line+time.Since(between)

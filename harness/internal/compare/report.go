@@ -81,17 +81,25 @@ func (r Report) facts() []string {
 	if r.Events != nil && len(r.Events.Timing) > 0 {
 		facts = append(facts, fmt.Sprintf("Timing was told from %s of canary and %d of ours.", term.Counted(r.Runs[0], "run"), r.Runs[1]))
 	}
-	var shares []string
-	for _, kind := range slices.Sorted(maps.Keys(r.Native)) {
-		shares = append(shares, r.Native[kind]+" on "+kind)
-	}
-	if shares != nil {
-		facts = append(facts, "Instructions that ran natively: "+strings.Join(shares, ", ")+".")
+	if len(r.Native) > 0 {
+		facts = append(facts, DescribeNative(r.Native))
 	}
 	if r.ExitCode == 0 {
 		facts = append(facts, r.Notes...)
 	}
 	return facts
+}
+
+// DescribeNative puts Report.Native in a sentence, or returns "" if it is empty.
+func DescribeNative(native map[string]string) string {
+	var shares []string
+	for _, kind := range slices.Sorted(maps.Keys(native)) {
+		shares = append(shares, native[kind]+" on "+kind)
+	}
+	if shares == nil {
+		return ""
+	}
+	return "Instructions that ran natively: " + strings.Join(shares, ", ") + "."
 }
 
 func (r Report) digestDifferences() (sentences []string) {

@@ -267,6 +267,9 @@ func (s *Session) takeSnapshot(t *kernel.Thread) (err error) {
 		Engine: o.label(), Config: config, CPU: cpuState(t),
 		Memory: memoryState(s.Machine, t, o.DumpSections), Kernel: s.recorder.kernelState(s.Machine),
 	}
+	if o.SnapshotAt != (Moment{}) {
+		addPages(&state, s.Machine, o.DumpSections)
+	}
 	if state.VFS, err = fileState(s.Files); err != nil {
 		return err
 	}

@@ -22,6 +22,8 @@ type Call struct {
 	// Engine returns this pass's default engine. A scenario in which nothing
 	// asks for it needs no pass for the other engine.
 	Engine func() string
+	// Comparisons is shared by all the passes of the scenario.
+	Comparisons *Comparisons
 	// Origin says where the file at path stands in the scenario: the txtar
 	// file's name, and the number of lines before the file's first. It returns
 	// "" for a file that did not come from there.

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -24,12 +23,14 @@ import (
 // testscript.T of that run, so that nothing depends on "go test".
 type pass struct {
 	*Runner
-	ctx     context.Context
-	script  *script
-	engine  string
-	goldens map[string]recorded // by path; shared by the passes of an update
+	ctx         context.Context
+	script      *script
+	engine      string
+	goldens     map[string]recorded // by path; shared by the passes of an update
+	comparisons *Comparisons
 
 	env         *testscript.Env
+	ranEngine   bool // a line took the default engine
 	usedEngine  bool
 	status      Status
 	log         string
@@ -88,7 +89,7 @@ func (p *pass) setup(env *testscript.Env) error {
 		return err
 	}
 	env.Setenv("SCRIPTDIR", scriptDir)
-	env.Setenv("ENGINE", p.engine)
+	env.Setenv("ENGINE", family(p.engine))
 	env.Setenv("LF", "\n")
 	for _, variable := range os.Environ() {
 		if strings.HasPrefix(variable, "XEPARITY_") {
@@ -105,7 +106,13 @@ func (p *pass) condition(name string) (bool, error) {
 	if name != "jit" {
 		return false, errors.New("unknown condition")
 	}
-	return slices.Contains(p.Engines, name), nil
+	return p.HasJIT, nil
+}
+
+// family is an engine's name without its kind: "jit" for "jit:profiled".
+func family(engine string) string {
+	name, _, _ := strings.Cut(engine, ":")
+	return name
 }
 
 // heading names the pass's engine where that matters. passed is the pass that

@@ -26,7 +26,9 @@ type Runner struct {
 	// that fails the scenario.
 	Xeparity func(*Call) (int, error)
 	// Engines are the default engines of the passes, in order.
-	Engines   []string
+	Engines []string
+	// HasJIT is the value of the condition [jit].
+	HasJIT    bool
 	GoldenDir string
 	// Update rewrites goldens, and the embedded files that cmp compares with.
 	// goldie's -update flag and GOLDIE_UPDATE do the same.
@@ -58,6 +60,7 @@ type Result struct {
 	Log string
 	// Updated lists the files that were rewritten.
 	Updated []string
+	Guests  GuestCounts
 }
 
 // Run runs the scenario at path. Its error is for a scenario that cannot be
@@ -67,11 +70,20 @@ func (r *Runner) Run(ctx context.Context, path string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	var result Result
+	comparisons := new(Comparisons)
+	result, err := r.runPasses(ctx, s, comparisons)
+	comparisons.addTo(&result, r.Verbose)
+	return result, err
+}
+
+func (r *Runner) runPasses(ctx context.Context, s *script, comparisons *Comparisons) (result Result, err error) {
 	var first *pass
 	goldens := map[string]recorded{}
-	for _, engine := range r.Engines {
-		p := &pass{Runner: r, ctx: ctx, script: s, engine: engine, goldens: goldens}
+	for i, engine := range r.Engines {
+		if i > 0 && family(engine) == family(r.Engines[i-1]) && !first.ranEngine {
+			continue // $ENGINE is the same
+		}
+		p := &pass{Runner: r, ctx: ctx, script: s, engine: engine, goldens: goldens, comparisons: comparisons}
 		if err := p.run(); err != nil {
 			return Result{}, err
 		}
@@ -84,7 +96,7 @@ func (r *Runner) Run(ctx context.Context, path string) (Result, error) {
 			first = p
 		case !bytes.Equal(first.updatedText, p.updatedText):
 			return Result{Status: Failed, Log: fmt.Sprintf("FAIL: %s: not updated, since the engines disagree:\n%s",
-				path, shortDiff(first.engine, first.updatedText, p.engine, p.updatedText))}, nil
+				s.path, shortDiff(first.engine, first.updatedText, p.engine, p.updatedText))}, nil
 		}
 		if r.Verbose {
 			result.Log += p.heading(nil) + p.log

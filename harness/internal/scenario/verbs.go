@@ -89,7 +89,7 @@ func (p *pass) callXeparity(ts *testscript.TestScript, args []string) int {
 	dir := ts.MkAbs(".")
 	code, err := p.Xeparity(&Call{
 		Context: p.ctx, Args: args, Dir: dir, Getenv: ts.Getenv, Stdout: &stdout, Stderr: &stderr,
-		Engine: p.useEngine, Origin: p.origin, Environ: func() []string { return p.environ(ts) },
+		Comparisons: p.comparisons, Engine: p.useEngine, Origin: p.origin, Environ: func() []string { return p.environ(ts) },
 	})
 	_, _ = io.WriteString(ts.Stdout(), relative(stdout.String(), dir))
 	_, _ = io.WriteString(ts.Stderr(), relative(stderr.String(), dir))
@@ -115,7 +115,7 @@ func (p *pass) environ(ts *testscript.TestScript) (variables []string) {
 }
 
 func (p *pass) useEngine() string {
-	p.usedEngine = true
+	p.usedEngine, p.ranEngine = true, true
 	return p.engine
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/vfs"
@@ -16,10 +15,10 @@ import (
 const MaxSourceFolder = 256 << 20
 
 // Prepare returns the guest that all the sides are to run. That is guest itself,
-// or else a copy in the empty folder dir, which the caller must close.
+// or else a copy in the empty folder dir, whose Medium the caller must close.
 func Prepare(ctx context.Context, guest *emu.Guest, sides []Side, dir string) (*emu.Guest, error) {
 	isProgram := func(s Side) bool { _, ok := s.(*Command); return ok }
-	if !isSource(guest) || !slices.ContainsFunc(sides, isProgram) {
+	if !guest.IsSource() || !slices.ContainsFunc(sides, isProgram) {
 		return guest, nil
 	}
 	executable, err := guest.Image.Encode()
@@ -40,16 +39,17 @@ func stage(ctx context.Context, guest *emu.Guest, executable []byte, dir string)
 	for _, f := range files {
 		size += f.Size
 	}
-	if isSource(guest) && size > MaxSourceFolder {
+	if guest.IsSource() && size > MaxSourceFolder {
 		return nil, fmt.Errorf("%s: another engine needs a copy of its folder, whose %d bytes are over the limit of %d; give it a folder of its own", guest.Path, size, MaxSourceFolder)
 	}
 	files = append(files, vfs.File{Path: guest.Name, Data: bytes.NewReader(executable), Size: int64(len(executable))})
 	if err := vfs.Extract(ctx, dir, files, nil); err != nil {
 		return nil, err
 	}
-	return emu.Open(filepath.Join(dir, guest.Name), nil)
-}
-
-func isSource(guest *emu.Guest) bool {
-	return slices.Contains([]string{".s", ".asm"}, strings.ToLower(filepath.Ext(guest.Path)))
+	staged, err := emu.Open(filepath.Join(dir, guest.Name), nil)
+	if err != nil {
+		return nil, err
+	}
+	staged.Content, staged.Discs = guest.Content, guest.Discs
+	return staged, nil
 }

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -111,7 +112,34 @@ func read(dir string, load func(name string) ([]byte, error)) (*Tree, error) {
 			return nil, err
 		}
 	}
-	return t, nil
+	// These two are compared as memory, not as files.
+	t.Names = slices.DeleteFunc(t.Names, func(name string) bool { return name == PagesFile || name == ImageFile })
+	return t, t.addImage(load)
+}
+
+// addImage makes ImageFile the section contents of a snapshot that has none.
+func (t *Tree) addImage(load func(string) ([]byte, error)) (err error) {
+	memory := t.Files[MemoryFile]
+	base, ok := t.Files[ConfigFile].Get("xex_image_base").Uint()
+	if !ok || memory == nil || len(memory.Get("section_contents").Items()) > 0 {
+		return nil
+	}
+	data, ok := t.saved[ImageFile]
+	if !ok {
+		data, err = load(ImageFile)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	t.saved[ImageFile] = data
+	memory.set(&Value{kind: Array, key: "section_contents", items: []*Value{{kind: Map, items: []*Value{
+		{kind: String, key: "content_b64", text: base64.StdEncoding.EncodeToString(data)},
+		{kind: String, key: "end", text: Word(base + uint64(len(data))).String()},
+		{kind: String, key: "start", text: Word(base).String()},
+	}}}})
+	return nil
 }
 
 // add reads one file, and checks it against the manifest's listing, if any.
@@ -131,6 +159,9 @@ func (t *Tree) add(dir, name string, listing *Value, load func(string) ([]byte, 
 	// Git and Windows change line ends without anyone's editing the file.
 	if listing != nil && !hashIs(listed, saved) && !hashIs(listed, textfile.Clean(saved)) {
 		t.Faults = append(t.Faults, Fault{name, listed, HashOf(saved)})
+	}
+	if name == PagesFile || name == ImageFile {
+		return nil
 	}
 	if filepath.Ext(name) != ".json" {
 		t.Files[name] = &Value{kind: Map, items: []*Value{{kind: String, key: "sha256", text: HashOf(saved).text}}}

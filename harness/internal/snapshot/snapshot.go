@@ -45,6 +45,8 @@ type Snapshot struct {
 	Kernel Kernel
 	VFS    VFS
 	Config Config
+	// PageBytes, if not nil, is the content of PagesFile.
+	PageBytes []byte
 }
 
 // CPU is the registers of the thread that is about to run.
@@ -81,6 +83,10 @@ type Memory struct {
 	// ImportRecords comes with Contents, so that a diff can name the records
 	// without the executable.
 	ImportRecords []Span `json:"import_records,omitempty"`
+	// The rest is for a snapshot after entry. Symbols come with a dump.
+	Committed []Committed `json:"committed,omitempty"`
+	Pages     []Page      `json:"pages,omitempty"`
+	Symbols   []Span      `json:"symbols,omitempty"`
 }
 
 // Span is a named range of addresses. End is the first address after it.

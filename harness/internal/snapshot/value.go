@@ -85,6 +85,12 @@ func (v *Value) Get(keys ...string) *Value {
 	return v
 }
 
+// set adds a member to an object, or replaces it.
+func (v *Value) set(member *Value) {
+	v.items = append(slices.DeleteFunc(v.items, func(m *Value) bool { return m.key == member.key }), member)
+	slices.SortFunc(v.items, func(a, b *Value) int { return cmp.Compare(a.key, b.key) })
+}
+
 // Hex returns an integer's value as lower-case hex digits with no leading
 // zeros. An integer is a JSON one, or a string of 0x and any number of digits.
 // A negative one stands for its 64-bit two's complement.

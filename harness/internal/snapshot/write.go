@@ -22,10 +22,10 @@ import (
 // Encoded is the bytes of a snapshot's files, by name.
 type Encoded map[string][]byte
 
-// Paths returns the paths of the files of a snapshot in dir.
+// Paths returns the paths of the files that a snapshot in dir may have.
 func Paths(dir string) []string {
 	var paths []string
-	for _, name := range FileNames {
+	for _, name := range append(slices.Clip(FileNames), PagesFile, ImageFile) {
 		paths = append(paths, filepath.Join(dir, name))
 	}
 	return paths
@@ -91,6 +91,12 @@ func (s *Snapshot) Encode(now time.Time) (Encoded, error) {
 		}{header{h.stamp, ClockKeys}, &s.Config, now.UnixNano(), now.UTC().Format(time.RFC3339Nano)},
 	}
 	files, hashes := Encoded{}, map[string]Hash{}
+	if len(s.PageBytes) > MaxFileSize {
+		return nil, fmt.Errorf("%s: the guest's %d bytes in use are over the limit of %d for a dump", PagesFile, len(s.PageBytes), MaxFileSize)
+	}
+	if s.PageBytes != nil {
+		files[PagesFile], hashes[PagesFile] = s.PageBytes, sha256.Sum256(s.PageBytes)
+	}
 	contents[ManifestFile] = struct {
 		stamp
 		Files map[string]Hash `json:"files"`

@@ -32,6 +32,7 @@ type side struct {
 	cpu, memory, config *value
 	regions             map[string]span // see findRegions
 	image               *contents       // see loadImage
+	hasDetails          bool            // of any object
 }
 
 func newSide(name string, t *snapshot.Tree) *side {
@@ -40,6 +41,7 @@ func newSide(name string, t *snapshot.Tree) *side {
 		cpu: t.Files[snapshot.CPUFile], memory: t.Files[snapshot.MemoryFile], config: t.Files[snapshot.ConfigFile],
 	}
 	s.findRegions()
+	s.hasDetails = slices.ContainsFunc(t.Files[snapshot.KernelFile].Get("objects").Items(), func(o *value) bool { return len(o.Get("details").Items()) > 0 })
 	return s
 }
 
@@ -56,6 +58,7 @@ type differ struct {
 	settled      map[string]bool // the top-level keys, as file/key, that the gate has dealt with
 	waived       map[string]bool // the honoured deterministic_skip keys of the file in hand
 	ruleCounts   []int64
+	memoryRanges []span // those that differ, in order
 }
 
 // Compare catalogues two snapshots. Its error is for a Title that is not theirs.
@@ -70,6 +73,8 @@ func Compare(canary, ours *snapshot.Tree, options Options) (*Result, error) {
 		return nil, err
 	}
 	d.gate()
+	d.comparePages()
+	d.settleExports()
 	d.explainImage()
 	d.requireHonestHashes()
 	d.checkManifests()
@@ -110,6 +115,10 @@ func (d *differ) checkManifests() {
 
 func (d *differ) compareFile(name string) {
 	a, b := d.canary.Files[name], d.ours.Files[name]
+	if !d.Identical && (a == nil || b == nil) && (a != nil || d.canary.omitsFile(name)) && (b != nil || d.ours.omitsFile(name)) {
+		d.NotCompared[name+", missing "+where(a == nil, b == nil)]++
+		return
+	}
 	if a == nil || b == nil {
 		d.add(Finding{File: name, Class: Structural, Detail: "the file is missing " + where(a == nil, b == nil)})
 		return

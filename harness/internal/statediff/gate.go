@@ -7,7 +7,7 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/snapshot"
 )
 
-// Title is what the executable tells about its image.
+// Title is what the executable tells about its image. If Size is 0, only Records are known.
 type Title struct {
 	Base, Size, Entry uint32
 	Canonical         snapshot.Hash
@@ -26,6 +26,9 @@ func (d *differ) checkTitle() error {
 	}
 	own := span{uint64(d.Title.Base), uint64(d.Title.Base) + uint64(d.Title.Size)}
 	fits := func(s *side) bool {
+		if d.Title.Size == 0 {
+			return !slices.ContainsFunc(d.Title.Records, func(r snapshot.Span) bool { return !s.regions[snapshot.ImageRegion].holds(uint64(r.Start)) })
+		}
 		return s.config.Get(imageSizeKey) == nil || s.regions[snapshot.ImageRegion] == own
 	}
 	if !fits(d.canary) && !fits(d.ours) {
@@ -69,7 +72,7 @@ func (d *differ) moveGate(a, b *value) (x, y *value) {
 	for i, hash := range []*value{x, y} {
 		if name := d.sides()[i].name; hash == nil {
 			d.note("%s has no %s, and no section contents of its whole image at entry from which to compute it.", name, canonicalKey)
-		} else if normalize(canonicalKey, hash) != own {
+		} else if d.Title.Size != 0 && normalize(canonicalKey, hash) != own {
 			d.note("Outside import records, the image of %s is not that of the executable.", name)
 		}
 	}

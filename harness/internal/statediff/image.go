@@ -62,7 +62,7 @@ func (d *differ) explainImage() {
 	}
 	_, loadedDiffers := differs(loadedKey)
 	canonicalKnown, canonicalDiffers := differs(canonicalKey)
-	if !loadedDiffers && !canonicalDiffers && slices.EqualFunc(d.canary.pieces(), d.ours.pieces(), samePiece) {
+	if !loadedDiffers && !canonicalDiffers && (len(d.memoryRanges) > 0 || slices.EqualFunc(d.canary.pieces(), d.ours.pieces(), samePiece)) {
 		return
 	}
 	e := explainer{

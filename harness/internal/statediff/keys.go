@@ -89,7 +89,7 @@ func (p place) isLabel() bool {
 
 // isOptional reports whether the key is one that other engines do not write.
 func (p place) isOptional() bool {
-	return p.is(snapshot.MemoryFile, "regions[].name", "section_contents[].content_b64", "sections", "import_records") ||
+	return p.is(snapshot.MemoryFile, "regions[].name", "section_contents[].content_b64", "sections", "import_records", committedKey, pagesKey) ||
 		p.is(snapshot.ConfigFile, canonicalKey, beforeUpdateKey, instructionKey)
 }
 

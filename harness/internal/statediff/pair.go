@@ -19,6 +19,8 @@ func (d *differ) pairElements(at place, a, b []*value) []pair {
 	switch {
 	case at.is(snapshot.MemoryFile, "heaps"):
 		return pairSet("base", a, b)
+	case at.is(snapshot.MemoryFile, committedKey):
+		return pairSet("start", a, b)
 	case at.is(snapshot.MemoryFile, "regions") && allHave("name", a) && allHave("name", b),
 		at.is(snapshot.KernelFile, "handle_name_table"):
 		return pairSet("name", a, b)
@@ -27,7 +29,11 @@ func (d *differ) pairElements(at place, a, b []*value) []pair {
 	case at.is(snapshot.KernelFile, "objects"):
 		return pairObjects(d.canary.describeObjects(a), d.ours.describeObjects(b))
 	}
-	if len(a) != len(b) {
+	shorter := d.ours
+	if len(a) < len(b) {
+		shorter = d.canary
+	}
+	if len(a) != len(b) && (d.Identical || !shorter.omits(at.item("", nil))) {
 		d.report(at, Structural, snapshot.Integer(len(a)), snapshot.Integer(len(b)), "the lengths differ")
 	}
 	return pairInOrder(at.key, a, b)

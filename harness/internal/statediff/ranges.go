@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"iter"
 	"slices"
 
 	"github.com/xeparity/xeparity/harness/internal/snapshot"
@@ -43,22 +44,33 @@ func (e *explainer) findRanges() {
 }
 
 func (e *explainer) scan(piece span, record *snapshot.Span) {
-	a, b := e.canary.bytes(piece), e.ours.bytes(piece)
-	if bytes.Equal(a, b) {
-		return
+	for offsets, count := range differingRuns(e.canary.bytes(piece), e.ours.bytes(piece), record != nil) {
+		e.addRange(span{piece.start + offsets.start, piece.start + offsets.end}, count, record)
 	}
-	for i := 0; i < len(a); i++ {
-		if a[i] == b[i] {
-			continue
+}
+
+// differingRuns yields the offsets of each run of differing bytes, and how many
+// differ in it. A word of equal bytes ends a run, unless all are to be joined.
+func differingRuns(a, b []byte, join bool) iter.Seq2[span, uint64] {
+	return func(yield func(span, uint64) bool) {
+		if bytes.Equal(a, b) {
+			return
 		}
-		first, last, count := i, i, uint64(0)
-		for ; i < len(a) && (i-last <= wordSize || record != nil); i++ {
-			if a[i] != b[i] {
-				last, count = i, count+1
+		for i := 0; i < len(a); i++ {
+			if a[i] == b[i] {
+				continue
+			}
+			first, last, count := i, i, uint64(0)
+			for ; i < len(a) && (i-last <= wordSize || join); i++ {
+				if a[i] != b[i] {
+					last, count = i, count+1
+				}
+			}
+			i = last
+			if !yield(span{uint64(first), uint64(last) + 1}, count) {
+				return
 			}
 		}
-		i = last
-		e.addRange(span{piece.start + uint64(first), piece.start + uint64(last) + 1}, count, record)
 	}
 }
 

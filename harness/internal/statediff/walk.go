@@ -10,12 +10,13 @@ import (
 // compare reports the differences between two values, either of which may be nil.
 func (d *differ) compare(at place, a, b *value) {
 	switch {
+	case d.setAsideOmitted(at, a, b):
 	case a == nil || b == nil:
 		d.oneSided(at, a, b)
 	case a.Kind() == snapshot.Map && b.Kind() == snapshot.Map:
 		d.compareMembers(at, a, b)
 	case a.Kind() == snapshot.Array && b.Kind() == snapshot.Array:
-		for _, p := range d.pairElements(at, a.Items(), b.Items()) {
+		for _, p := range d.pairElements(at, d.guestVisible(d.canary, at, a.Items()), d.guestVisible(d.ours, at, b.Items())) {
 			d.compare(at.item(p.label, p.canary), p.canary, p.ours)
 		}
 	default:
@@ -41,7 +42,8 @@ func (d *differ) setAside(at place, a, b *value) bool {
 	differs := func() bool { return fingerprint(at.key, a, nil) != fingerprint(at.key, b, nil) }
 	switch {
 	case d.settled[at.file+"/"+at.path], at.is(snapshot.ManifestFile, manifestKey):
-	case at.shape == waiverKey:
+	case at.is(snapshot.MemoryFile, symbolsKey, committedKey+"[].name"): // they only name what differs
+	case at.shape == waiverKey, at.shape == omittedKey:
 		return !d.Identical
 	case at.is(snapshot.MemoryFile, contentsKey) && !d.Identical && (listAgainstNull(a, b) || listAgainstNull(b, a)):
 		// Only one side was asked for a dump. The regions' hashes cover its bytes.
@@ -84,7 +86,9 @@ func (d *differ) leaveOut(at place, canaryLacks bool) {
 func (d *differ) compareScalars(at place, a, b *value) {
 	d.Compared++
 	switch x, y := normalize(at.key, a), normalize(at.key, b); {
-	case x == y:
+	case x == y, d.explainedByPages(at):
+	case d.movedPCR(at):
+		d.report(at, Allocator, a, b, "the PCR has moved, and holds its own address")
 	case x.kind != y.kind && a.Kind() != b.Kind():
 		d.report(at, Structural, a, b, fmt.Sprintf("%s against %s", x.kind, y.kind))
 	case isHash(at.key):
