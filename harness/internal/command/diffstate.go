@@ -24,10 +24,14 @@ type diffStateCmd struct {
 	XEXJSON           string `name:"xex-json" type:"input" xor:"title" placeholder:"FILE" help:"The same from JSON that lists the import records, such as xenia-rs's xex.json."`
 	Rules             string `type:"input" xor:"strict" placeholder:"FILE" help:"Accept the known differences that FILE lists. No rule lifts a STOP."`
 	ValidateIdentical bool   `xor:"strict" help:"Compare skipped and optional keys too; for two runs of one engine."`
+	ciFlags
 	updateFlags
 }
 
 func (c *diffStateCmd) Run(env *Env) (err error) {
+	if err := c.prepare(env, report.StateKey); err != nil {
+		return err
+	}
 	options := statediff.Options{Identical: c.ValidateIdentical, Disassemble: disassembleWord}
 	if options.Rules, err = rules.Load(c.Rules); err != nil {
 		return err
@@ -62,11 +66,12 @@ func (c *diffStateCmd) Run(env *Env) (err error) {
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.XEX+c.XEXJSON, err)
 	}
-	if err := env.Write(report.Files(c.Out, report.State(result))...); err != nil {
+	part := report.State(result)
+	if err := env.Write(report.Files(c.Out, part)...); err != nil {
 		return err
 	}
 	report.StateSummary(env.Stdout, env.Style, result)
-	return exit(result.ExitCode)
+	return c.conclude(env, result.ExitCode, part)
 }
 
 func disassembleWord(word, addr uint32) string { return ppc.Disassemble(ppc.Word(word), addr) }

@@ -82,7 +82,7 @@ func (f *sessionFlags) withSession(env *Env, out *guestOutput, outputs []string,
 		return err
 	}
 	err = use(t, s)
-	for _, where := range s.Machine.UnplayedInput() {
+	for _, where := range s.UnplayedInput() {
 		fmt.Fprintf(env.Stderr, "%s: %s: the run ended before the title took this line\n", program, term.Plain(where))
 	}
 	return cmp.Or(f.writeFilesOut(env, s.Machine), s.Close(), err)

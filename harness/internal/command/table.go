@@ -28,9 +28,9 @@ type row struct {
 func table() []row {
 	return []row{{
 		name: "compare",
-		help: "Run a guest twice, and diff the state at entry, the events and the digests.",
-		detail: "It exits by the comparison alone: two runs that stop at the same fault are equal. " +
-			"A title that never ends needs -n; Ctrl-C compares what has run so far.",
+		help: "Run a guest on two sides, and diff the state at entry, the events and the ends.",
+		detail: "In cmd:COMMAND, {guest}, {log} and {snapshot} stand for the title and what to write. " +
+			"A title that never ends needs --until or -n; Ctrl-C compares what has run so far.",
 		example: "xeparity compare default.xex -n 50M --out result",
 		new:     func() runner { return new(compareCmd) },
 	}, {
@@ -69,7 +69,7 @@ func table() []row {
 		new:     func() runner { return new(checkCmd) },
 	}, {
 		name:    "run",
-		help:    "Run scenarios, each on both engines, with no Go toolchain.",
+		help:    "Run scenarios, on our engines or against yours, with no Go toolchain.",
 		detail:  "A scenario can start programs, so run only those that you trust.",
 		example: "xeparity run testdata/scripts",
 		new:     func() runner { return new(runCmd) },

@@ -45,20 +45,20 @@ func (c *comparison) runFirst(ctx context.Context) (strayed int, err error) {
 	if err := clearOutputs(c.Out, side.Layout(c.Scratch)); err != nil {
 		return 0, err
 	}
-	tasks := make([]side.Task, len(c.Parties))
+	var tasks, twins []side.Task
 	var twinOf []int
 	for i, p := range c.Parties {
 		job, err := c.job(i, 0)
 		if err != nil {
 			return 0, err
 		}
-		tasks[i] = side.Task{Side: p.Side, Job: job}
+		tasks = append(tasks, side.Task{Side: p.Side, Job: job})
 		if p.Twin != nil {
 			job.Log, job.Snapshot = "", ""
-			tasks, twinOf = append(tasks, side.Task{Side: p.Twin.Side, Job: job}), append(twinOf, i)
+			twins, twinOf = append(twins, side.Task{Side: p.Twin.Side, Job: job}), append(twinOf, i)
 		}
 	}
-	outcomes, err := side.RunAll(ctx, tasks, side.Pace{SameSchedule: c.SameTiming, Progress: c.Progress})
+	outcomes, err := side.RunAll(ctx, append(tasks, twins...), side.Pace{SameSchedule: c.SameTiming, Progress: c.Progress})
 	if err != nil {
 		return 0, err
 	}

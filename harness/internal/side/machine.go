@@ -96,7 +96,7 @@ func runMachines(ctx context.Context, tasks []Task, pace Pace, elsewhere *others
 	}
 	outcomes = make([]*Outcome, len(runs))
 	return outcomes, parallel.Each(len(runs), len(runs), func(i int) (err error) {
-		outcomes[i], err = runs[i].outcome(ctx.Err() != nil)
+		outcomes[i], err = runs[i].outcome(isDone(ctx))
 		return err
 	})
 }
@@ -128,13 +128,16 @@ func runInStep(ctx context.Context, runs []*machineRun, pace Pace, elsewhere *ot
 				}
 			}
 		}
-		if done >= limit || ctx.Err() != nil {
+		if done >= limit || isDone(ctx) {
 			break
 		}
 		runs = slices.DeleteFunc(slices.Clone(runs), (*machineRun).over)
 	}
 	return nil
 }
+
+// isDone reports an interrupt, which ends a run without failing it.
+func isDone(ctx context.Context) bool { return ctx.Err() != nil }
 
 func (r *machineRun) outcome(interrupted bool) (o *Outcome, err error) {
 	s := r.session

@@ -62,11 +62,15 @@ event:	.long 0, 1, 0, 0
 func Draw(t *rapid.T) *emu.Guest {
 	var main, workers, joins strings.Builder
 	for w := range rapid.IntRange(2, 4).Draw(t, "workers") {
-		fmt.Fprintf(&main, "\tthread handles+%d, worker%d\n%s", 4*w, w, drawSteps(t, 1))
+		fmt.Fprintf(&main, "\tthread handles+%d, worker%d\n%s", 4*w, w, drawSteps(t, steps, 1))
 		fmt.Fprintf(&joins, "\tjoin handles+%d\n", 4*w)
-		fmt.Fprintf(&workers, "function worker%d\n%s\t"+steps[3]+"\n\t"+steps[4]+"\n%s\treturn %d\n", w, drawSteps(t, 3), 1, 1, drawSteps(t, 3), w)
+		fmt.Fprintf(&workers, "function worker%d\n%s\t"+steps[3]+"\n\t"+steps[4]+"\n%s\treturn %d\n", w, drawSteps(t, steps, 3), 1, 1, drawSteps(t, steps, 3), w)
 	}
 	source := "\t.base 0x82890000\nfunction _start\n" + main.String() + joins.String() + "\treturn 0\n" + workers.String() + fmt.Sprintf(data, Semaphore, Event)
+	return assemble(t, source)
+}
+
+func assemble(t *rapid.T, source string) *emu.Guest {
 	t.Log(source)
 	img, err := asm.Assemble([]asm.Source{{Name: "generated.s", Text: []byte(source)}}, asm.Options{})
 	if err != nil {
@@ -75,7 +79,7 @@ func Draw(t *rapid.T) *emu.Guest {
 	return &emu.Guest{Image: img, Name: "default.xex"}
 }
 
-func drawSteps(t *rapid.T, most int) string {
+func drawSteps(t *rapid.T, steps []string, most int) string {
 	var b strings.Builder
 	for range rapid.IntRange(0, most).Draw(t, "steps") {
 		fmt.Fprintf(&b, "\t"+rapid.SampledFrom(steps).Draw(t, "step")+"\n", rapid.IntRange(1, 3000).Draw(t, "n"))
