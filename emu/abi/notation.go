@@ -36,8 +36,11 @@ var scalars = map[string]Type{
 }
 
 var (
-	traits = map[string]Trait{"variadic": Variadic, "noreturn": NoReturn, "blocks": Blocks, "prints": Prints, "frames": Frames}
-	tests  = map[string]Test{"always": Always, "zero": IfZero, "nonzero": IfNotZero, "notnegative": IfNotNegative}
+	traits = map[string]Trait{
+		"variadic": Variadic, "noreturn": NoReturn, "blocks": Blocks, "prints": Prints, "frames": Frames,
+		"endstitle": NoReturn | EndsTitle, "resolves": Resolves,
+	}
+	tests = map[string]Test{"always": Always, "zero": IfZero, "nonzero": IfNotZero, "notnegative": IfNotNegative}
 )
 
 //go:embed types.txt

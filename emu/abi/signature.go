@@ -73,11 +73,13 @@ type Trait uint8
 
 // The traits.
 const (
-	Variadic Trait = 1 << iota // more arguments follow Args
-	NoReturn                   // never returns
-	Blocks                     // may wait for time to pass, or for another thread
-	Prints                     // writes to the debug output
-	Frames                     // reads or changes its caller's stack frames or registers
+	Variadic  Trait = 1 << iota // more arguments follow Args
+	NoReturn                    // never returns
+	Blocks                      // may wait for time to pass, or for another thread
+	Prints                      // writes to the debug output
+	Frames                      // reads or changes its caller's stack frames or registers
+	EndsTitle                   // never returns, and ends the other threads too
+	Resolves                    // takes a module and an ordinal, and writes that export's address through its third argument
 )
 
 // Roles name the values of a call that the diff's laws are about. Most are absent.

@@ -5,10 +5,13 @@ import "slices"
 // routine is code that built-in macros branch to. It is linked only if one does.
 type routine struct{ name, code string }
 
+// ExitRoutine is the symbol of the one instruction through which the exit macro returns.
+const ExitRoutine = "__xeparity_exit"
+
 var (
 	// Xenia hangs at a blr whose target it can see to be the constant with which
 	// a thread starts. It does not look across functions.
-	exitRoutine = routine{"__xeparity_exit", "blr"}
+	exitRoutine = routine{ExitRoutine, "blr"}
 
 	// Only an engine that ignores traps gets here. The null store stops it.
 	failRoutine = routine{"__xeparity_assert_failed", `

@@ -165,6 +165,11 @@ func (w *Writer) ThreadExit(at Origin, code uint32) {
 	w.end(strconv.AppendUint(append(w.begin(KindThreadExit, at), `"exit_code":`...), uint64(code), 10))
 }
 
+// Event logs an event of any other kind, whose payload has at least one key.
+func (w *Writer) Event(at Origin, kind string, first Arg, more ...Arg) {
+	w.end(appendMore(first.append(w.begin(kind, at)), more))
+}
+
 // Err returns the first write error so far.
 func (w *Writer) Err() error { return w.err }
 
