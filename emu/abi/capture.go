@@ -103,7 +103,8 @@ type Call struct {
 	Args   []uint64 // as they were when the call began
 	Result uint64
 
-	word [4]byte
+	word  [4]byte
+	found []Captured
 }
 
 // Captured is what one capture found.
@@ -151,6 +152,17 @@ func (call *Call) operand(o *Operand) (size uint32, ok bool) {
 		n = uint32(call.Result)
 	}
 	return uint32(min(uint64(n)*uint64(o.Scale), 1<<32-1)), ok
+}
+
+// TakeAll applies each step of a plan. What it returns is valid until the next time.
+func (call *Call) TakeAll(plan []Capture) []Captured {
+	for i := range plan {
+		if i == len(call.found) {
+			call.found = append(call.found, Captured{})
+		}
+		call.Take(&plan[i], &call.found[i])
+	}
+	return call.found[:len(plan)]
 }
 
 // Take applies a capture. It reuses the room in into.Data.

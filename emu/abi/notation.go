@@ -170,7 +170,7 @@ func (p *parser) capture(arg uint8, step string) {
 	direction, rest, _ := strings.Cut(strings.TrimSuffix(step, ")"), "(")
 	options := strings.Split(rest, ",")
 	c := Capture{
-		Name: p.Args[arg].Name, When: successOf(p.Result), IfArg: None, Arg: arg, Via: None,
+		Name: p.Args[arg].Name, When: p.Success(), IfArg: None, Arg: arg, Via: None,
 		Max: Operand{Scale: 1<<32 - 1}, selector: None,
 	}
 	p.contents(&c, options[0])

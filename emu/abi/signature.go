@@ -125,10 +125,11 @@ type Ref struct {
 }
 
 // Succeeded reports whether a call with that result did its work.
-func (s *Signature) Succeeded(result uint64) bool { return successOf(s.Result).Passes(result) }
+func (s *Signature) Succeeded(result uint64) bool { return s.Success().Passes(result) }
 
-func successOf(result Type) Test {
-	switch result.Kind {
+// Success is the test that Succeeded applies.
+func (s *Signature) Success() Test {
+	switch s.Result.Kind {
 	case KindStatus, KindHResult:
 		return IfNotNegative
 	case KindError:
@@ -136,7 +137,7 @@ func successOf(result Type) Test {
 	case KindBool, KindHandle, KindAddress, KindBody:
 		return IfNotZero
 	case KindNumber:
-		if result.Signed {
+		if s.Result.Signed {
 			return IfNotNegative
 		}
 	}

@@ -1,8 +1,6 @@
 package command
 
 import (
-	"io"
-
 	"github.com/xeparity/xeparity/harness/internal/emitter"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
 )
@@ -13,8 +11,8 @@ type emitterCmd struct {
 
 func (c *emitterCmd) Run(env *Env) error {
 	if c.Out != "" {
-		return env.Write(outfile.Bytes(c.Out, []byte(emitter.Header)))
+		return env.Write(outfile.Bytes(c.Out, emitter.Header()))
 	}
-	_, err := io.WriteString(env.Stdout, emitter.Header)
+	_, err := env.Stdout.Write(emitter.Header())
 	return err
 }

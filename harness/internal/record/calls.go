@@ -27,7 +27,6 @@ type calls struct {
 	namer    event.Namer
 	call     abi.Call
 	args     []uint64
-	found    []abi.Captured
 	resolved []event.Arg
 }
 
@@ -43,14 +42,8 @@ func (r *Recorder) export(e *kernel.Export) *export {
 }
 
 func (r *Recorder) take(plan []abi.Capture, args []uint64, result uint64) []abi.Captured {
-	for len(r.found) < len(plan) {
-		r.found = append(r.found, abi.Captured{})
-	}
 	r.call.Args, r.call.Result = args, result
-	for i := range plan {
-		r.call.Take(&plan[i], &r.found[i])
-	}
-	return r.found
+	return r.call.TakeAll(plan)
 }
 
 func (r *Recorder) name(kind abi.Kind, value uint32) (sid.ID, bool) {

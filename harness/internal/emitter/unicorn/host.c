@@ -219,27 +219,29 @@ static void on_system_call(uc_engine *engine, uint32_t number, void *user) {
     while (i < record_count && records[i].start != reg(UC_PPC_REG_PC) - 4) i++;
     require(i < record_count, "the guest faulted");
     const struct export *e = record_exports[i];
-    xep_call(TID, "xboxkrnl.exe", e->ordinal, e->name, NULL, 0);
+    uint64_t gpr[32];
+    xep_frame call;
+    for (int n = 0; n < 32; n++) gpr[n] = reg(UC_PPC_REG_0 + n);
+    xep_enter(&call, TID, e->name, gpr, NULL, reg(UC_PPC_REG_LR));
     uint32_t result = e->run();
-    xep_return(TID, e->name, result);
+    xep_leave(&call, result);
     set_reg(UC_PPC_REG_3, result);
 }
 
-static void read_memory(void *user, uint32_t address, void *out, size_t size) {
+static int read_memory(void *user, uint32_t address, void *out, size_t size) {
     (void)user;
-    check(uc_mem_read(uc, address, out, size));
+    return uc_mem_read(uc, address, out, size) == UC_ERR_OK;
 }
 
 static void take_snapshot(void) {
-    const xep_field details[] = {xep_number("thread_id", TID), xep_bool("is_entry_thread", 1)};
-    const xep_kernel_object thread = {xep_sid_before_entry(TID, XEP_THREAD), XEP_THREAD, TID, NULL, details, COUNT(details)};
     xep_state s = {
         .pc = reg(UC_PPC_REG_PC), .lr = reg(UC_PPC_REG_LR), .ctr = reg(UC_PPC_REG_CTR), .cr = reg(UC_PPC_REG_CR),
         .xer = reg(UC_PPC_REG_XER), .msr = reg(UC_PPC_REG_MSR), .fpscr = reg(UC_PPC_REG_FPSCR),
         .thread_id = TID, .stack_base = STACK_BASE, .stack_limit = STACK_LIMIT,
         .tls_base = TLS, .tls_size = TLS_SIZE, .pcr_base = PCR, .pcr_size = PCR_SIZE,
-        .entry_point = entry_point, .image_base = image_base, .image_size = image_size, .read = read_memory,
-        .import_records = records, .import_record_count = record_count, .objects = &thread, .object_count = 1,
+        .entry_point = entry_point, .image_base = image_base, .image_size = image_size,
+        .import_records = records, .import_record_count = record_count,
+        .omitted = "vr vscr vrsave heaps objects exports vfs",
     };
     for (int i = 0; i < 32; i++) {
         s.gpr[i] = reg(UC_PPC_REG_0 + i);
@@ -265,6 +267,7 @@ int main(int argc, char **argv) {
     set_reg(UC_PPC_REG_MSR, TITLE_MSR);
     set_reg(UC_PPC_REG_PC, entry_point);
 
+    xep_attach(&(xep_guest){read_memory, NULL, image_base, image_size, STACK_LIMIT, STACK_BASE, XEP_THREADS | XEP_OBJECTS | XEP_WAITS});
     if (xep_snapshot_due()) take_snapshot();
     set_reg(UC_PPC_REG_MSR, TITLE_MSR & ~MSR_TRANSLATION); /* there are no page tables here */
     check(uc_emu_start(uc, entry_point, EXIT_ADDRESS, 0, 0));
