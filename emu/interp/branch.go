@@ -11,10 +11,9 @@ const branchAlways = ppc.BOIgnoreCR | ppc.BOKeepCTR
 
 // decodeBranch makes d the BO field, a the CR field tested, b the mask of its
 // bit, c the value that the bit must have, and imm a direct branch's target.
-// record says that it sets LR.
 func (i *instr) decodeBranch(w ppc.Word) {
 	i.a, i.b, i.c = uint8(w.BI()/4), ppc.LT>>(w.BI()%4), 0
-	i.imm, i.record, i.run = uint64(w.Target(i.pc)), w.LK(), branch
+	i.imm, i.suffixed, i.run = uint64(w.Target(i.pc)), w.LK(), branch
 	if i.op == ppc.B {
 		i.d = branchAlways
 	}
@@ -23,6 +22,9 @@ func (i *instr) decodeBranch(w ppc.Word) {
 	}
 	if i.d&ppc.BOIfSet != 0 {
 		i.c = i.b
+	}
+	if i.op == ppc.Bcctr {
+		i.imm = 1 // where it last went, which is nowhere yet
 	}
 	switch {
 	case i.d&ppc.BOKeepCTR == 0:
@@ -44,7 +46,7 @@ func (i *instr) countHolds(s *ppc.State) bool {
 }
 
 func (i *instr) link(s *ppc.State) {
-	if i.record {
+	if i.suffixed {
 		s.LR = uint64(i.pc + 4)
 	}
 }
@@ -76,7 +78,7 @@ func (i *instr) jump(s *ppc.State, target *instr) *instr {
 // linkWithinPage lets a jump within a page skip the search for its target, by
 // making imm the distance between the two in host memory.
 func (i *instr) linkWithinPage() {
-	if i.op != ppc.B && i.op != ppc.Bc || i.record || uint32(i.imm)^i.pc >= mem.PageSize {
+	if i.op != ppc.B && i.op != ppc.Bc || i.suffixed || uint32(i.imm)^i.pc >= mem.PageSize {
 		return
 	}
 	i.imm = uint64(int(int32(uint32(i.imm)-i.pc)) / 4 * instrSize)

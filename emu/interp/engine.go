@@ -27,6 +27,9 @@ type Engine struct {
 	pages  map[uint32]*page // nil in the engine that Execute borrows
 	recent [recentPages]*page
 
+	hot      Arrivals // 0 outside RunToHot
+	indirect func(pc, target uint32, isCall bool)
+
 	stop  ppc.Stop
 	clock *instr   // set with a nil next instruction by one that needs State.Clock
 	lone  [2]instr // Execute's instruction, and wherever it leads
@@ -47,11 +50,8 @@ func (e *Engine) Run(s *ppc.State, budget uint64) ppc.Stop {
 	return e.start(s, budget, dispatch)
 }
 
-// RunToJump is Run, but also returns, as if the budget were used up, after an
-// instruction that does not lead to the next one. It serves the JIT's cold code.
-func (e *Engine) RunToJump(s *ppc.State, budget uint64) ppc.Stop {
-	return e.start(s, budget, dispatchToJump)
-}
+// Step is Run with a budget of 1, at an aligned address.
+func (e *Engine) Step(s *ppc.State) ppc.Stop { return e.run(s, e.at(s.PC), 1, dispatchOne) }
 
 func (e *Engine) start(s *ppc.State, budget uint64, loop innerLoop) ppc.Stop {
 	switch {
@@ -72,10 +72,17 @@ func Execute(s *ppc.State, space *mem.Space, word uint32) ppc.Stop {
 	e.mem = space
 	e.lone[0].pc, e.lone[1].pc = s.PC, s.PC+4
 	e.lone[0].decode(ppc.Word(word))
-	stop := e.run(s, &e.lone[0], 1, dispatchToJump)
+	stop := e.run(s, &e.lone[0], 1, dispatchOne)
 	e.mem = nil
 	loneEngines.Put(e)
 	return stop
+}
+
+// Prepare is Execute for a floating-point instruction that is to run many times. It leaves PC and the clock alone.
+func Prepare(word ppc.Word) func(*ppc.State) {
+	var lone [2]instr
+	lone[0].decode(word)
+	return func(s *ppc.State) { lone[0].run(s, &lone[0], nil) }
 }
 
 func (e *Engine) run(s *ppc.State, i *instr, budget uint64, loop innerLoop) ppc.Stop {
@@ -118,14 +125,12 @@ func dispatch(s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, le
 	return i, budget
 }
 
-func dispatchToJump(s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, left uint64) {
-	for following := i.pc; budget > 0 && i.pc == following; budget-- {
-		i, following = i.run(s, i, e), following+4
-		if i == nil {
-			break
-		}
+func dispatchOne(s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, left uint64) {
+	if budget == 0 {
+		return i, 0
 	}
-	return i, budget
+	next = i.run(s, i, e)
+	return next, uint64(bit(next == nil))
 }
 
 // halt ends the run at an instruction that has changed nothing.
@@ -185,7 +190,7 @@ func newPage(start uint32) *page {
 func (e *Engine) forget(start uint32) {
 	if p := e.pages[start]; p != nil {
 		for n := range wordsPerPage {
-			p[n].run, p[n].shortcut = fetch, none
+			p[n].run, p[n].shortcut, p[n].arrivals = fetch, none, 0
 		}
 	}
 }

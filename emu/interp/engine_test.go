@@ -178,8 +178,8 @@ func TestAnySlicingOfTheBudgetGivesOneResult(t *testing.T) {
 		s, stop := ppc.State{PC: im.Entry}, ppc.Stop{}
 		for stop.Kind == ppc.Budget {
 			budget, before := rapid.Uint64Range(0, 40).Draw(t, "budget"), s.Clock
-			if rapid.Bool().Draw(t, "to jump") {
-				stop = engine.RunToJump(&s, budget)
+			if rapid.Bool().Draw(t, "to hot") {
+				stop = engine.RunToHot(&s, budget, 3)
 				continue
 			}
 			stop = engine.Run(&s, budget)

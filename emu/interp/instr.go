@@ -19,9 +19,10 @@ type instr struct {
 	d, a, b, c uint8
 
 	keepA, keepB int8 // -1 if the register counts toward an address, otherwise 0
-	update       bool // the address goes back to register a
-	record       bool
-	shortcut     shortcut
+	// suffixed is set in the form that also updates its base, records in CR0, or sets LR.
+	suffixed bool
+	shortcut shortcut
+	arrivals Arrivals
 }
 
 const instrSize = int(unsafe.Sizeof(instr{}))
@@ -35,7 +36,7 @@ func (i *instr) word() ppc.Word { return ppc.Word(i.imm) }
 func (i *instr) decode(w ppc.Word) {
 	op := ppc.Decode(w)
 	*i = instr{
-		run: illegal, imm: uint64(w), pc: i.pc, op: op,
+		run: illegal, imm: uint64(w), pc: i.pc, op: op, arrivals: i.arrivals,
 		d: uint8(w.RT()), a: uint8(w.RA()), b: uint8(w.RB()), c: uint8(w.RC()),
 	}
 	if op == ppc.Invalid {

@@ -58,8 +58,8 @@ func (i *instr) decodeInteger(w ppc.Word) {
 	case ppc.Sradi:
 		i.b = uint8(w.SH64())
 	}
-	i.record = i.op.Records(w)
-	if i.record {
+	i.suffixed = i.op.Records(w)
+	if i.suffixed {
 		i.run, i.shortcut = withRecord, recordShortcuts[i.op]
 	}
 	if i.op.SetsOverflow(w) {
@@ -81,7 +81,7 @@ func (i *instr) recorded(s *ppc.State) *instr {
 func withOverflow(s *ppc.State, i *instr, e *Engine) *instr {
 	s.OV = bit(overflows(i.op, i.ra(s), i.rb(s), s.CA))
 	s.SO |= s.OV
-	if i.record {
+	if i.suffixed {
 		return withRecord(s, i, e)
 	}
 	return integerHandlers[i.op](s, i, e)

@@ -52,7 +52,7 @@ func (i *instr) decodeLoadStore(w ppc.Word) {
 		i.decodeVector(w)
 		return
 	}
-	i.run, i.shortcut, i.c, i.update = how.run, how.shortcut, shape.Size, shape.Updates
+	i.run, i.shortcut, i.c, i.suffixed = how.run, how.shortcut, shape.Size, shape.Updates
 	i.keepA, i.keepB, i.imm = -int8(bit(i.a != 0)), -int8(bit(shape.Indexed)), uint64(i.op.Displacement(w))
 }
 
@@ -62,7 +62,7 @@ func (i *instr) address(s *ppc.State) uint32 {
 
 // accessed finishes a load or store that did not fault.
 func (i *instr) accessed(s *ppc.State, addr uint32) *instr {
-	if i.update {
+	if i.suffixed {
 		gprs(s)[i.a] = uint64(addr)
 	}
 	return i.next()

@@ -181,9 +181,16 @@ func takeShortcuts(s *ppc.State, i *instr, e *Engine, budget uint64) (next *inst
 		case doCmplwi:
 			i = cmplwi(s, i, e)
 		case doNear:
+			loops := int64(i.imm) <= 0
 			i = near(s, i, e)
+			if e.arrive(i) && loops {
+				return i, budget - 1
+			}
 		case doNearCounted:
 			i = nearCounted(s, i, e)
+			if e.arrive(i) {
+				return i, budget - 1
+			}
 		case doMflr:
 			i = mflr(s, i, e)
 		case doMtlr:
@@ -208,18 +215,27 @@ func takeShortcuts(s *ppc.State, i *instr, e *Engine, budget uint64) (next *inst
 				return i, budget
 			}
 			i = i.jump(s, target)
+			if e.arrive(i) {
+				return i, budget - 1
+			}
 		case doBclr:
 			target := e.atRecent(uint32(s.LR))
 			if target == nil {
 				return i, budget
 			}
 			i = i.jump(s, target)
+			if e.arrive(i) {
+				return i, budget - 1
+			}
 		case doBcctr:
 			target := e.atRecent(uint32(s.CTR))
-			if target == nil {
+			if target == nil || e.hot != 0 && uint32(s.CTR) != uint32(i.imm) {
 				return i, budget
 			}
 			i = i.jump(s, target)
+			if e.arrive(i) {
+				return i, budget - 1
+			}
 		case doLbz:
 			addr := i.address(s)
 			p := space.ForRead(addr, 1)

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/xeparity/xeparity/emu/interp"
 	"github.com/xeparity/xeparity/emu/jit/internal/native"
 	"github.com/xeparity/xeparity/emu/jit/internal/translate"
 	"github.com/xeparity/xeparity/emu/mem"
@@ -21,9 +22,9 @@ const (
 // and keeps nothing between runs, so a region can be dropped whenever Go has control.
 type cache struct {
 	entries map[uint32]entry
-	lones   map[uint32]entry             // regions of one instruction, for Eager
-	links   map[uint32][]translate.Place // by target, the jumps to it in every region
-	pages   map[uint32]*page             // by address
+	lones   map[uint32]entry            // regions of one instruction, for Eager
+	links   map[uint32][]translate.Link // by target, the jumps to it in every region
+	pages   map[uint32]*page            // by address
 
 	overflowed bool // some thread has had XER.SO set
 }
@@ -44,7 +45,7 @@ type page struct {
 }
 
 func newCache() cache {
-	return cache{entries: map[uint32]entry{}, lones: map[uint32]entry{}, links: map[uint32][]translate.Place{}, pages: map[uint32]*page{}}
+	return cache{entries: map[uint32]entry{}, lones: map[uint32]entry{}, links: map[uint32][]translate.Link{}, pages: map[uint32]*page{}}
 }
 
 func pageOf(pc uint32) uint32 { return pc &^ (mem.PageSize - 1) }
@@ -67,13 +68,14 @@ func vacant(pc uint32) native.Slot { return native.Slot{PC: pc ^ 4} }
 // clearTable relies on address 0, which fresh memory shows in every slot, belonging in only the first.
 func (e *Engine) clearTable() {
 	for pc := range e.entries {
-		*e.slot(pc) = vacant(pc)
+		e.withdraw(pc)
 	}
 	*e.slot(0) = vacant(0)
 }
 
 // flush drops every translation.
 func (e *Engine) flush() {
+	e.finish(len(e.jobs))
 	e.clearTable()
 	overflowed := e.overflowed
 	e.cache = newCache()
@@ -81,12 +83,17 @@ func (e *Engine) flush() {
 	e.translator.Reset(overflowed)
 }
 
-// build makes a region, and notes the pages that it came from.
-func (e *Engine) build(pc uint32, limit int) entry {
+// discover begins a translation.
+func (e *Engine) discover(pc uint32, limit int) *translate.Draft {
 	if e.translator.Used() > e.maxCode {
 		e.flush()
 	}
-	region := e.translator.Translate(pc, limit)
+	return e.translator.Discover(pc, limit)
+}
+
+// install ends one, and notes the pages that it came from.
+func (e *Engine) install(draft *translate.Draft) entry {
+	region := e.translator.Install(draft)
 	e.stats.Regions++
 	for _, block := range region.Blocks {
 		e.stats.Translated += uint64(block.Count)
@@ -94,8 +101,23 @@ func (e *Engine) build(pc uint32, limit int) entry {
 		e.dependOn(pageOf(block.PC+4*block.Count-4), region)
 	}
 	// An entry with nothing native at it has no block, and still goes with its page.
-	e.dependOn(pageOf(pc), region)
-	return entry{region.Entries[0].Offset, region}
+	first := region.Entries[0]
+	e.dependOn(pageOf(first.PC), region)
+	return entry{first.Offset, region}
+}
+
+// build translates at once. Only an eager engine does, and so no job is under way.
+func (e *Engine) build(pc uint32, limit int) entry {
+	draft := e.discover(pc, limit)
+	e.translator.Emit(draft)
+	return e.install(draft)
+}
+
+// finish puts so many of the oldest jobs into use.
+func (e *Engine) finish(jobs int) {
+	for range jobs {
+		e.link(e.install(e.take()).region)
+	}
 }
 
 func (e *Engine) dependOn(start uint32, region *translate.Region) {
@@ -127,26 +149,41 @@ func (e *Engine) cover(region *translate.Region, covered bool) {
 	}
 }
 
-// translate makes a region that begins at pc, and ties it to the others.
-func (e *Engine) translate(pc uint32, limit int) entry {
-	first := e.build(pc, limit)
-	e.cover(first.region, true)
-	for _, link := range first.region.Links {
+// link ties a new region to the others.
+func (e *Engine) link(region *translate.Region) {
+	e.cover(region, true)
+	for _, link := range region.Links {
 		e.links[link.PC] = append(e.links[link.PC], link)
 		if to, ok := e.entries[link.PC]; ok {
 			e.translator.Link(link, to.code)
 		}
 	}
-	for _, at := range first.region.Entries {
+	for _, at := range region.Entries {
 		if _, taken := e.entries[at.PC]; taken {
 			continue
 		}
-		e.entries[at.PC], *e.heat(at.PC) = entry{at.Offset, first.region}, hot
+		e.entries[at.PC] = entry{at.Offset, region}
+		e.publish(at.PC, at.Offset)
 		for _, link := range e.links[at.PC] {
 			e.translator.Link(link, at.Offset)
 		}
 	}
-	return first
+}
+
+// publish has both native code and the interpreter find an entry.
+func (e *Engine) publish(pc uint32, code int32) {
+	*e.slot(pc) = native.Slot{PC: pc, Code: e.arena.Address(code)}
+	if !e.isEager() {
+		*e.interp.ArrivalsAt(pc) |= interp.Marked
+	}
+}
+
+// withdraw undoes that.
+func (e *Engine) withdraw(pc uint32) {
+	*e.slot(pc) = vacant(pc)
+	if !e.isEager() {
+		*e.interp.ArrivalsAt(pc) &^= interp.Marked
+	}
 }
 
 // lone returns code for the one instruction at pc.
@@ -169,13 +206,13 @@ func (e *Engine) drop(region *translate.Region) {
 			continue
 		}
 		delete(e.entries, at.PC)
-		*e.slot(at.PC), *e.heat(at.PC) = vacant(at.PC), 0
+		e.withdraw(at.PC)
 		for _, link := range e.links[at.PC] {
 			e.translator.Unlink(link)
 		}
 	}
 	for _, link := range region.Links {
-		e.links[link.PC] = slices.DeleteFunc(e.links[link.PC], func(l translate.Place) bool { return l == link })
+		e.links[link.PC] = slices.DeleteFunc(e.links[link.PC], func(l translate.Link) bool { return l == link })
 	}
 	e.cover(region, false)
 	*region = translate.Region{}
@@ -184,6 +221,7 @@ func (e *Engine) drop(region *translate.Region) {
 // forget drops all that came from a page whose code has changed.
 func (e *Engine) forget(start uint32) {
 	const mostRewrites = 16
+	e.finish(len(e.jobs))
 	p := e.pages[start]
 	if p == nil || len(p.regions) == 0 {
 		return

@@ -8,14 +8,8 @@ import (
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
-// Nothing is set up until the interpreter has run for about as long as it would
-// take to translate all the code that it has seen. So a short run never loses, and
-// a title's start-up, which goes through much code a few times, is never translated.
-const (
-	minWarmUp     = 200_000
-	maxWarmUp     = 20_000_000
-	warmUpPerWord = 200
-)
+// warmUp is how many instructions are interpreted before anything is set up, so that a short run never loses.
+const warmUp = 200_000
 
 // Engine implements [ppc.Engine].
 type Engine struct {
@@ -31,6 +25,7 @@ type Engine struct {
 	// These are nil until setUp.
 	arena      *native.Arena
 	translator *translate.Translator
+	queue
 	cache
 	profile
 }
@@ -45,6 +40,8 @@ func (e *Engine) setUp() error {
 	}
 	e.arena, e.cache, e.profile = arena, newCache(), newProfile()
 	e.translator = translate.New(arena, (*source)(e))
+	e.queue = newQueue(e.translator)
+	e.interp.OnIndirect(e.noteIndirect)
 	e.clearTable()
 	e.space.OnCodeChange(e.forget)
 	return nil
@@ -53,9 +50,10 @@ func (e *Engine) setUp() error {
 // Close implements [ppc.Engine]. Closing twice is harmless.
 func (e *Engine) Close() {
 	if e.arena != nil {
+		e.finish(len(e.jobs))
 		e.arena.Close()
 	}
-	e.arena, e.translator, e.cache, e.interpretOnly = nil, nil, cache{}, true
+	e.arena, e.translator, e.cache, e.queue, e.interpretOnly = nil, nil, cache{}, queue{}, true
 }
 
 // Run implements [ppc.Engine].
@@ -72,6 +70,11 @@ func (e *Engine) Run(s *ppc.State, budget uint64) (stop ppc.Stop) {
 	return stop
 }
 
+// elapsed is a clock that goes at about the host's pace, but depends only on the run.
+func (e *Engine) elapsed() uint64 {
+	return e.cold + e.stats.Native/nativeShare + e.stats.Exits*exitCost
+}
+
 func (e *Engine) isEager() bool { return e.options.Kind == Eager }
 
 // advance runs some of a budget, in whichever way suits the code at PC.
@@ -84,6 +87,9 @@ func (e *Engine) advance(s *ppc.State, budget uint64) ppc.Stop {
 	case !e.translator.Suits(s):
 		e.overflowed = true
 		e.flush()
+	}
+	for len(e.jobs) > 0 && e.jobs[0].due <= e.elapsed() {
+		e.finish(1)
 	}
 	if budget < translate.MinBudget {
 		return e.runTail(s, budget)
@@ -112,14 +118,13 @@ func (e *Engine) runWarmUp(s *ppc.State, budget uint64) ppc.Stop {
 	if e.interpretOnly {
 		return e.interp.Run(s, budget)
 	}
-	enough := min(minWarmUp+warmUpPerWord*e.space.Fetched(), maxWarmUp)
-	if e.warmed >= enough {
+	if e.warmed >= warmUp {
 		// A host that refuses memory for native code still has the interpreter.
 		e.interpretOnly = e.setUp() != nil
 		return ppc.Stop{}
 	}
 	start := s.Clock
-	stop := e.interp.Run(s, min(budget, enough-e.warmed))
+	stop := e.interp.Run(s, min(budget, warmUp-e.warmed))
 	e.warmed += s.Clock - start
 	return stop
 }
@@ -153,6 +158,7 @@ func (e *Engine) runNative(s *ppc.State, code int32, slice, budget uint64) ppc.S
 	case translate.Untranslated:
 		if slice <= budget { // and so it was a region that wanted to go here
 			e.resuming = 0
+			e.noteExit(s)
 		}
 		return ppc.Stop{}
 	case translate.OutOfBudget:
@@ -180,7 +186,12 @@ func (e *Engine) runPast(s *ppc.State, budget uint64) ppc.Stop {
 	if e.sinceLongRun >= least {
 		count = min(e.sinceLongRun/share, most)
 	}
-	stop := e.interp.Run(s, min(budget, count))
+	var stop ppc.Stop
+	if count == 1 && budget > 0 {
+		stop = e.interp.Step(s)
+	} else {
+		stop = e.interp.Run(s, min(budget, count))
+	}
 	e.sinceLongRun += s.Clock - start
 	if stop.Kind != ppc.Budget {
 		e.sinceLongRun = 0 // this exit was needed anyway

@@ -34,7 +34,7 @@ func loopOf(body ...ppc.Word) []byte {
 func (p *pair) start(change func(*ppc.State)) {
 	p.got = ppc.State{PC: codeAddr, VSCR: ppc.NonJava, GPR: [32]uint64{1: dataAddr}}
 	change(&p.got)
-	p.want, p.jit.warmed = p.got, maxWarmUp
+	p.want, p.jit.warmed = p.got, warmUp
 }
 
 func (p *pair) mustRun(t failer, budget uint64, want ppc.StopKind) {

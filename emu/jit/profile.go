@@ -1,17 +1,24 @@
 package jit
 
 import (
-	"math"
 	"slices"
 
-	"github.com/xeparity/xeparity/emu/jit/internal/native"
+	"github.com/xeparity/xeparity/emu/interp"
 	"github.com/xeparity/xeparity/emu/jit/internal/translate"
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
 const (
 	// hot is how many times the interpreter arrives at an address before it is translated.
-	hot = 100
+	// A title's start-up goes through much code a few hundred times. What runs after longRun
+	// instructions is likelier to go on running.
+	hot          = 200
+	hotInLongRun = 24
+	hotEarly     = 10
+	longRun      = 40_000_000
+
+	// exitWeight is how many more arrivals one from native code counts for.
+	exitWeight = 3
 
 	// resumeJumps is how far the interpreter goes, from the middle of a region,
 	// in search of an entry before it asks for a new region.
@@ -22,9 +29,10 @@ const (
 
 	// An indirect jump is a switch while it has few cases, all nearby, and its
 	// translations do not keep missing new ones.
-	maxCases   = 256
-	caseReach  = 16 << 10
-	maxRetries = 10
+	maxCases    = 256
+	caseReach   = 16 << 10
+	maxRetries  = 10
+	firstMisses = 100
 
 	// An instruction gets a slower treatment after maxStrikes signals. Unless it
 	// is a page fault, one counts only within strikeWindow native instructions of the
@@ -35,15 +43,15 @@ const (
 	strikeWindow = 30_000
 )
 
-var thresholds = [...]uint8{Profiled: hot, Early: 10, Eager: 0}
-
 // profile is what the engine has learnt by running the guest. It guides
 // translation, and nothing depends on its being true.
 type profile struct {
 	sinceLongRun uint64            // instructions since native code last made more than a short run
+	cold         uint64            // instructions that the interpreter has counted
 	resuming     int               // what is left of resumeJumps
 	callees      map[uint32]uint32 // by indirect call; 0 once it has gone to two places
 	strikes      map[uint32]strikes
+	struck       [1 << 12]bool // spares most look-ups in strikes
 	switches     map[uint32]indirectJump
 }
 
@@ -59,36 +67,47 @@ type strikes struct {
 	last      uint64 // Stats.Native
 }
 
+func (p *profile) mayHaveStrikes(pc uint32) *bool { return &p.struck[int(pc/4)%len(p.struck)] }
+
 func newProfile() profile {
 	return profile{callees: map[uint32]uint32{}, strikes: map[uint32]strikes{}, switches: map[uint32]indirectJump{}}
 }
 
-func (e *Engine) count(pc uint32) *native.Count {
-	return &e.arena.Counts[int(pc/4)%len(e.arena.Counts)]
+// threshold is how many arrivals make an address hot.
+func (e *Engine) threshold() interp.Arrivals {
+	switch {
+	case e.options.Kind == Early:
+		return hotEarly
+	case e.cold+e.stats.Native > longRun:
+		return hotInLongRun
+	}
+	return hot
 }
-func (e *Engine) heat(pc uint32) *uint8 { return &e.count(pc).Arrivals }
 
-// find returns native code for PC, and translates it if the time has come.
+// find returns native code for PC. If there is none and the time has come, it has some made.
 func (e *Engine) find(s *ppc.State) (int32, bool) {
 	slot := e.slot(s.PC)
 	if slot.PC == s.PC {
 		return e.arena.Offset(slot.Code), true
 	}
-	heat := e.heat(s.PC)
-	if *heat < thresholds[e.options.Kind] {
-		*heat++
-		return 0, false
+	if !e.isEager() {
+		if arrivals := e.interp.ArrivalsAt(s.PC); *arrivals < e.threshold() {
+			*arrivals++
+			return 0, false
+		}
 	}
 	found, ok := e.entries[s.PC]
-	if !ok && e.postpones(s.PC) {
-		*heat = 0
-		return 0, false
+	switch {
+	case ok:
+		e.publish(s.PC, found.code)
+	case e.postpones(s.PC):
+	case e.isEager():
+		found, ok = e.build(s.PC, maxRegion), true
+		e.link(found.region)
+	default:
+		e.request(s.PC)
 	}
-	if !ok {
-		found = e.translate(s.PC, maxRegion)
-	}
-	slot.PC, slot.Code = s.PC, e.arena.Address(found.code)
-	return found.code, true
+	return found.code, ok
 }
 
 // postpones reports whether hot code had better not be translated yet.
@@ -99,37 +118,61 @@ func (e *Engine) postpones(pc uint32) bool {
 		return false
 	case p.delay > 0 && !e.isEager():
 		p.delay--
+		*e.interp.ArrivalsAt(pc) = 0
 		return true
 	}
 	return e.resuming > 0 && p.covers(pc)
 }
 
-// runCold interprets as far as the next jump.
-func (e *Engine) runCold(s *ppc.State, budget uint64) ppc.Stop {
-	pc, clock := s.PC, s.Clock
-	stop := e.interp.RunToJump(s, budget)
-	e.resuming--
-	after := pc + 4*uint32(s.Clock-clock)
-	for ; pc != after; pc += 4 {
-		if runs := &e.count(pc).Runs; *runs < math.MaxUint8 {
-			*runs++
+// request starts a translation of hot code. If one is under way, and the
+// interpreter has spent as long again on that code, it is finished at once.
+func (e *Engine) request(pc uint32) {
+	const patience = 2
+	n := e.covering(pc)
+	switch {
+	case n < 0 && len(e.jobs) == maxJobs:
+		return
+	case n < 0:
+		e.add(pc, e.discover(pc, maxRegion), e.elapsed())
+	case e.jobs[n].pc == pc:
+		e.jobs[n].wanted++
+		if e.jobs[n].wanted == patience {
+			e.finish(n + 1)
+			return
 		}
 	}
-	switch {
-	case s.PC != uint32(s.CTR)&^3 || s.Clock == clock:
-	case uint32(s.LR) == after:
-		e.noteCallee(after-4, s.PC)
-	default:
-		e.noteCase(after-4, s.PC)
+	*e.interp.ArrivalsAt(pc) /= 2
+}
+
+// noteExit counts the cost of leaving native code for PC. A return is left out, so
+// that a function gets hot at its start.
+func (e *Engine) noteExit(s *ppc.State) {
+	if s.PC != uint32(s.LR) && !e.isEager() {
+		if arrivals := e.interp.ArrivalsAt(s.PC); *arrivals < e.threshold() {
+			*arrivals += exitWeight
+		}
 	}
+}
+
+// runCold interprets as far as hot code.
+func (e *Engine) runCold(s *ppc.State, budget uint64) ppc.Stop {
+	const betweenLooks = 1 << 12 // at the jobs and the threshold
+	start := s.Clock
+	stop := e.interp.RunToHot(s, min(budget, betweenLooks), e.threshold())
+	e.cold += s.Clock - start
+	e.resuming--
 	return stop
 }
 
-func (p *profile) noteCallee(pc, callee uint32) {
-	if earlier, seen := p.callees[pc]; seen && earlier != callee {
-		callee = 0
+func (p *profile) noteIndirect(pc, target uint32, isCall bool) {
+	if !isCall {
+		p.noteCase(pc, target)
+		return
 	}
-	p.callees[pc] = callee
+	if earlier, seen := p.callees[pc]; seen && earlier != target {
+		target = 0
+	}
+	p.callees[pc] = target
 }
 
 func (p *profile) noteCase(pc, target uint32) {
@@ -147,7 +190,7 @@ func (p *profile) noteCase(pc, target uint32) {
 func (e *Engine) noteMissingCase(pc uint32, region *translate.Region) {
 	s := e.switches[pc]
 	s.misses++
-	if s.misses >= hot<<s.retries || s.abandoned {
+	if s.misses >= firstMisses<<s.retries || s.abandoned {
 		s.misses, s.retries = 0, min(s.retries+1, maxRetries)
 		s.abandoned = s.abandoned || s.retries == maxRetries
 		e.drop(region)
@@ -177,7 +220,7 @@ func (e *Engine) noteFault(pc uint32, region *translate.Region) (opened bool) {
 		}
 		e.drop(region)
 	}
-	e.strikes[pc] = s
+	e.strikes[pc], *e.mayHaveStrikes(pc) = s, true
 	return false
 }
 
@@ -197,6 +240,9 @@ func (e *source) Treatment(pc uint32, op ppc.Op) translate.Treatment {
 	if e.options.Interpret.Has(op.Family()) {
 		return translate.Interpreted
 	}
+	if !*e.mayHaveStrikes(pc) {
+		return e.leastTreatment
+	}
 	return max(e.strikes[pc].treatment, e.leastTreatment)
 }
 
@@ -204,9 +250,10 @@ func (e *source) Callee(pc uint32) (uint32, bool) { return e.callees[pc], e.call
 
 func (e *source) Runs(pc uint32) int {
 	if e.options.Kind == Eager {
-		return hot
+		return translate.HotRuns
 	}
-	return int((*Engine)(e).count(pc).Runs)
+	threshold := int((*Engine)(e).threshold())
+	return e.interp.Runs(pc, 2*threshold) * translate.HotRuns / threshold
 }
 
 func (e *source) Cases(pc uint32) []uint32 {
@@ -216,4 +263,4 @@ func (e *source) Cases(pc uint32) []uint32 {
 	return nil
 }
 
-func (e *source) HasEntry(pc uint32) bool { return e.entries[pc].region != nil }
+func (e *source) HasEntry(pc uint32) bool { return (*Engine)(e).slot(pc).PC == pc }

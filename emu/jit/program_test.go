@@ -113,7 +113,7 @@ func TestProgramsAgreeWithTheInterpreter(t *testing.T) {
 		kind   Kind
 	}{
 		{"eager", 40, func(*program, *Engine) {}, Eager},
-		{"when hot", 100, func(_ *program, e *Engine) { e.warmed = maxWarmUp }, Profiled},
+		{"when hot", 100, func(_ *program, e *Engine) { e.warmed = warmUp }, Profiled},
 		{"early", 40, func(*program, *Engine) {}, Early},
 		{"wary", 20, func(g *program, e *Engine) { e.leastTreatment, g.awkward = translate.Wary, 30 }, Eager},
 		{"careful", 20, func(_ *program, e *Engine) { e.leastTreatment = translate.Careful }, Eager},

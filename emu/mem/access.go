@@ -21,6 +21,17 @@ func (s *Space) direct(addr, size uint32, access Access) *[16]byte {
 	return (*[16]byte)(unsafe.Add(unsafe.Pointer(s.bytes), addr+entry&^pageMask))
 }
 
+// admitted is direct for any size.
+func (s *Space) admitted(addr uint32, size int, access Access) []byte {
+	if size > PageSize {
+		return nil
+	}
+	if p := s.direct(addr, uint32(size), access); p != nil {
+		return unsafe.Slice(&p[0], size)
+	}
+	return nil
+}
+
 // Load reads a big-endian value of 1, 2, 4 or 8 bytes as the guest would.
 func (s *Space) Load(addr, size uint32) (uint64, bool) {
 	if p := s.ForRead(addr, size); p != nil && addr&pageMask <= PageSize-8 {
@@ -61,6 +72,10 @@ func (s *Space) Write(addr uint32, data []byte) bool {
 
 // Peek reads committed memory whatever its protection, as a debugger or a device does.
 func (s *Space) Peek(addr uint32, buf []byte) bool {
+	if p := s.admitted(addr, len(buf), Read); p != nil {
+		copy(buf, p)
+		return true
+	}
 	if !s.Allows(addr, len(buf), 0) {
 		return false
 	}
@@ -80,6 +95,10 @@ func (s *Space) Peek(addr uint32, buf []byte) bool {
 
 // Poke writes committed memory whatever its protection.
 func (s *Space) Poke(addr uint32, data []byte) bool {
+	if p := s.admitted(addr, len(data), Write); p != nil {
+		copy(p, data)
+		return true
+	}
 	if !s.Allows(addr, len(data), 0) {
 		return false
 	}
@@ -96,6 +115,9 @@ func (s *Space) Poke(addr uint32, data []byte) bool {
 
 // Allows reports whether a whole range is committed and permits access.
 func (s *Space) Allows(addr uint32, size int, access Access) bool {
+	if entry := Access(s.fast[addr>>pageShift]); entry != 0 && entry&access == access && int(addr&pageMask)+size <= PageSize {
+		return true
+	}
 	for at, end := uint64(addr), uint64(addr)+uint64(size); at < end; at = at&^pageMask + PageSize {
 		// The last page is in no heap, so at never passes 32 bits.
 		home, ok := homeOf(uint32(at))

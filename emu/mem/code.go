@@ -9,26 +9,42 @@ type wordSet [PageSize / 4 / 64]uint64
 // engine depends on it. At a breakpoint it gives 0, an illegal word, so that
 // engines need not know what a breakpoint is.
 func (s *Space) Fetch(addr uint32) (uint32, bool) {
-	if !s.Allows(addr, 4, Read) {
+	last := &s.lastCode
+	if (last.words == nil || last.addr != addr&^pageMask) && !s.openCode(addr&^pageMask) {
 		return 0, false
 	}
-	home, _ := homeOf(addr)
-	word := binary.BigEndian.Uint32(s.touch(home))
-	start := home &^ pageMask
-	if p := s.page(home); p.flags&holdsCode == 0 {
-		if p.protection.Access()&Write != 0 {
-			s.revoke(start, PageSize)
-		}
-		p.flags |= holdsCode
-		s.fetched[start] = new(wordSet)
-	}
-	i := home & pageMask / 4
-	s.fetches += ^s.fetched[start][i/64] >> (i % 64) & 1
-	s.fetched[start][i/64] |= 1 << (i % 64)
-	if s.breakpoints[addr] {
+	i := addr & pageMask / 4
+	s.fetches += ^last.words[i/64] >> (i % 64) & 1
+	last.words[i/64] |= 1 << (i % 64)
+	if len(s.breakpoints) > 0 && s.breakpoints[addr] {
 		return 0, true
 	}
-	return word, true
+	return binary.BigEndian.Uint32(last.bytes[4*i:]), true
+}
+
+// codePage is a readable page that holds code.
+type codePage struct {
+	addr  uint32
+	words *wordSet
+	bytes *[PageSize]byte
+}
+
+// openCode makes a page the space's lastCode, if it can be read.
+func (s *Space) openCode(addr uint32) bool {
+	if !s.Allows(addr, PageSize, Read) {
+		return false
+	}
+	home, _ := homeOf(addr)
+	bytes := (*[PageSize]byte)(s.touch(home))
+	if p := s.page(home); p.flags&holdsCode == 0 {
+		if p.protection.Access()&Write != 0 {
+			s.revoke(home, PageSize)
+		}
+		p.flags |= holdsCode
+		s.fetched[home] = new(wordSet)
+	}
+	s.lastCode = codePage{addr, s.fetched[home], bytes}
+	return true
 }
 
 // Fetched grows each time that an engine fetches a word for the first time since it changed.
@@ -80,6 +96,7 @@ func (s *Space) forgetCode(home uint32) {
 	}
 	p.flags &^= holdsCode
 	delete(s.fetched, home)
+	s.lastCode = codePage{}
 	for addr := range mirrors(home) {
 		for _, forget := range s.listeners {
 			forget(addr)

@@ -42,13 +42,24 @@ var (
 
 // HeapOf returns the heap that holds addr.
 func HeapOf(addr uint32) (Heap, bool) {
-	for _, h := range heaps {
-		if h.Contains(addr) {
-			return h, true
-		}
+	if h := nearHeaps[addr>>nearShift]; h.Contains(addr) {
+		return *h, true
 	}
 	return Heap{}, false
 }
+
+// No two heaps share 16 MiB of addresses.
+const nearShift = 24
+
+var nearHeaps = func() (near [1 << (32 - nearShift)]*Heap) {
+	for n := range heaps {
+		h := &heaps[n]
+		for at := h.Base >> nearShift; at <= (h.Base+h.Size-1)>>nearShift; at++ {
+			near[at] = h
+		}
+	}
+	return near
+}()
 
 // Contains reports whether addr lies in the heap.
 func (h Heap) Contains(addr uint32) bool { return addr-h.Base < h.Size }
@@ -57,8 +68,8 @@ func (h Heap) homeOf(addr uint32) uint32    { return addr - h.Base + h.home }
 func (h Heap) addressOf(home uint32) uint32 { return home - h.home + h.Base }
 
 func homeOf(addr uint32) (uint32, bool) {
-	h, ok := HeapOf(addr)
-	return h.homeOf(addr), ok
+	h := nearHeaps[addr>>nearShift]
+	return h.homeOf(addr), h.Contains(addr)
 }
 
 // mirrors yields every guest address at which a home appears.

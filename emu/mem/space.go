@@ -20,6 +20,7 @@ type Space struct {
 	view        *View
 
 	fetched     map[uint32]*wordSet // by home page
+	lastCode    codePage
 	fetches     uint64
 	listeners   []func(page uint32)
 	breakpoints map[uint32]bool

@@ -1,9 +1,6 @@
 package ppc
 
-import (
-	"iter"
-	"strings"
-)
+import "iter"
 
 // row is what the table says about one instruction.
 type row struct {
@@ -73,20 +70,33 @@ func (op Op) FreeBits() Word {
 
 // Records reports whether w, which decodes to op, is written with a ".".
 func (op Op) Records(w Word) bool {
-	return op.hasSuffix(w, '.') || strings.HasSuffix(op.String(), ".")
+	return w&suffixBits[op].record != 0 || suffixBits[op].alwaysRecords
 }
 
 // SetsOverflow reports whether w, which decodes to op, has the "o" suffix.
-func (op Op) SetsOverflow(w Word) bool { return op.hasSuffix(w, 'o') }
+func (op Op) SetsOverflow(w Word) bool { return w&suffixBits[op].overflow != 0 }
 
-func (op Op) hasSuffix(w Word, letter byte) bool {
-	for _, s := range table[op].form.suffixes {
-		if s.text[0] == letter {
-			return w&s.bit != 0
+type suffixSet struct {
+	record, overflow Word
+	alwaysRecords    bool
+}
+
+var suffixBits = func() (all [NumOps]suffixSet) {
+	for op := range Ops() {
+		for _, s := range table[op].form.suffixes {
+			switch s.text {
+			case record.text:
+				all[op].record = s.bit
+			case overflow.text:
+				all[op].overflow = s.bit
+			}
 		}
 	}
-	return false
-}
+	for _, op := range []Op{AddicRc, Andi, Andis, Stwcx, Stdcx} {
+		all[op].alwaysRecords = true
+	}
+	return all
+}()
 
 // opcode is the bits that identify an instruction.
 type opcode struct{ bits, mask Word }

@@ -73,9 +73,6 @@ type Slot struct {
 	Code uintptr
 }
 
-// Count is how often the interpreter has jumped to an instruction, and run it.
-type Count struct{ Arrivals, Runs uint8 }
-
 // Data is the start of an arena. Code follows it. It holds no pointers: the garbage
 // collector would not see them, and its write barrier would follow stale ones.
 type Data struct {
@@ -83,8 +80,6 @@ type Data struct {
 	_         [4096 - unsafe.Sizeof(Frame{})]byte
 	Constants [maxConstants]ppc.Vector
 	Table     [TableSlots]Slot
-	// Counts is the interpreter's profile, by instruction address modulo its size.
-	Counts [1 << 20]Count
 	// Stack holds return addresses. Each costs the guest an instruction, so
 	// one slice cannot overflow it.
 	Stack [MaxSlice*8 + spareStack]byte

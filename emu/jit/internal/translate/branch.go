@@ -55,10 +55,10 @@ type test struct {
 }
 
 // endWithBranch gives a block the ending of its last instruction.
-func (c *compiler) endWithBranch(block *node, i *instr) {
+func (g *graph) endWithBranch(block *node, i *instr) {
 	n, w := block, i.word
 	fork := func(t test) {
-		n.ending, n.test, n.next, n.taken = forks, t, c.after(block), c.nodes.get()
+		n.ending, n.test, n.next, n.taken = forks, t, g.after(block), g.nodes.get()
 		n = n.taken
 	}
 	if i.counts() {
@@ -69,23 +69,23 @@ func (c *compiler) endWithBranch(block *node, i *instr) {
 	}
 	switch target := w.Target(block.end() - 4); {
 	case i.op == ppc.Bclr && w.LK():
-		n.ending, n.via, n.next = callsVia, lr, c.after(block)
+		n.ending, n.via, n.next = callsVia, lr, g.after(block)
 	case i.op == ppc.Bclr && block.returnTo != 0:
-		n.next = c.blockAt(place{pc: block.returnTo})
+		n.next = g.blockAt(place{pc: block.returnTo})
 	case i.op == ppc.Bclr:
 		n.ending = returns
 	case i.op == ppc.Bcctr && w.LK():
-		c.endWithIndirectCall(n, block)
+		g.endWithIndirectCall(n, block)
 	case i.op == ppc.Bcctr:
-		c.endWithSwitch(n, i)
+		g.endWithSwitch(n, i)
 	case !w.LK() || target == block.end(): // the second only reads its own address
-		n.next = c.blockAt(place{block.returnTo, target})
-	case c.isImport(target):
-		n.ending, n.target, n.next = isInterpreted, target, c.after(block)
-	case c.isWarm(block) && c.inlines(target):
-		n.next = c.blockAt(place{block.end(), target})
+		n.next = g.blockAt(place{block.returnTo, target})
+	case g.isImport(target):
+		n.ending, n.target, n.next = isInterpreted, target, g.after(block)
+	case g.isWarm(block) && g.inlines(target):
+		n.next = g.blockAt(place{block.end(), target})
 	default:
-		n.ending, n.target, n.next = calls, target, c.after(block)
+		n.ending, n.target, n.next = calls, target, g.after(block)
 	}
 	if t := block.taken; t != nil && t.ending == goesOn {
 		block.taken = t.next
@@ -93,20 +93,20 @@ func (c *compiler) endWithBranch(block *node, i *instr) {
 }
 
 // isImport reports whether a function begins by calling the kernel, which ends the run anyway.
-func (c *compiler) isImport(pc uint32) bool {
-	word, _ := c.source.Fetch(pc)
-	return !c.lone && ppc.Decode(ppc.Word(word)) == ppc.Sc
+func (g *graph) isImport(pc uint32) bool {
+	word, _ := g.source.Fetch(pc)
+	return !g.lone && ppc.Decode(ppc.Word(word)) == ppc.Sc
 }
 
 // endWithIndirectCall inlines the usual callee, behind a test that it is the one.
-func (c *compiler) endWithIndirectCall(n, block *node) {
-	if callee, seen := c.source.Callee(block.end() - 4); seen && c.inlines(callee) {
+func (g *graph) endWithIndirectCall(n, block *node) {
+	if callee, seen := g.source.Callee(block.end() - 4); seen && g.inlines(callee) {
 		n.ending, n.test = forks, test{onCTR: true, value: callee}
-		n.next, n.taken = c.blockAt(place{block.end(), callee}), c.nodes.get()
+		n.next, n.taken = g.blockAt(place{block.end(), callee}), g.nodes.get()
 		n = n.taken
 		n.rare = true
 	}
-	n.ending, n.via, n.next = callsVia, ctr, c.after(block)
+	n.ending, n.via, n.next = callsVia, ctr, g.after(block)
 }
 
 // emitEnding returns the block with which the current fragment goes on, if any.
@@ -178,7 +178,7 @@ func (c *compiler) callVia(n *node) {
 // guest returns to, so the address in eax decides.
 func (c *compiler) comeBack(n *node) *node {
 	c.Do(amd64.Cmp, b32, rax, imm(n.next.pc))
-	c.Jump(amd64.NotEqual, c.dispatch)
+	c.Jump(amd64.NotEqual, c.misreturn)
 	c.context = entryPath.context // the registers are already there
 	c.offer(n.next, c.split())
 	return n.next

@@ -53,7 +53,7 @@ func (c *compiler) emitRegion() {
 			c.emitEntry(n.next)
 		}
 		if len(n.instrs) > 0 {
-			c.region.Blocks = append(c.region.Blocks, Span{n.pc, uint32(len(n.instrs))})
+			c.blockSpans = append(c.blockSpans, Span{n.pc, uint32(len(n.instrs))})
 		}
 	}
 }
@@ -127,7 +127,8 @@ func (c *compiler) arrive(from, to *node) bool {
 		c.current.next = v.code
 		return false
 	}
-	v = &version{c.context, c.fragments.get()}
+	v = c.versions.get()
+	v.context, v.code = c.context, c.fragments.get()
 	to.versions = append(to.versions, v)
 	c.current.next = v.code
 	c.begin(v.code, to)

@@ -33,7 +33,6 @@ type site struct {
 	pending   flagSet
 	registers int32 // in sites.layouts
 	recipes   int32 // in sites.recipes, the first of the pending flags'
-	region    int32
 }
 
 // fault says that a signal in the code from an offset on belongs to a site.
@@ -42,14 +41,18 @@ type fault struct {
 	site   uint32
 }
 
-// sites holds no pointers but those to regions, so the garbage collector skips it.
-// Neighbours share the parts that they agree on.
+// sites are one region's. Neighbours share the parts that they agree on.
 type sites struct {
 	list    []site
 	layouts []registers
 	recipes []recipe
 	faults  []fault // by offset
-	regions []*Region
+}
+
+func (s *sites) reset() { *s = sites{s.list[:0], s.layouts[:0], s.recipes[:0], s.faults[:0]} }
+
+func (s *sites) clone() sites {
+	return sites{slices.Clone(s.list), slices.Clone(s.layouts), slices.Clone(s.recipes), slices.Clone(s.faults)}
 }
 
 // newSite describes the current point.
@@ -65,7 +68,7 @@ func (c *compiler) newSite() uint32 {
 	if earlier := 2*first - len(s.recipes); earlier >= 0 && slices.Equal(s.recipes[earlier:first], s.recipes[first:]) {
 		s.recipes, first = s.recipes[:first], earlier
 	}
-	s.list = append(s.list, site{c.pc, int16(c.paid), c.pending, int32(len(s.layouts) - 1), int32(first), int32(len(s.regions) - 1)})
+	s.list = append(s.list, site{c.pc, int16(c.paid), c.pending, int32(len(s.layouts) - 1), int32(first)})
 	return uint32(len(s.list) - 1)
 }
 
@@ -79,7 +82,7 @@ func (c *compiler) exitIf(cond amd64.Cond, why Reason) {
 }
 
 func (c *compiler) exit(why Reason) {
-	c.Mov(b32, rax, imm(c.newSite()))
+	c.Mov(b32, rax, imm(c.firstSite+c.newSite()))
 	c.Jump(amd64.Always, c.leaveSite[why])
 }
 
@@ -101,16 +104,24 @@ func (t *Translator) Run(s *ppc.State, offset int32, instructions uint64) (Reaso
 		t.applyStatus(s)
 		return why, nil
 	}
+	region, where := t.findSite(why)
+	s.PC, s.Clock = where.pc, f.Deadline-uint64(f.Budget+int64(where.paid))
+	t.recoverRegisters(s, &region.layouts[where.registers])
+	t.recoverFlags(s, where, region.recipes)
+	t.applyStatus(s)
+	return why, region
+}
+
+// findSite returns the place at which native code has just stopped.
+func (t *Translator) findSite(why Reason) (*Region, *site) {
+	f := &t.arena.Frame
 	if why == Faulted {
 		at := t.arena.Offset(f.FaultPC)
-		f.Where = t.faults[sort.Search(len(t.faults), func(n int) bool { return t.faults[n].offset > at })-1].site
+		r := t.regions[sort.Search(len(t.regions), func(n int) bool { return t.regions[n].codeEnd > at })]
+		return r.Region, &r.list[r.faults[sort.Search(len(r.faults), func(n int) bool { return r.faults[n].offset > at })-1].site]
 	}
-	where := &t.list[f.Where]
-	s.PC, s.Clock = where.pc, f.Deadline-uint64(f.Budget+int64(where.paid))
-	t.recoverRegisters(s, &t.layouts[where.registers])
-	t.recoverFlags(s, where)
-	t.applyStatus(s)
-	return why, t.regions[where.region]
+	r := t.regions[sort.Search(len(t.regions), func(n int) bool { return t.regions[n].sitesEnd > f.Where })]
+	return r.Region, &r.list[uint32(len(r.list))+f.Where-r.sitesEnd]
 }
 
 func (t *Translator) recoverRegisters(s *ppc.State, layout *registers) {
@@ -138,10 +149,10 @@ func (t *Translator) slotsOf(f flag) *slots {
 }
 
 // recoverFlags is the Go twin of compiler.settle.
-func (t *Translator) recoverFlags(s *ppc.State, where *site) {
+func (t *Translator) recoverFlags(s *ppc.State, where *site, recipes []recipe) {
 	status, next := &t.arena.Frame.Status, where.recipes
 	for f := range where.pending.all {
-		r, slots := &t.recipes[next], t.slotsOf(f)
+		r, slots := &recipes[next], t.slotsOf(f)
 		next++
 		for n, in := range r.in {
 			switch in {

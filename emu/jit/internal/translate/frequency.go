@@ -29,10 +29,10 @@ func (c *compiler) estimateShares(n *node) [2]float32 {
 	// The profile is of a few runs, so it only shifts an even guess. Either side may
 	// also be reached in other ways, so its count is believed only if it is below the fork's.
 	const doubt = 4
-	runs := c.source.Runs(n.end() - 4)
-	next, taken := min(c.source.Runs(n.next.pc), runs), runs
+	runs := n.runs
+	next, taken := min(n.next.runs, runs), runs
 	if len(n.taken.instrs) > 0 {
-		taken = min(c.source.Runs(n.taken.pc), runs)
+		taken = min(n.taken.runs, runs)
 	}
 	switch {
 	case next < runs:

@@ -46,10 +46,17 @@ type place struct {
 	pc       uint32
 }
 
+// identity is what a block keeps when it is cut or left out.
+type identity struct {
+	place
+	runs     int // by the profile
+	collides *node
+}
+
 // node is a block. One with no instructions is only a way of ending another,
 // such as the return of a conditional return, and is emitted wherever it is reached.
 type node struct {
-	place
+	identity
 	instrs  []instr
 	guarded int // how many of them, at the end, run only if the test fails
 
@@ -85,65 +92,75 @@ func (n *node) successors(yield func(*node) bool) {
 	}
 }
 
-// graph is a region's control flow.
+// graph is a region's control flow. Once discovered, it needs nothing more of its source.
 type graph struct {
+	source   Source
 	nodes    pool[node]
-	loops    pool[loop]
-	byPlace  map[place]*node
-	blocks   []*node // those in byPlace, oldest first
-	order    []*node // those that can be reached; only a loop's back edges go backward
+	byPlace  [1 << 9]*node // a hash table, chained through node.collides
+	blocks   []*node       // those in byPlace, oldest first
 	entry    *node
 	lone     bool // the region is one instruction
 	tolerant bool // its vector arithmetic is to raise no signals
 	instrs   []instr
-	leaf     map[uint32]bool // by callee, whether it can be inlined
+	leaves   []leaf
+	search   componentSearch
+}
+
+// leaf says whether a callee can be inlined.
+type leaf struct {
+	pc      uint32
+	inlines bool
 }
 
 func (g *graph) reset() {
-	g.nodes.used, g.loops.used, g.tolerant = 0, 0, false
-	g.blocks, g.order, g.instrs = g.blocks[:0], g.order[:0], g.instrs[:0]
-	g.byPlace, g.leaf = map[place]*node{}, map[uint32]bool{}
+	for _, n := range g.blocks {
+		*g.bucket(n.place) = nil
+	}
+	g.nodes.used, g.tolerant = 0, false
+	g.blocks, g.instrs, g.leaves = g.blocks[:0], g.instrs[:0], g.leaves[:0]
 }
 
+func (g *graph) bucket(p place) **node { return &g.byPlace[int((p.pc+p.returnTo)/4)%len(g.byPlace)] }
+
 // discover reads blocks breadth first, so that those beyond the limit are the furthest from pc.
-func (c *compiler) discover(pc uint32, limit int) {
-	c.entry, c.lone = c.blockAt(place{pc: pc}), limit == 1
-	if c.lone {
-		clear(c.byPlace) // even a branch to itself must leave
+func (g *graph) discover(pc uint32, limit int) {
+	g.entry, g.lone = g.blockAt(place{pc: pc}), limit == 1
+	if g.lone {
+		*g.bucket(g.entry.place) = nil // even a branch to itself must leave
 	}
-	for n, cold := 0, 0; n < len(c.blocks); n++ {
-		b := c.blocks[n]
-		warm := c.isWarm(b)
-		if b.returnTo == 0 && (len(c.instrs) >= limit || !warm && cold >= maxCold) {
+	for n, cold := 0, 0; n < len(g.blocks); n++ {
+		b := g.blocks[n]
+		warm := g.isWarm(b)
+		if b.returnTo == 0 && (len(g.instrs) >= limit || !warm && cold >= maxCold) {
 			b.omit()
 			continue
 		}
-		c.read(b)
+		g.read(b)
 		if !warm {
 			cold += len(b.instrs)
 		}
 	}
-	c.cutOverlaps()
-	for _, n := range c.blocks {
-		c.absorbSkipped(n)
+	g.cutOverlaps()
+	for _, n := range g.blocks {
+		g.absorbSkipped(n)
 	}
-	c.prune()
+	g.prune()
 }
 
-func (c *compiler) isWarm(n *node) bool {
-	return n == c.entry || n.isCase || c.source.Runs(n.pc) >= minRuns
+func (g *graph) isWarm(n *node) bool {
+	return n == g.entry || n.isCase || n.runs >= minRuns
 }
 
 // omit leaves a block to some other region.
-func (n *node) omit() { *n = node{place: n.place, ending: leaves, target: n.pc} }
+func (n *node) omit() { *n = node{identity: n.identity, ending: leaves, target: n.pc} }
 
 // prune drops cold code, which is most of a real title's, and what can be left to
 // another region. It never splits a loop, since leaving one to come back is dear.
-func (c *compiler) prune() {
-	for component := range components(nil, c.entry) {
+func (g *graph) prune() {
+	for component := range g.search.components(nil, g.entry) {
 		first := component[0]
-		repeated := first != c.entry && len(c.instrs) > maxRepeated && c.source.HasEntry(first.pc)
-		unwanted := repeated || !slices.ContainsFunc(component, c.isWarm)
+		repeated := first != g.entry && len(g.instrs) > maxRepeated && g.source.HasEntry(first.pc)
+		unwanted := repeated || !slices.ContainsFunc(component, g.isWarm)
 		for _, n := range component {
 			n.number = 0
 			if unwanted && len(n.instrs) > 0 && n.returnTo == 0 {
@@ -154,11 +171,15 @@ func (c *compiler) prune() {
 }
 
 func (g *graph) blockAt(p place) *node {
-	n := g.byPlace[p]
-	if n == nil {
-		n = g.nodes.get()
-		n.place, g.byPlace[p], g.blocks = p, n, append(g.blocks, n)
+	bucket := g.bucket(p)
+	for n := *bucket; n != nil; n = n.collides {
+		if n.place == p {
+			return n
+		}
 	}
+	n := g.nodes.get()
+	n.place, n.runs, n.collides = p, g.source.Runs(p.pc), *bucket
+	*bucket, g.blocks = n, append(g.blocks, n)
 	return n
 }
 
@@ -166,38 +187,38 @@ func (g *graph) blockAt(p place) *node {
 func (g *graph) after(n *node) *node { return g.blockAt(place{n.returnTo, n.end()}) }
 
 // fetch decodes the instruction at pc, and reports whether it is to have native code.
-func (c *compiler) fetch(pc uint32, i *instr) bool {
-	word, ok := c.source.Fetch(pc)
+func (g *graph) fetch(pc uint32, i *instr) bool {
+	word, ok := g.source.Fetch(pc)
 	if !ok {
 		*i = instr{}
 		return false
 	}
 	op := ppc.Decode(ppc.Word(word))
-	native, treatment := i.decode(op, ppc.Word(word)), c.source.Treatment(pc, op)
+	native, treatment := i.decode(op, ppc.Word(word)), g.source.Treatment(pc, op)
 	i.careful, i.wary = treatment >= Careful, treatment == Wary
-	c.tolerant = c.tolerant || i.wary && op.Family() == ppc.FamilyVector
+	g.tolerant = g.tolerant || i.wary && op.Family() == ppc.FamilyVector
 	return native && treatment != Interpreted
 }
 
-func (c *compiler) read(n *node) {
-	first := len(c.instrs)
+func (g *graph) read(n *node) {
+	first := len(g.instrs)
 	for {
-		c.instrs = append(c.instrs, instr{})
-		i, pc := &c.instrs[len(c.instrs)-1], n.end()
-		if !c.fetch(pc, i) {
+		g.instrs = append(g.instrs, instr{})
+		i, pc := &g.instrs[len(g.instrs)-1], n.end()
+		if !g.fetch(pc, i) {
 			n.ending, n.target = isInterpreted, pc
 			if i.op != ppc.Invalid && i.op.Family() != ppc.FamilyBranch {
-				n.next = c.blockAt(place{pc: pc + 4})
+				n.next = g.blockAt(place{pc: pc + 4})
 			}
 			return
 		}
-		n.instrs = c.instrs[first:]
+		n.instrs = g.instrs[first:]
 		switch {
 		case i.op.Family() == ppc.FamilyBranch:
-			c.endWithBranch(n, i)
+			g.endWithBranch(n, i)
 			return
-		case c.lone || len(n.instrs) >= maxBlock/2 && n.end()%cutAlign == 0:
-			n.next = c.after(n)
+		case g.lone || len(n.instrs) >= maxBlock/2 && n.end()%cutAlign == 0:
+			n.next = g.after(n)
 			return
 		}
 	}
@@ -214,7 +235,7 @@ func (g *graph) cutOverlaps() {
 			continue
 		}
 		if inner != nil && inner.returnTo == n.returnTo && inner.pc < n.end() {
-			*n = node{place: n.place, isCase: n.isCase, instrs: n.instrs[:(inner.pc-n.pc)/4], next: inner}
+			*n = node{identity: n.identity, isCase: n.isCase, instrs: n.instrs[:(inner.pc-n.pc)/4], next: inner}
 		}
 		inner = n
 	}
@@ -222,27 +243,27 @@ func (g *graph) cutOverlaps() {
 
 // inlines reports whether the function at pc is small, all native, and leaves
 // LR alone, so that each of its returns is known to come back to the caller.
-func (c *compiler) inlines(pc uint32) bool {
-	leaf, known := c.leaf[pc]
-	if !known {
-		leaf = !c.lone && c.isSmallLeaf(pc)
-		c.leaf[pc] = leaf
+func (g *graph) inlines(pc uint32) bool {
+	if n := slices.IndexFunc(g.leaves, func(l leaf) bool { return l.pc == pc }); n >= 0 {
+		return g.leaves[n].inlines
 	}
-	return leaf
+	found := leaf{pc, !g.lone && g.isSmallLeaf(pc)}
+	g.leaves = append(g.leaves, found)
+	return found.inlines
 }
 
-func (c *compiler) isSmallLeaf(start uint32) bool {
+func (g *graph) isSmallLeaf(start uint32) bool {
 	var buffer [maxInlined + 2]uint32
-	reached := append(buffer[:0], start)
+	reached, highest := append(buffer[:0], start), start
 	reach := func(pc uint32) {
-		if !slices.Contains(reached, pc) {
-			reached = append(reached, pc)
+		if pc > highest || !slices.Contains(reached, pc) {
+			reached, highest = append(reached, pc), max(highest, pc)
 		}
 	}
 	for n := 0; n != len(reached); n++ { // which grows
 		var i instr
 		pc := reached[n]
-		if len(reached) > maxInlined || !c.fetch(pc, &i) || i.op == ppc.Bcctr {
+		if len(reached) > maxInlined || !g.fetch(pc, &i) || i.op == ppc.Bcctr {
 			return false
 		}
 		isBranch := i.op.Family() == ppc.FamilyBranch

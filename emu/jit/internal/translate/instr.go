@@ -2,6 +2,7 @@ package translate
 
 import (
 	"maps"
+	"math/bits"
 	"sync"
 
 	"github.com/xeparity/xeparity/emu/ppc"
@@ -77,8 +78,13 @@ func (t traits) constant() reg {
 
 type ruleSet = map[ppc.Op]rule
 
+type plannedRule struct {
+	rule
+	operandPlan
+}
+
 // rules has no emit for an instruction that is left to the interpreter.
-var rules = sync.OnceValue(func() *[ppc.NumOps]rule {
+var rules = sync.OnceValue(func() *[ppc.NumOps]plannedRule {
 	all := ruleSet{}
 	for _, family := range []func() ruleSet{
 		integerRules, logicalRules, branchRules, conditionRules, loadStoreRules, blockRules, systemRules, floatRules,
@@ -86,25 +92,28 @@ var rules = sync.OnceValue(func() *[ppc.NumOps]rule {
 	} {
 		maps.Copy(all, family())
 	}
-	var table [ppc.NumOps]rule
-	for op, r := range all {
-		table[op] = r
+	var table [ppc.NumOps]plannedRule
+	for op := range ppc.Ops() {
+		table[op] = plannedRule{all[op], planOperands(op, all[op].traits)}
 	}
 	return &table
 })
 
 // decode reports whether there is native code for the instruction.
 func (i *instr) decode(op ppc.Op, w ppc.Word) bool {
-	*i = instr{rule: rules()[op], word: w, op: op}
-	operands := op.Operands()
+	row := &rules()[op]
+	*i = instr{rule: row.rule, word: w, op: op}
 	switch {
-	case len(operands) > 0 && operands[0].Kind == ppc.VR:
+	case row.hasVectorDst:
 		i.decodeVector()
 		return i.emit != nil
 	case i.emit == nil || op.SetsOverflow(w):
 		return false
 	}
-	i.decodeRegisters(operands)
+	i.d, i.a, i.b, i.c = row.fields[0].in(w), row.fields[1].in(w), row.fields[2].in(w), row.fields[3].in(w)
+	if row.setsCRField {
+		i.sets |= crField(w.BF()).set()
+	}
 	i.record = i.traits&alwaysRecords != 0 || op.Records(w)
 	if i.record {
 		i.sets |= crField(0).set()
@@ -129,38 +138,56 @@ func (i *instr) decode(op ppc.Op, w ppc.Word) bool {
 	return true
 }
 
-func (i *instr) decodeRegisters(operands []*ppc.Operand) {
-	sources, count := [...]*reg{&i.a, &i.b, &i.c}, 0
-	for n, o := range operands {
-		var r reg
+// registerField is an operand that names a scalar register.
+type registerField struct {
+	shift  uint8
+	first  reg
+	orZero bool
+}
+
+// operandPlan is where an instruction's word has the registers d, a, b and c.
+type operandPlan struct {
+	fields       [4]registerField
+	setsCRField  bool
+	hasVectorDst bool
+}
+
+func planOperands(op ppc.Op, traits traits) (p operandPlan) {
+	const d, a, c = 0, 1, 3
+	source := a
+	for n, o := range op.Operands() {
+		field := registerField{uint8(bits.TrailingZeros32(uint32(o.Set(0, 1)))), gpr0, o.Kind == ppc.GPROrZero}
 		switch o.Kind {
-		case ppc.GPR:
-			r = gpr0 + reg(o.Value(i.word))
-		case ppc.GPROrZero:
-			r = baseRegister(uint32(o.Value(i.word)))
+		case ppc.GPR, ppc.GPROrZero:
 		case ppc.FPR:
-			r = fpr0 + reg(o.Value(i.word))
-		case ppc.CRField:
-			if n == 0 {
-				i.sets |= crField(i.word.BF()).set()
-			}
-			continue
+			field.first = fpr0
 		default:
+			p.setsCRField = p.setsCRField || n == 0 && o.Kind == ppc.CRField
+			p.hasVectorDst = p.hasVectorDst || n == 0 && o.Kind == ppc.VR
 			continue
 		}
 		switch {
-		case n > 0 || o.Kind == ppc.GPROrZero:
-			*sources[count] = r
-			count++
-		case i.traits&noResult != 0:
-			i.c = r
+		case n > 0 || field.orZero:
+			p.fields[source] = field
+			source++
+		case traits&noResult != 0:
+			p.fields[c] = field
 		default:
-			i.d = r
+			p.fields[d] = field
 		}
 	}
-	if i.traits&keepsPart != 0 {
-		i.c = i.d
+	if traits&keepsPart != 0 {
+		p.fields[c] = p.fields[d]
 	}
+	return p
+}
+
+func (f registerField) in(w ppc.Word) reg {
+	n := reg(w >> (f.shift & 31) & 31)
+	if f.first == noReg || f.orZero && n == 0 {
+		return noReg
+	}
+	return f.first + n
 }
 
 // baseRegister reads an RA field in which 0 stands for the number.

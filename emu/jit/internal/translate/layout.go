@@ -56,13 +56,14 @@ type layout struct {
 	current   *fragment
 	marks     []mark
 	entries   []entry
+	links     []Link
 	made      []*fragment // in the order in which they were begun
 	placed    []*fragment
 	claims    []uint64 // indexes in made, below keys that sort the heaviest first
 }
 
 func (l *layout) reset() {
-	l.fragments.used, l.current = 0, nil
+	l.fragments.used, l.current, l.links = 0, nil, l.links[:0]
 	l.marks, l.entries, l.made, l.placed = l.marks[:0], l.entries[:0], l.made[:0], l.placed[:0]
 }
 
@@ -136,9 +137,6 @@ func (c *compiler) layOut() {
 	}
 	c.out.Fixups = c.out.Fixups[:0]
 	c.fillTables()
-	for _, e := range c.entries {
-		c.region.Entries = append(c.region.Entries, Place{e.pc, e.code.destination().offset})
-	}
 }
 
 // formChains lets the heaviest fragments fall through to their next.
@@ -242,7 +240,7 @@ func (c *compiler) write(f *fragment) {
 	}
 	for _, m := range c.marks[f.from.marks:f.to.marks] {
 		if m.isLink {
-			c.region.Links = append(c.region.Links, Place{m.value, m.at + moved})
+			c.links = append(c.links, Link{Place{m.value, m.at + moved}, c.stubs[m.value]})
 		} else {
 			c.faults = append(c.faults, fault{m.at + moved, m.value})
 		}

@@ -79,18 +79,18 @@ func (c *compiler) findLoops() {
 
 // arrange appends a loop's blocks to the order. Without the edges to its
 // header, whatever is still strongly connected is an inner loop.
-func (g *graph) arrange(l *loop, start *node) {
-	for component := range components(l, start) {
+func (c *compiler) arrange(l *loop, start *node) {
+	for component := range c.search.components(l, start) {
 		if n := component[0]; len(component) == 1 && (n == l.header || n.next != n && n.taken != n && !slices.Contains(n.cases, n)) {
-			n.position, g.order = len(g.order), append(g.order, n)
+			n.position, c.order = len(c.order), append(c.order, n)
 			continue
 		}
-		inner := g.loops.get()
+		inner := c.loops.get()
 		inner.parent, inner.depth, inner.header, l.hasInner = l, l.depth+1, chooseHeader(component), true
 		for _, n := range component {
 			n.loop, n.number = inner, 0
 		}
-		g.arrange(inner, inner.header)
+		c.arrange(inner, inner.header)
 	}
 }
 
@@ -123,17 +123,20 @@ func rank(n *node) uint64 {
 
 // components yields the strongly connected components of a loop's blocks, without
 // the edges to its header, in topological order. Their numbers must be 0.
-func components(l *loop, start *node) iter.Seq[[]*node] {
+func (s *componentSearch) components(l *loop, start *node) iter.Seq[[]*node] {
 	return func(yield func([]*node) bool) {
-		search := componentSearch{loop: l}
-		search.visit(start, nil)
-		end := len(search.found)
-		for _, size := range slices.Backward(search.sizes) {
+		// The caller may search again meanwhile, which adds to these lists and takes that away.
+		found, sizes := len(s.found), len(s.sizes)
+		s.loop, s.count = l, 0
+		s.visit(start, nil)
+		end := len(s.found)
+		for _, size := range slices.Backward(s.sizes[sizes:]) {
 			end -= size
-			if !yield(search.found[end : end+size]) {
-				return
+			if !yield(s.found[end : end+size]) {
+				break
 			}
 		}
+		s.found, s.sizes = s.found[:found], s.sizes[:sizes]
 	}
 }
 

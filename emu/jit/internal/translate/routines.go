@@ -10,11 +10,16 @@ import (
 // routines are the offsets of the code that all regions share.
 type routines struct {
 	enter int32
-	// These two take a guest address in eax, in the context of an entry.
-	dispatch, interpret int32
+	// These take a guest address in eax, in the context of an entry. misreturn
+	// is for a return to a call site that does not expect it.
+	dispatch, interpret, misreturn int32
 	// leaveSite takes a site's number in eax, by Reason.
 	leaveSite [numReasons]int32
 }
+
+// nowhere is an address that no call site expects. An exit returns with it through
+// each of the guest's calls, which keeps the host's predictor in step with Go's own.
+const nowhere = 1
 
 // goControl is MXCSR as Go code expects it.
 const goControl = 0x1F80
@@ -22,7 +27,9 @@ const goControl = 0x1F80
 func (t *Translator) writeRoutines() {
 	a := &t.out
 	unwind := a.Len()
-	t.writeUnwind()
+	a.Mov(b32, frameWhere, rax)
+	a.Mov(b32, rax, imm(nowhere))
+	a.Ret()
 
 	leave := func(why Reason, write func()) int32 {
 		start := a.Len()
@@ -37,6 +44,12 @@ func (t *Translator) writeRoutines() {
 		t.leaveSite[why] = leave(why, t.writeSaveAll)
 	}
 	t.arena.Frame.Landing = t.arena.Address(t.leaveSite[Faulted])
+
+	t.misreturn = a.Len()
+	a.Do(amd64.Cmp, b32, frameExit, imm(uint8(numReasons)))
+	running := a.Skip(amd64.Equal)
+	a.Ret()
+	a.Land(running)
 
 	t.dispatch = a.Len()
 	a.Test(b64, budget, budget)
@@ -78,13 +91,6 @@ func (t *Translator) writeEnter() {
 	t.writeFinish()
 }
 
-// writeUnwind drops the guest's calls. It leaves by a return, which keeps the
-// host's predictor in step with Go's own calls when there were none.
-func (t *Translator) writeUnwind() {
-	t.out.To(amd64.Lea, b64, amd64.RSP, stackTop.Plus(-8))
-	t.out.Ret()
-}
-
 func (t *Translator) writeStoreConvention() {
 	for host := range convention.dirty.all {
 		t.out.Mov(b64, convention.holds[host].home(), host)
@@ -102,7 +108,6 @@ func (t *Translator) writeSaveAll() {
 
 func (t *Translator) writeFinish() {
 	a := &t.out
-	a.Mov(b32, frameWhere, rax)
 	a.Mov(b64, frameBudget, budget)
 	a.Do(amd64.Cmp, b8, frameReady, imm(0))
 	untouched := a.Skip(amd64.Equal)

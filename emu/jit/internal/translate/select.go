@@ -34,7 +34,7 @@ func (i instr) canBeGuarded() bool {
 }
 
 // absorbSkipped makes guarded instructions of what a fork only skips.
-func (c *compiler) absorbSkipped(n *node) {
+func (g *graph) absorbSkipped(n *node) {
 	if n.ending != forks || n.test.onCTR {
 		return
 	}
@@ -42,7 +42,7 @@ func (c *compiler) absorbSkipped(n *node) {
 	if skipped.ending != goesOn || skipped.next != n.taken || skipped.pc != n.end() ||
 		len(skipped.instrs) > maxGuarded || len(n.instrs)+maxGuarded > maxBlock ||
 		slices.ContainsFunc(skipped.instrs, func(i instr) bool { return !i.canBeGuarded() }) ||
-		c.source.Runs(skipped.pc)*seldom < c.source.Runs(n.end()-4) {
+		skipped.runs*seldom < n.runs {
 		return
 	}
 	field, _ := crBit(n.test.value)

@@ -132,16 +132,28 @@ func (t *Translator) replay(s *ppc.State, f flag, mask uint32) {
 	if note == 0 {
 		return
 	}
-	op := ppc.Op(note >> 3)
-	word := op.Bits()
-	for n, o := range op.Operands()[1:] {
-		value := t.arena.Frame.Saved[f-lastArithmetic][n]
+	run := &t.replays[note>>3]
+	if *run == nil {
+		*run = newReplayer(ppc.Op(note >> 3))
+	}
+	for n, value := range &t.arena.Frame.Saved[f-lastArithmetic] {
 		if note>>n&1 != 0 {
 			value = fpu.Widen(uint32(value))
 		}
-		word, t.scratch.FPR[n] = o.Set(word, int64(n)), value
+		t.scratch.FPR[n] = value
 	}
 	t.scratch.FPSCR = s.FPSCR
-	interp.Execute(&t.scratch, nil, uint32(word))
+	(*run)(&t.scratch)
 	s.FPSCR = s.FPSCR&^mask | t.scratch.FPSCR&mask
+}
+
+// replayer runs an operation on the first FPRs.
+type replayer func(*ppc.State)
+
+func newReplayer(op ppc.Op) replayer {
+	word := op.Bits()
+	for n, o := range op.Operands()[1:] {
+		word = o.Set(word, int64(n))
+	}
+	return interp.Prepare(word)
 }

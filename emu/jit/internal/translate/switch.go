@@ -22,13 +22,13 @@ type jumpTable struct {
 	miss    *fragment
 }
 
-func (c *compiler) endWithSwitch(n *node, i *instr) {
+func (g *graph) endWithSwitch(n *node, i *instr) {
 	n.ending, n.via = jumpsVia, ctr
-	if c.lone || i.isConditional() {
+	if g.lone || i.isConditional() {
 		return
 	}
-	for _, pc := range c.source.Cases(n.end() - 4) {
-		to := c.blockAt(place{pc: pc})
+	for _, pc := range g.source.Cases(n.end() - 4) {
+		to := g.blockAt(place{pc: pc})
 		n.ending, n.cases, to.isCase = switches, append(n.cases, to), true
 	}
 }

@@ -8,6 +8,7 @@ package translate
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/xeparity/xeparity/emu/jit/internal/amd64"
 	"github.com/xeparity/xeparity/emu/jit/internal/native"
@@ -18,7 +19,7 @@ import (
 type Source interface {
 	Fetch(pc uint32) (word uint32, ok bool)
 	Treatment(pc uint32, op ppc.Op) Treatment
-	// Runs is how often an instruction has been seen to run, up to some limit.
+	// Runs is how often an instruction has been seen to run, up to some limit, where hot code has HotRuns.
 	Runs(pc uint32) int
 	// HasEntry reports whether some region can be entered at pc.
 	HasEntry(pc uint32) bool
@@ -28,6 +29,9 @@ type Source interface {
 	// Callee returns where the indirect call at pc has been seen to go.
 	Callee(pc uint32) (target uint32, ok bool)
 }
+
+// HotRuns is the scale of Source.Runs.
+const HotRuns = 100
 
 // Treatment is how an instruction is translated.
 type Treatment uint8
@@ -44,10 +48,12 @@ const (
 type Region struct {
 	// Entries are the places at which it can be entered. The first is the one asked for.
 	Entries []Place
-	// Links are its jumps and calls to other regions, for Translator.Link.
-	Links []Place
+	// Links are its jumps and calls to other regions.
+	Links []Link
 	// Blocks are the runs of instructions that it holds.
 	Blocks []Span
+
+	sites
 }
 
 // Place ties a guest address to an offset in the arena.
@@ -56,27 +62,44 @@ type Place struct {
 	Offset int32
 }
 
+// Link is a jump or call to a guest address, which ends at the offset.
+type Link struct {
+	Place
+	stub int32
+}
+
 // Span is a run of guest instructions.
 type Span struct{ PC, Count uint32 }
 
-// Translator fills one arena with code, and runs it.
+// Translator fills one arena with code, and runs it. One call of Emit at a time
+// may run beside its other methods, Reset excepted.
 type Translator struct {
 	arena  *native.Arena
 	source Source
-	out    amd64.Assembler // appends to the arena
-
 	routines
-	sites
-	stubs     map[uint32]int32 // by guest address
-	constants map[constantKey]amd64.Operand
-	pooled    []ppc.Vector // in the arena
-
 	// overflowed makes comparisons copy XER.SO. Until a guest sets it, they assume 0.
 	overflowed bool
 
-	running  *ppc.State // being here keeps it on the heap, where it does not move
-	compiler compiler   // kept for its buffers
-	scratch  ppc.State  // for replaying an operation
+	regions []installed // by offset
+	drafts  []*Draft    // spare ones, kept for their buffers
+	running *ppc.State  // being here keeps it on the heap, where it does not move
+	replays [ppc.NumOps]replayer
+	scratch ppc.State // for replaying an operation
+
+	// The rest is Emit's.
+	out       amd64.Assembler  // appends to the arena
+	stubs     map[uint32]int32 // by guest address
+	constants map[constantKey]amd64.Operand
+	pooled    []ppc.Vector // in the arena
+	firstSite uint32       // of the next region
+	compiler  compiler     // kept for its buffers
+}
+
+// installed is a region, and where its code and its sites' numbers end.
+type installed struct {
+	*Region
+	codeEnd  int32
+	sitesEnd uint32
 }
 
 // New returns a translator that owns the arena's code.
@@ -94,48 +117,100 @@ func New(arena *native.Arena, source Source) *Translator {
 // overflowed is set, and otherwise only while it is clear.
 func (t *Translator) Reset(overflowed bool) {
 	t.out.Code = t.arena.Bytes[:native.CodeStart]
-	t.sites, t.stubs, t.overflowed = sites{}, map[uint32]int32{}, overflowed
+	t.regions, t.firstSite, t.stubs, t.overflowed = nil, 0, map[uint32]int32{}, overflowed
 	t.writeRoutines()
 }
 
 // Suits reports whether the translations are right for a state.
 func (t *Translator) Suits(s *ppc.State) bool { return s.SO == 0 || t.overflowed }
 
-// Used returns how many bytes of code the arena holds.
-func (t *Translator) Used() int { return int(t.out.Len() - native.CodeStart) }
+// Used returns how many bytes of code the installed regions take.
+func (t *Translator) Used() int {
+	if len(t.regions) == 0 {
+		return 0
+	}
+	return int(t.regions[len(t.regions)-1].codeEnd - native.CodeStart)
+}
 
-// Translate translates the code that pc leads to, up to about limit instructions.
+// Draft is a translation under way. It goes from Discover through Emit to
+// Install, and drafts keep their order.
+type Draft struct {
+	graph
+	low, high uint32 // bounds on what it covers
+	result    installed
+}
+
+// Size returns how many instructions have been read for it.
+func (d *Draft) Size() int { return len(d.instrs) }
+
+// Covers reports whether the instruction at pc is among them, and not inlined.
+func (d *Draft) Covers(pc uint32) bool {
+	return d.low <= pc && pc < d.high && slices.ContainsFunc(d.blocks, func(n *node) bool { return n.returnTo == 0 && n.pc <= pc && pc < n.end() })
+}
+
+// Discover reads the code that pc leads to, up to about limit instructions.
 // With a limit of 1 it is exactly one.
-func (t *Translator) Translate(pc uint32, limit int) *Region {
+func (t *Translator) Discover(pc uint32, limit int) *Draft {
+	if len(t.drafts) == 0 {
+		t.drafts = append(t.drafts, &Draft{graph: graph{source: t.source}})
+	}
+	d := t.drafts[len(t.drafts)-1]
+	t.drafts = t.drafts[:len(t.drafts)-1]
+	d.reset()
+	d.discover(pc, limit)
+	d.low, d.high = pc, pc
+	for _, n := range d.blocks {
+		if len(n.instrs) > 0 && n.returnTo == 0 {
+			d.low, d.high = min(d.low, n.pc), max(d.high, n.end())
+		}
+	}
+	return d
+}
+
+// Emit writes a draft's code.
+func (t *Translator) Emit(d *Draft) {
 	c := &t.compiler
-	c.start()
-	t.regions = append(t.regions, c.region)
-	c.discover(pc, limit)
+	c.start(&d.graph)
 	c.findLoops()
 	c.planBudget()
 	c.assignRegisters()
 	c.emitRegion()
 	c.layOut()
-	return c.region
+	region := &Region{make([]Place, len(c.entries)), slices.Clone(c.links), slices.Clone(c.blockSpans), c.sites.clone()}
+	for n, e := range c.entries {
+		region.Entries[n] = Place{e.pc, e.code.destination().offset}
+	}
+	t.firstSite += uint32(len(c.list))
+	d.result = installed{region, t.out.Len(), t.firstSite}
+}
+
+// Install makes a draft's code ready to run.
+func (t *Translator) Install(d *Draft) *Region {
+	t.regions, t.drafts = append(t.regions, d.result), append(t.drafts, d)
+	return d.result.Region
 }
 
 // Link makes one of a region's links go straight to an entry.
-func (t *Translator) Link(link Place, entry int32) {
+func (t *Translator) Link(link Link, entry int32) {
 	binary.LittleEndian.PutUint32(t.arena.Bytes[link.Offset-4:], uint32(entry-link.Offset))
 }
 
 // Unlink makes it search for its target again.
-func (t *Translator) Unlink(link Place) { t.Link(link, t.stubs[link.PC]) }
+func (t *Translator) Unlink(link Link) { t.Link(link, link.stub) }
 
-// compiler is the state of one translation.
+// compiler is the state of one Emit.
 type compiler struct {
 	*Translator
 	amd64.Assembler // holds the fragments, in the order in which they were made
-	graph
+	*graph
 	layout
+	sites
 
-	region *Region
-	queue  []edge
+	loops      pool[loop]
+	order      []*node // the blocks that can be reached; only a loop's back edges go backward
+	versions   pool[version]
+	blockSpans []Span
+	queue      []edge
 
 	path                    // what is known at the point being translated
 	pc      uint32          // the instruction that an exit from that point resumes at
@@ -145,11 +220,11 @@ type compiler struct {
 	where   [256]uint8      // by guest register, the host register that last held it
 }
 
-func (c *compiler) start() {
+func (c *compiler) start(g *graph) {
 	c.Assembler.Reset()
-	c.graph.reset()
 	c.layout.reset()
-	c.region = new(Region)
+	c.sites.reset()
+	c.graph, c.order, c.blockSpans, c.loops.used, c.versions.used = g, c.order[:0], c.blockSpans[:0], 0, 0
 }
 
 // constant returns a place in memory that holds v, and after it the rest of a table

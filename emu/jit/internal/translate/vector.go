@@ -18,7 +18,7 @@ const (
 
 func (i *instr) decodeVector() {
 	v := ppc.DecodeVector(i.op, i.word)
-	i.op, i.rule, i.record = v.Op, rules()[v.Op], v.Rc
+	i.op, i.rule, i.record = v.Op, rules()[v.Op].rule, v.Rc
 	i.imm, i.z, i.d = v.Imm, v.Z, vr0+reg(v.D)
 	if i.traits&indexed != 0 {
 		i.a, i.b = baseRegister(uint32(v.A)), gpr(uint32(v.B))
