@@ -26,6 +26,8 @@ type cache struct {
 	links   map[uint32][]translate.Link // by target, the jumps to it in every region
 	pages   map[uint32]*page            // by address
 
+	recent [64]*page
+
 	overflowed bool // some thread has had XER.SO set
 }
 
@@ -36,6 +38,7 @@ type entry struct {
 
 // page is what has been translated from one page of guest memory.
 type page struct {
+	start   uint32
 	regions []*translate.Region
 	covered [mem.PageSize / 4 / 64]uint64 // a bit for each instruction in a region
 
@@ -50,6 +53,15 @@ func newCache() cache {
 
 func pageOf(pc uint32) uint32 { return pc &^ (mem.PageSize - 1) }
 
+// pageAt returns nil if nothing has been translated from pc's page.
+func (c *cache) pageAt(pc uint32) *page {
+	p := &c.recent[int(pc/mem.PageSize)%len(c.recent)]
+	if *p == nil || (*p).start != pageOf(pc) {
+		*p = c.pages[pageOf(pc)]
+	}
+	return *p
+}
+
 func (p *page) bit(pc uint32) (word *uint64, mask uint64) {
 	n := pc % mem.PageSize / 4
 	return &p.covered[n/64], 1 << (n % 64)
@@ -62,15 +74,21 @@ func (p *page) covers(pc uint32) bool {
 
 func (e *Engine) slot(pc uint32) *native.Slot { return &e.arena.Table[pc/4%native.TableSlots] }
 
-// vacant is a slot's value when it is empty: an address that belongs in another slot.
-func vacant(pc uint32) native.Slot { return native.Slot{PC: pc ^ 4} }
+// vacate gives the two slots in which pc may be an address that belongs in neither.
+func (e *Engine) vacate(pc uint32) {
+	for _, slot := range [...]*native.Slot{e.slot(pc), e.slot(pc ^ native.SpareSlot)} {
+		if slot.PC == pc {
+			*slot = native.Slot{PC: pc ^ 4}
+		}
+	}
+}
 
-// clearTable relies on address 0, which fresh memory shows in every slot, belonging in only the first.
+// clearTable relies on address 0, which fresh memory shows in every slot, belonging in only two.
 func (e *Engine) clearTable() {
 	for pc := range e.entries {
 		e.withdraw(pc)
 	}
-	*e.slot(0) = vacant(0)
+	e.vacate(0)
 }
 
 // flush drops every translation.
@@ -121,9 +139,9 @@ func (e *Engine) finish(jobs int) {
 }
 
 func (e *Engine) dependOn(start uint32, region *translate.Region) {
-	p := e.pages[start]
+	p := e.pageAt(start)
 	if p == nil {
-		p = new(page)
+		p = &page{start: start}
 		e.pages[start] = p
 	}
 	if n := len(p.regions); n == 0 || p.regions[n-1] != region {
@@ -138,7 +156,7 @@ func (e *Engine) cover(region *translate.Region, covered bool) {
 		for n := range block.Count {
 			pc := block.PC + 4*n
 			if n == 0 || pc == pageOf(pc) {
-				p = e.pages[pageOf(pc)]
+				p = e.pageAt(pc)
 			}
 			word, mask := p.bit(pc)
 			*word &^= mask
@@ -172,6 +190,9 @@ func (e *Engine) link(region *translate.Region) {
 
 // publish has both native code and the interpreter find an entry.
 func (e *Engine) publish(pc uint32, code int32) {
+	if former := *e.slot(pc); former.Code != 0 && former.PC != pc && e.slot(former.PC) == e.slot(pc) {
+		*e.slot(pc ^ native.SpareSlot) = former
+	}
 	*e.slot(pc) = native.Slot{PC: pc, Code: e.arena.Address(code)}
 	if !e.isEager() {
 		*e.interp.ArrivalsAt(pc) |= interp.Marked
@@ -180,7 +201,7 @@ func (e *Engine) publish(pc uint32, code int32) {
 
 // withdraw undoes that.
 func (e *Engine) withdraw(pc uint32) {
-	*e.slot(pc) = vacant(pc)
+	e.vacate(pc)
 	if !e.isEager() {
 		*e.interp.ArrivalsAt(pc) &^= interp.Marked
 	}
@@ -230,5 +251,5 @@ func (e *Engine) forget(start uint32) {
 		e.drop(region)
 	}
 	maps.DeleteFunc(e.strikes, func(pc uint32, _ strikes) bool { return pageOf(pc) == start })
-	*p = page{rewrites: min(p.rewrites+1, mostRewrites), delay: 1<<p.rewrites - 1}
+	*p = page{start: start, rewrites: min(p.rewrites+1, mostRewrites), delay: 1<<p.rewrites - 1}
 }

@@ -12,7 +12,7 @@ const (
 	// hot is how many times the interpreter arrives at an address before it is translated.
 	// A title's start-up goes through much code a few hundred times. What runs after longRun
 	// instructions is likelier to go on running.
-	hot          = 200
+	hot          = 128
 	hotInLongRun = 24
 	hotEarly     = 10
 	longRun      = 40_000_000
@@ -91,8 +91,11 @@ func (e *Engine) find(s *ppc.State) (int32, bool) {
 		return e.arena.Offset(slot.Code), true
 	}
 	if !e.isEager() {
-		if arrivals := e.interp.ArrivalsAt(s.PC); *arrivals < e.threshold() {
+		switch arrivals := e.interp.ArrivalsAt(s.PC); {
+		case *arrivals < e.threshold():
 			*arrivals++
+			return 0, false
+		case *arrivals < interp.Marked && e.isResuming(s.PC):
 			return 0, false
 		}
 	}
@@ -112,26 +115,31 @@ func (e *Engine) find(s *ppc.State) (int32, bool) {
 
 // postpones reports whether hot code had better not be translated yet.
 func (e *Engine) postpones(pc uint32) bool {
-	p := e.pages[pageOf(pc)]
-	switch {
-	case p == nil:
-		return false
-	case p.delay > 0 && !e.isEager():
+	if p := e.pageAt(pc); p != nil && p.delay > 0 && !e.isEager() {
 		p.delay--
 		*e.interp.ArrivalsAt(pc) = 0
 		return true
 	}
-	return e.resuming > 0 && p.covers(pc)
+	return e.isResuming(pc)
+}
+
+// isResuming reports whether pc is in the middle of a region, whose next entry may be near.
+func (e *Engine) isResuming(pc uint32) bool {
+	if e.resuming <= 0 {
+		return false
+	}
+	p := e.pageAt(pc)
+	return p != nil && p.covers(pc)
 }
 
 // request starts a translation of hot code. If one is under way, and the
 // interpreter has spent as long again on that code, it is finished at once.
 func (e *Engine) request(pc uint32) {
 	const patience = 2
-	n := e.covering(pc)
-	switch {
-	case n < 0 && len(e.jobs) == maxJobs:
+	if len(e.jobs) == maxJobs {
 		return
+	}
+	switch n := e.covering(pc); {
 	case n < 0:
 		e.add(pc, e.discover(pc, maxRegion), e.elapsed())
 	case e.jobs[n].pc == pc:

@@ -16,7 +16,7 @@ const (
 	maxJobs = 32
 
 	// What things cost, in instructions interpreted.
-	emitCost    = 120 // for each instruction
+	emitCost    = 90 // for each instruction
 	wakeCost    = 30_000
 	exitCost    = 16
 	nativeShare = 8 // native instructions to one

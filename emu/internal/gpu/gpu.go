@@ -48,7 +48,7 @@ const (
 type GPU struct {
 	space     *mem.Space
 	wake      func()
-	registers [registerCount]uint32
+	registers [4 * registerCount]byte // as the CPU's words, which a stream copies in bulk
 
 	ring      stream
 	indirect  []stream // the buffers being run, innermost last
@@ -99,16 +99,20 @@ func (g *GPU) read(index uint32) uint32 {
 	if index >= registerCount {
 		return 0
 	}
-	return g.registers[index]
+	return g.held(index)
 }
+
+func (g *GPU) held(index uint32) uint32 { return binary.BigEndian.Uint32(g.registers[4*index:]) }
+
+func (g *GPU) hold(index, value uint32) { binary.BigEndian.PutUint32(g.registers[4*index:], value) }
 
 func (g *GPU) write(index, value uint32) {
 	if index >= registerCount {
 		return
 	}
-	g.registers[index] = value
-	if n := index - regScratch; n < scratchCount && g.registers[regScratchMask]>>n&1 != 0 {
-		g.store(g.registers[regScratchAddress]&^swapMask+4*n|swapBytes, value)
+	g.hold(index, value)
+	if n := index - regScratch; n < scratchCount && g.held(regScratchMask)>>n&1 != 0 {
+		g.store(g.held(regScratchAddress)&^swapMask+4*n|swapBytes, value)
 	}
 }
 
@@ -118,8 +122,8 @@ func (g *GPU) Blank(count uint32) { g.blanks = count }
 // Hash covers all of the GPU's state.
 func (g *GPU) Hash() [sha256.Size]byte {
 	state := fmt.Append(nil, g.ring, g.indirect, g.writeBack, g.binMask, g.binSelect, g.blanks)
-	for index, value := range g.registers {
-		if value != 0 {
+	for index := range uint32(registerCount) {
+		if value := g.held(index); value != 0 {
 			state = binary.BigEndian.AppendUint64(state, uint64(index)<<32|uint64(value))
 		}
 	}

@@ -46,20 +46,22 @@ func (g *GPU) load(addr uint32) uint32 {
 func (g *GPU) loadRegisters(index, stride, addr, count uint32) {
 	for addr &^= swapMask; count > 0; {
 		n := min(count, (mem.PageSize-addr%mem.PageSize)/4)
-		words := g.page[:4*n]
-		if !g.space.Peek(mem.FromPhysical(addr), words) {
-			clear(words)
-		}
 		if stride == 1 && index >= regScratch+scratchCount && index+n <= registerCount {
-			for i, plain := 0, g.registers[index:index+n]; i < len(plain); i++ {
-				plain[i] = binary.BigEndian.Uint32(words[4*i:])
-			}
+			g.copyWords(g.registers[4*index:][:4*n], addr)
 		} else {
+			words := g.page[:4*n] // a write may change memory
+			g.copyWords(words, addr)
 			for i := range n {
 				g.write(index+i*stride, binary.BigEndian.Uint32(words[4*i:]))
 			}
 		}
 		index, addr, count = index+n*stride, addr+4*n, count-n
+	}
+}
+
+func (g *GPU) copyWords(to []byte, addr uint32) {
+	if !g.space.Peek(mem.FromPhysical(addr), to) {
+		clear(to)
 	}
 }
 

@@ -8,7 +8,7 @@ import "math/bits"
 func (g *GPU) visibilityQuery(arg uint32) {
 	const idMask, ends = 0x3F, 0x100
 	if id := arg & idMask; arg&ends != 0 {
-		g.registers[regVisibility+id/32] |= 1 << (id % 32)
+		g.hold(regVisibility+id/32, g.held(regVisibility+id/32)|1<<(id%32))
 	}
 }
 
@@ -28,7 +28,7 @@ func (g *GPU) occlusionQuery() {
 		awaited                      = 0xFFFFFEED
 		samples                      = 1000 // as in Xenia
 	)
-	addr := g.registers[regSampleCountAddr] &^ swapMask
+	addr := g.held(regSampleCountAddr) &^ swapMask
 	marked := func(word uint32) bool { return bits.ReverseBytes32(g.load(addr+4*word)) == awaited }
 	var counts [words]uint32
 	if marked(passed) || marked(failed) {

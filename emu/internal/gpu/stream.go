@@ -42,19 +42,20 @@ func (g *GPU) SetWriteBack(addr uint32) { g.writeBack = addr }
 
 // Stop forgets the ring and any work left in it.
 func (g *GPU) Stop() {
-	g.ring, g.indirect, g.registers[regWritePointer] = stream{}, nil, 0
+	g.ring, g.indirect = stream{}, nil
+	g.hold(regWritePointer, 0)
 }
 
 // Idle reports whether every packet has been consumed.
 func (g *GPU) Idle() bool {
-	return len(g.indirect) == 0 && g.ring.next == g.registers[regWritePointer]&g.ring.wrap
+	return len(g.indirect) == 0 && g.ring.next == g.held(regWritePointer)&g.ring.wrap
 }
 
 // Run consumes packets until there are none, or one must wait, or it has done
 // its share of work, or one raises an interrupt. It returns the processors to
 // interrupt, a bit for each.
 func (g *GPU) Run() (interrupts uint32) {
-	g.ring.end = g.registers[regWritePointer] & g.ring.wrap
+	g.ring.end = g.held(regWritePointer) & g.ring.wrap
 	start := g.ring.next
 	for work := uint32(0); work < wordsPerRun && interrupts == 0; {
 		r := g.step()

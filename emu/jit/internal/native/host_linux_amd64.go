@@ -59,6 +59,9 @@ func New(space *mem.Space) (*Arena, error) {
 		a.Close()
 		return nil, fmt.Errorf("making memory executable: %w", err)
 	}
+	// Much code runs faster from huge pages, while a little would only pay for clearing one. The host may refuse.
+	const hugePage = 2 << 20
+	_ = unix.Madvise(a.Bytes[(CodeStart+hugePage/4+hugePage-1)&-hugePage:], unix.MADV_HUGEPAGE)
 	a.Frame.Guest, a.Frame.Table = view.Base(), uintptr(unsafe.Pointer(&a.Table))
 	atomic.StoreUint32(&arenas[a.Address(0)/Size], 1)
 	return a, nil
