@@ -50,8 +50,14 @@ func (e *Engine) Run(s *ppc.State, budget uint64) ppc.Stop {
 	return e.start(s, budget, dispatch)
 }
 
+// RunToJump is Run, but also returns, as if the budget were used up, after an
+// instruction that does not lead to the next one.
+func (e *Engine) RunToJump(s *ppc.State, budget uint64) ppc.Stop {
+	return e.start(s, budget, dispatchToJump)
+}
+
 // Step is Run with a budget of 1, at an aligned address.
-func (e *Engine) Step(s *ppc.State) ppc.Stop { return e.run(s, e.at(s.PC), 1, dispatchOne) }
+func (e *Engine) Step(s *ppc.State) ppc.Stop { return e.run(s, e.at(s.PC), 1, dispatchToJump) }
 
 func (e *Engine) start(s *ppc.State, budget uint64, loop innerLoop) ppc.Stop {
 	switch {
@@ -72,7 +78,7 @@ func Execute(s *ppc.State, space *mem.Space, word uint32) ppc.Stop {
 	e.mem = space
 	e.lone[0].pc, e.lone[1].pc = s.PC, s.PC+4
 	e.lone[0].decode(ppc.Word(word))
-	stop := e.run(s, &e.lone[0], 1, dispatchOne)
+	stop := e.run(s, &e.lone[0], 1, dispatchToJump)
 	e.mem = nil
 	loneEngines.Put(e)
 	return stop
@@ -125,12 +131,14 @@ func dispatch(s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, le
 	return i, budget
 }
 
-func dispatchOne(s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, left uint64) {
-	if budget == 0 {
-		return i, 0
+func dispatchToJump(s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, left uint64) {
+	for following := i.pc; budget > 0 && i.pc == following; budget-- {
+		i, following = i.run(s, i, e), following+4
+		if i == nil {
+			break
+		}
 	}
-	next = i.run(s, i, e)
-	return next, uint64(bit(next == nil))
+	return i, budget
 }
 
 // halt ends the run at an instruction that has changed nothing.

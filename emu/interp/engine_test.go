@@ -178,7 +178,11 @@ func TestAnySlicingOfTheBudgetGivesOneResult(t *testing.T) {
 		s, stop := ppc.State{PC: im.Entry}, ppc.Stop{}
 		for stop.Kind == ppc.Budget {
 			budget, before := rapid.Uint64Range(0, 40).Draw(t, "budget"), s.Clock
-			if rapid.Bool().Draw(t, "to hot") {
+			switch rapid.IntRange(0, 2).Draw(t, "way") {
+			case 0:
+				stop = engine.RunToJump(&s, budget)
+				continue
+			case 1:
 				stop = engine.RunToHot(&s, budget, 3)
 				continue
 			}

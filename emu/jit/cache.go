@@ -74,21 +74,15 @@ func (p *page) covers(pc uint32) bool {
 
 func (e *Engine) slot(pc uint32) *native.Slot { return &e.arena.Table[pc/4%native.TableSlots] }
 
-// vacate gives the two slots in which pc may be an address that belongs in neither.
-func (e *Engine) vacate(pc uint32) {
-	for _, slot := range [...]*native.Slot{e.slot(pc), e.slot(pc ^ native.SpareSlot)} {
-		if slot.PC == pc {
-			*slot = native.Slot{PC: pc ^ 4}
-		}
-	}
-}
+// vacant is a slot's value when it is empty: an address that belongs in another slot.
+func vacant(pc uint32) native.Slot { return native.Slot{PC: pc ^ 4} }
 
-// clearTable relies on address 0, which fresh memory shows in every slot, belonging in only two.
+// clearTable relies on address 0, which fresh memory shows in every slot, belonging in only the first.
 func (e *Engine) clearTable() {
 	for pc := range e.entries {
 		e.withdraw(pc)
 	}
-	e.vacate(0)
+	*e.slot(0) = vacant(0)
 }
 
 // flush drops every translation.
@@ -190,9 +184,6 @@ func (e *Engine) link(region *translate.Region) {
 
 // publish has both native code and the interpreter find an entry.
 func (e *Engine) publish(pc uint32, code int32) {
-	if former := *e.slot(pc); former.Code != 0 && former.PC != pc && e.slot(former.PC) == e.slot(pc) {
-		*e.slot(pc ^ native.SpareSlot) = former
-	}
 	*e.slot(pc) = native.Slot{PC: pc, Code: e.arena.Address(code)}
 	if !e.isEager() {
 		*e.interp.ArrivalsAt(pc) |= interp.Marked
@@ -201,7 +192,7 @@ func (e *Engine) publish(pc uint32, code int32) {
 
 // withdraw undoes that.
 func (e *Engine) withdraw(pc uint32) {
-	e.vacate(pc)
+	*e.slot(pc) = vacant(pc)
 	if !e.isEager() {
 		*e.interp.ArrivalsAt(pc) &^= interp.Marked
 	}

@@ -36,11 +36,12 @@ const (
 
 	// An instruction gets a slower treatment after maxStrikes signals. Unless it
 	// is a page fault, one counts only within strikeWindow native instructions of the
-	// last, which is about what the signal itself costs. An eager engine is there
-	// to test native code, and gives it more chances.
+	// last, which is about what the signal itself costs, or several times that once they
+	// keep coming. An eager engine is there to test native code, and gives it more chances.
 	maxStrikes   = 4
 	eagerStrikes = 16
 	strikeWindow = 30_000
+	mostWindows  = 16
 )
 
 // profile is what the engine has learnt by running the guest. It guides
@@ -64,6 +65,7 @@ type indirectJump struct {
 type strikes struct {
 	treatment translate.Treatment
 	count     int
+	total     uint64
 	last      uint64 // Stats.Native
 }
 
@@ -217,10 +219,10 @@ func (e *Engine) noteFault(pc uint32, region *translate.Region) (opened bool) {
 		return true
 	}
 	s := e.strikes[pc]
-	if !inMemory && e.stats.Native-s.last > strikeWindow {
+	if !inMemory && e.stats.Native-s.last > strikeWindow*min(1+s.total/maxStrikes, mostWindows) {
 		s.count = 0
 	}
-	s.count, s.last = s.count+1, e.stats.Native
+	s.count, s.total, s.last = s.count+1, s.total+1, e.stats.Native
 	if s.count >= e.options.maxStrikes() {
 		s.count, s.treatment = 0, s.treatment+1
 		if inMemory || s.treatment > translate.Interpreted {

@@ -13,6 +13,9 @@ import (
 // Plain spells out, as Go escapes, whatever in s a terminal would obey or a
 // reader could not see: controls, line ends, direction marks and invalid UTF-8.
 func Plain(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return s
+	}
 	var b strings.Builder
 	for s != "" {
 		r, size := utf8.DecodeRuneInString(s)

@@ -20,8 +20,6 @@ const (
 
 	// TableSlots is the size of the table of indirect branch targets.
 	TableSlots = 1 << 16
-	// SpareSlot is the bit that an address flips to find room, when another has taken its slot.
-	SpareSlot = 8
 
 	maxConstants = 4096
 	spareStack   = 4096 // code keeps values below the stack pointer

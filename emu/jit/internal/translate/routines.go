@@ -45,10 +45,6 @@ func (t *Translator) writeRoutines() {
 	}
 	t.arena.Frame.Landing = t.arena.Address(t.leaveSite[Faulted])
 
-	spare := a.Len()
-	a.Do(amd64.Xor, b64, rdx, imm(native.SpareSlot/4*slotSize))
-	a.JumpVia(checkSlot(a, miss))
-
 	t.misreturn = a.Len()
 	a.Do(amd64.Cmp, b32, frameExit, imm(uint8(numReasons)))
 	running := a.Skip(amd64.Equal)
@@ -58,7 +54,8 @@ func (t *Translator) writeRoutines() {
 	t.dispatch = a.Len()
 	a.Test(b64, budget, budget)
 	a.Jump(amd64.Sign, miss)
-	a.JumpVia(lookUp(a, spare))
+	a.Do(amd64.And, b32, rax, imm(^3))
+	a.JumpVia(lookUp(a, miss))
 
 	t.enter = a.Len()
 	t.writeEnter()
@@ -130,11 +127,6 @@ func lookUp(a *amd64.Assembler, miss int32) operand {
 	a.To(amd64.Lea, b32, rdx, amd64.Absolute(0).Indexed(rax, 2))
 	a.Do(amd64.And, b32, rdx, imm((native.TableSlots-1)*slotSize))
 	a.Do(amd64.Add, b64, rdx, frameTable)
-	return checkSlot(a, miss)
-}
-
-// checkSlot is the end of lookUp, for the slot in rdx.
-func checkSlot(a *amd64.Assembler, miss int32) operand {
 	a.Do(amd64.Cmp, b32, rax, amd64.At(rdx, 0))
 	a.Jump(amd64.NotEqual, miss)
 	return amd64.At(rdx, int32(unsafe.Offsetof(native.Slot{}.Code)))
