@@ -1,6 +1,7 @@
 package input
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -16,6 +17,7 @@ type Player struct {
 	moves, answers []line
 
 	held, reported controlSet // now, and as keystrokes have told it
+	state          [16]byte
 	changes        uint32
 	pressing       bool   // the first of moves is a press that has begun
 	wait           uint64 // frames until the next change
@@ -27,10 +29,12 @@ type Player struct {
 
 // Play starts a script from its beginning.
 func (s *Script) Play() *Player {
-	if s == nil {
-		return new(Player)
+	p := new(Player)
+	if s != nil {
+		p.moves, p.answers = s.moves, s.answers
 	}
-	return &Player{moves: s.moves, answers: s.answers}
+	p.encodeState()
+	return p
 }
 
 // Advance does what is due once a title has presented so many frames, and run for so long.
@@ -56,6 +60,7 @@ func (p *Player) move() {
 		p.held |= l.controls
 	}
 	p.changes++
+	p.encodeState()
 	if l.Action == press && !p.pressing {
 		p.pressing, p.wait = true, l.length
 		return
@@ -67,8 +72,15 @@ func (p *Player) move() {
 	}
 }
 
-// State returns the gamepad, and a number that changes whenever it does.
-func (p *Player) State() (packet uint32, _ Gamepad) { return 1 + p.changes, p.held.gamepad() }
+// State returns XINPUT_STATE, until the next Advance: a number that changes
+// whenever the gamepad does, then the Gamepad.
+func (p *Player) State() []byte { return p.state[:] }
+
+// encodeState is done for each change, since titles ask millions of times.
+func (p *Player) encodeState() {
+	binary.BigEndian.PutUint32(p.state[:], 1+p.changes)
+	_, _ = binary.Encode(p.state[4:], binary.BigEndian, p.held.gamepad()) // it fits
+}
 
 // Keystroke returns a change of the gamepad that it has not returned yet, if there is one.
 func (p *Player) Keystroke() (Keystroke, bool) {

@@ -40,11 +40,11 @@ func TestNoPressIsMissed(t *testing.T) {
 		p, presses, wasDown := script.Play(), 0, false
 		for look := range uint64(20) {
 			p.Advance(look*stride, time.Duration(look*stride)*time.Second/60)
-			_, pad := p.State()
-			if pad.Buttons != 0 && !wasDown {
+			down := p.State()[4] != 0
+			if down && !wasDown {
 				presses++
 			}
-			wasDown = pad.Buttons != 0
+			wasDown = down
 		}
 		if presses != 3 || wasDown || p.Unplayed() != nil {
 			t.Errorf("looking every %d frames: %d presses, down at the end %t", stride, presses, wasDown)

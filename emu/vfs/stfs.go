@@ -208,7 +208,8 @@ func (s *stfs) tree(table []byte) (*entry, error) {
 		if parent == fileInRoot {
 			parent = root
 		}
-		if record[0] != 0 {
+		// A console deletes a file by zeroing the length of its name.
+		if record[0] != 0 && record[fileFlags]&fileNameLength != 0 {
 			inside[parent] = append(inside[parent], numberedRecord{number, record})
 		}
 		number++

@@ -87,12 +87,7 @@ func look(k *kernel.Kernel) *input.Player {
 func xamInputGetState(t *kernel.Thread, a inputArgs) abi.Win32 {
 	e := a.connected()
 	if e == abi.ErrorSuccess && a.buffer != 0 {
-		var state struct {
-			Packet uint32
-			Pad    input.Gamepad
-		}
-		state.Packet, state.Pad = look(t.Kernel()).State()
-		t.WriteStruct(a.buffer, state)
+		t.WriteBytes(a.buffer, look(t.Kernel()).State())
 	}
 	return e
 }

@@ -43,7 +43,7 @@ func uint24(n int) []byte { return le.AppendUint32(nil, uint32(n))[:3] }
 // stfs is a volume's data blocks.
 type stfs struct {
 	// rewritten is how a console's own packages look: each hash table has a
-	// current and a stale copy, and a file's blocks are not in order.
+	// current and a stale copy, a file's blocks are not in order, and one has been deleted.
 	rewritten bool
 	blocks    [][]byte
 	next      []int
@@ -53,6 +53,10 @@ type stfs struct {
 // STFS returns a package. One of the kind "CON " is as a console leaves it after many changes.
 func STFS(h Header, root []Node) []byte {
 	s := &stfs{rewritten: h.Magic == "CON "}
+	if s.rewritten {
+		s.records = pad([]byte("deleted"), 64)
+		be.PutUint16(s.records[0x32:], 0xFFFF)
+	}
 	s.directory(0xFFFF, root)
 	table := pad(s.records, block)
 	start := s.add(table)
