@@ -24,6 +24,14 @@ func TestMedia(t *testing.T) {
 	harness.Run(t, harness.Options{Dir: "testdata/media", Commands: mediaVerbs})
 }
 
+// TestOutsideXeniaLoadsOurMedia checks the tests' writers against a real Xenia's readers.
+func TestOutsideXeniaLoadsOurMedia(t *testing.T) {
+	if os.Getenv("XEPARITY_XENIA") == "" {
+		t.Skip("set XEPARITY_XENIA to the absolute path of a Xenia executable")
+	}
+	harness.Run(t, harness.Options{Dir: "testdata/media/xenia", Commands: mediaVerbs})
+}
+
 var mediaVerbs = map[string]func(*testscript.TestScript, bool, []string){"pack": pack, "xexp": xexp, "renumber": renumber}
 
 // pack writes a folder as an image: "pack [FLAGS] FORM FOLDER FILE".

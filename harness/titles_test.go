@@ -19,7 +19,7 @@ func TestOutsideTitles(t *testing.T) {
 		paths[variable] = testflags.Title(t, name)
 	}
 	paths["DOLPHIN_FOLDER"] = filepath.Dir(paths["DOLPHIN"])
-	harness.Run(t, harness.Options{Dir: "testdata/titles", Setup: func(env *testscript.Env) error {
+	harness.Run(t, harness.Options{Dir: "testdata/titles", Commands: mediaVerbs, Setup: func(env *testscript.Env) error {
 		for variable, path := range paths {
 			env.Setenv(variable, path)
 		}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -188,6 +190,47 @@ func TestBadPackages(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)
 		}
+	}
+}
+
+// Every block that is read is checked against the hash that the package's writer gave it.
+func TestOutsidePackagesRead(t *testing.T) {
+	dir := os.Getenv("XEPARITY_PACKAGES")
+	if dir == "" {
+		t.Skip("set XEPARITY_PACKAGES to a folder of real packages")
+	}
+	listing, err := os.ReadDir(dir)
+	if err != nil || len(listing) == 0 {
+		t.Fatalf("no package in %s: %v", dir, err)
+	}
+	for _, item := range listing {
+		if item.IsDir() {
+			continue
+		}
+		m := mustOpen(t, Open, filepath.Join(dir, item.Name()))
+		files, err := m.Files()
+		if err == nil {
+			err = Extract(t.Context(), t.TempDir(), files, nil)
+		}
+		if err != nil || len(files) == 0 {
+			t.Errorf("%s: %d files: %v", item.Name(), len(files), err)
+		}
+	}
+}
+
+func BenchmarkRead(b *testing.B) {
+	root := []vfstest.Node{{Name: "large", Data: noise(1, 32<<20)}}
+	for _, form := range []string{"disc", "live", "enhanced", "zar"} {
+		m, err := openBytes(writers[form](root))
+		b.Run(form, func(b *testing.B) {
+			b.SetBytes(int64(len(root[0].Data)))
+			for err == nil && b.Loop() {
+				_, err = m.ReadFile("large")
+			}
+			if err != nil {
+				b.Fatal(err)
+			}
+		})
 	}
 }
 

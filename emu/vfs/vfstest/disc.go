@@ -87,7 +87,7 @@ func (d *disc) records(table *[]byte, nodes []Node) uint16 {
 		return 0
 	}
 	middle := len(nodes) / 2
-	n, record := nodes[middle], make([]byte, 4)
+	n, record := nodes[middle], []byte{0, 0, 0, 0} // its links are filled in below
 	if n.Data == nil {
 		record = append(append(record, d.directory(n.Children)...), 0x10)
 	} else {

@@ -119,7 +119,8 @@ func (s *stfs) layOut(out []byte, level, first int) (_, sum []byte) {
 		if i == 0 && (first > 0 || level == 0) || i == 1 && first == 0 && level > 0 {
 			at, out = len(out), append(out, bytes.Repeat([]byte{0xEE}, tableSize)...)
 		}
-		child, flags := first+i*span, uint32(0)
+		child := first + i*span
+		var flags uint32
 		if level == 0 {
 			out, sum, flags = append(out, s.blocks[child]...), hash(s.blocks[child]), 0x80<<24|uint32(s.next[child])
 		} else {
