@@ -5,9 +5,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/xeparity/xeparity/harness/internal/event"
+	"github.com/xeparity/xeparity/harness/internal/event/logfile"
 	"github.com/xeparity/xeparity/harness/internal/until"
 )
 
@@ -22,6 +24,7 @@ type callCounter struct {
 
 func countCalls(path string, point until.Point) *callCounter {
 	c := &callCounter{log: growingFile{path: path, whole: make(chan struct{})}}
+	c.log.stopWaiting = sync.OnceFunc(func() { close(c.log.whole) })
 	if point.IsZero() {
 		return c
 	}
@@ -29,14 +32,20 @@ func countCalls(path string, point until.Point) *callCounter {
 	go func() {
 		defer close(c.reached)
 		defer c.log.close()
-		c.calls, c.err = readCalls(event.NewReader(path, &c.log), point)
+		log, err := logfile.Read(path, &c.log, c.log.stopWaiting)
+		if err != nil {
+			c.err = err
+			return
+		}
+		defer log.Close()
+		c.calls, c.err = readCalls(log.Reader, point)
 	}()
 	return c
 }
 
 // finish reads the rest, once the engine has ended, and returns the count.
 func (c *callCounter) finish() (uint64, error) {
-	close(c.log.whole)
+	c.log.stopWaiting()
 	if c.reached != nil {
 		<-c.reached
 	}
@@ -61,9 +70,10 @@ func readCalls(log *event.Reader, point until.Point) (calls uint64, err error) {
 
 // growingFile reads a file that may not exist yet, and waits for more until it is whole.
 type growingFile struct {
-	path  string
-	whole chan struct{}
-	file  *os.File
+	path        string
+	whole       chan struct{}
+	stopWaiting func() // closes whole
+	file        *os.File
 }
 
 func (g *growingFile) Read(p []byte) (int, error) {

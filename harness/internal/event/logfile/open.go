@@ -22,10 +22,9 @@ import (
 // File is an event.Reader on a file or a pipe.
 type File struct {
 	*event.Reader
-	file           *os.File
+	closeSource    func()
 	compressed     io.Closer
 	stopConverting func()
-	unwatch        func() bool
 }
 
 // Open opens a log, which may be compressed with gzip or zstd whatever its name.
@@ -37,8 +36,17 @@ func Open(ctx context.Context, path string, progress func(bytes int64)) (*File, 
 		return nil, err
 	}
 	// A deadline wakes a read from a silent pipe. Regular files ignore it.
-	f := &File{file: file, unwatch: context.AfterFunc(ctx, func() { _ = file.SetReadDeadline(time.Now()) })}
-	in, err := f.decompress(bufio.NewReader(&watched{ctx: ctx, in: file, progress: progress}))
+	unwatch := context.AfterFunc(ctx, func() { _ = file.SetReadDeadline(time.Now()) })
+	return Read(path, &watched{ctx: ctx, in: file, progress: progress}, func() {
+		unwatch()
+		_ = file.Close() // it was only read
+	})
+}
+
+// Read is Open for any source. Close calls closeSource, which must end a read that is waiting.
+func Read(path string, source io.Reader, closeSource func()) (*File, error) {
+	f := &File{closeSource: closeSource}
+	in, err := f.decompress(bufio.NewReader(source))
 	if err == nil {
 		in, err = decodeText(bufio.NewReader(in))
 	}
@@ -55,8 +63,7 @@ func Open(ctx context.Context, path string, progress func(bytes int64)) (*File, 
 
 // Close closes the file.
 func (f *File) Close() {
-	f.unwatch()
-	_ = f.file.Close() // it was only read
+	f.closeSource()
 	if f.stopConverting != nil {
 		f.stopConverting()
 	}
