@@ -8,7 +8,7 @@ BENCH ?= .
 
 export CGO_ENABLED := 0
 
-.PHONY: test update lint demo bench outside dist arm64 wine clean
+.PHONY: test update lint demo bench mutants outside dist arm64 wine clean
 
 test:
 	$(GO) test ./...
@@ -36,6 +36,10 @@ demo:
 # One package at a time, so that they do not time each other.
 bench:
 	$(GO) test -p 1 -run '^$$' -bench '$(BENCH)' -timeout 1h ./...
+
+# Plants bugs, one at a time. MUTANTS="-sample 40 -seed 7" takes some of them.
+mutants:
+	$(GO) run ./harness/internal/mutants $(MUTANTS)
 
 # Checks against material that is not ours to ship. Each test skips, saying
 # which variable to set, unless it can find its own.
