@@ -13,12 +13,12 @@ import (
 	"github.com/xeparity/xeparity/emu/ppc"
 	"github.com/xeparity/xeparity/harness/internal/cases"
 	"github.com/xeparity/xeparity/harness/internal/functions"
+	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
 // Count is how many of some things cases cover.
 type Count struct {
-	Covered int `json:"covered"`
-	Total   int `json:"total"`
+	Covered, Total int
 }
 
 func (c *Count) add(covered bool) {
@@ -34,10 +34,12 @@ func (c Count) String() string {
 // Coverage says what the cases so far cover. A function is covered if a case starts at
 // it. An edge is either way out of a conditional branch, or a target of a jump table.
 type Coverage struct {
-	Cases     int   `json:"cases"`
-	Functions Count `json:"functions"`
-	Edges     Count `json:"edges"`
+	Cases            int
+	Functions, Edges Count
 }
+
+// DefaultEffort is where more work on made-up calls starts to bring little.
+const DefaultEffort = 3
 
 // Capture is a machine whose calls are being written down.
 type Capture struct {
@@ -66,7 +68,7 @@ func Start(guest *emu.Guest, config emu.Config, p *functions.Program, out io.Wri
 	}
 	names := p.Names()
 	for _, f := range p.Functions {
-		r.out.Function(cases.Function{Start: f.Start, End: f.End, Import: f.Evidence == functions.Import, Name: functions.NameOf(names, f.Start)})
+		r.out.Function(cases.Function{Start: f.Start, End: f.End, Name: term.Plain(functions.NameOf(names, f.Start))})
 	}
 	return &Capture{m, r}, nil
 }
@@ -74,6 +76,9 @@ func Start(guest *emu.Guest, config emu.Config, p *functions.Program, out io.Wri
 // MakeUp adds cases for what the run did not reach, in the memory that it left. The
 // machine cannot run after this. Its work is in proportion to effort, and it tells done of each function.
 func (c *Capture) MakeUp(ctx context.Context, effort int, done func()) error {
+	if effort == 0 {
+		return nil
+	}
 	box, err := newSandbox(c.r, &c.Machine.Kernel.Main().State)
 	if err != nil {
 		return err

@@ -98,8 +98,13 @@ func (r *recorder) writePath(p edgeFrom) {
 		listing.WriteString(ppc.Disassemble(r.at(addr).word, addr))
 		listing.WriteByte('\n')
 	}
-	_, inTable := r.jumps[p.edge]
-	r.out.Path(cases.Path{Start: p.start, Site: p.site, Next: p.next, Edge: inTable || r.at(p.site).conditional}, listing.String())
+	out := cases.Path{Start: p.start, Site: p.site, Next: p.next}
+	if r.at(p.site).conditional {
+		out.Edge = cases.Conditional
+	} else if _, inTable := r.jumps[p.edge]; inTable {
+		out.Edge = cases.JumpTable
+	}
+	r.out.Path(out, listing.String())
 }
 
 // arguments keeps of r3 to r10 what the import takes, or all if that is not known.

@@ -9,7 +9,6 @@ import (
 	"github.com/xeparity/xeparity/emu/ppc"
 	"github.com/xeparity/xeparity/harness/internal/cases"
 	"github.com/xeparity/xeparity/harness/internal/flow"
-	"github.com/xeparity/xeparity/harness/internal/functions"
 )
 
 // A sandbox makes calls that the title never made. They see the memory that the
@@ -30,10 +29,15 @@ type sandbox struct {
 	decisions []decision
 	// turns are the ways not taken in the function itself that no case covers.
 	turns []turn
-	// settled counts the decisions that led to its last new edge.
+	// settled counts the decisions that led to its last new edge, if novel says that it took one.
 	settled int
+	novel   bool
 	answers int
+	touched int // the inputs that it had when last looked at
 }
+
+// stretch is how many instructions a call runs between looks at whether it should go on.
+const stretch = 1 << 10
 
 // An attempt is all that decides a made-up call.
 type attempt struct {
@@ -85,23 +89,32 @@ func newSandbox(r *recorder, main *ppc.State) (*sandbox, error) {
 	}
 	s.GPR[1], s.GPR[2], s.GPR[13] = uint64(b.arena+arenaSize-mem.PageSize), main.GPR[2], main.GPR[13]
 	s.LR, s.MSR, s.VSCR = kernel.ReturnAddress, main.MSR, main.VSCR&ppc.NonJava
-	for _, f := range r.Functions {
-		signature := r.imports[f.Start]
-		if f.Evidence == functions.Import && r.at(f.Start).kind != flow.Invalid && signature != nil &&
-			(b.standIn == 0 || len(signature.Args) > len(r.imports[b.standIn].Args) && len(signature.Args) <= 4) {
-			b.standIn = f.Start
-		}
-	}
+	b.standIn = r.standIn()
 	return b, nil
 }
 
-// call makes an attempt, for at most limit instructions. The calls in it that return may become cases.
-func (b *sandbox) call(a *attempt, limit uint64) outcome {
+// standIn returns the first import that returns and takes the fewest arguments but none, or 0.
+// A replay then compares the object of a virtual call, and few registers that may be scratch.
+func (c *code) standIn() (thunk uint32) {
+	fewest := math.MaxInt
+	for _, f := range c.Functions {
+		if s := c.imports[f.Start]; s != nil && c.at(f.Start).kind != flow.Invalid && len(s.Args) > 0 && len(s.Args) < fewest {
+			thunk, fewest = f.Start, len(s.Args)
+		}
+	}
+	return thunk
+}
+
+// call makes an attempt. The calls in it that return may become cases.
+func (b *sandbox) call(a *attempt) outcome {
 	b.begin(a)
 	defer b.undo()
 	s, own := &b.state, b.at(a.function).function
 	returns := uint32(s.LR)
-	for end := b.clock + limit; b.clock < end && len(b.inputs) < maxInputs; {
+	for began := b.clock; (b.clock-began)%stretch != 0 || b.mayGoOn(b.clock-began); {
+		if len(b.inputs) >= maxInputs {
+			break
+		}
 		site, in := s.PC, b.at(s.PC)
 		if in == nil || in.kind == flow.Invalid {
 			return outcome{ending: badOther}
@@ -132,8 +145,18 @@ func (b *sandbox) call(a *attempt, limit uint64) outcome {
 	return outcome{ending: tooLong}
 }
 
+// mayGoOn gives more time to a call that has something to show, unless it has stopped
+// touching new words or keeps testing inputs, as in a loop that a setting can end.
+func (b *sandbox) mayGoOn(length uint64) bool {
+	const long, maxDecisions = 30 * stretch, 400
+	promising := b.novel || b.at(b.attempt.function).kept == 0
+	advances := len(b.inputs) > b.touched
+	b.touched = len(b.inputs)
+	return length == 0 || advances && (length < 2*stretch || promising && length < long && len(b.decisions)-b.settled < maxDecisions)
+}
+
 func (b *sandbox) begin(a *attempt) {
-	b.attempt, b.state, b.answers, b.settled = a, b.start, 0, 0
+	b.attempt, b.state, b.answers, b.settled, b.novel = a, b.start, 0, 0, false
 	b.decisions, b.turns = b.decisions[:0], b.turns[:0]
 	clear(b.taints[:])
 	clear(b.compared[:])
@@ -231,7 +254,7 @@ func (b *sandbox) makeUpAnswer(s *ppc.State) bool {
 // noteTurns comes after a branch of the function itself.
 func (b *sandbox) noteTurns(in *instruction, taken edge) {
 	if b.isNew(taken) {
-		b.settled = len(b.decisions)
+		b.settled, b.novel = len(b.decisions), true
 	}
 	if in.conditional && !in.covered[1-taken.side()] {
 		// Any address but the next stands for the branch being taken.

@@ -9,14 +9,13 @@ import (
 
 // The search's bounds. Work is counted in instructions, so that no clock decides what a file holds.
 const (
-	callLimit     = 4_000  // the length of a call
-	longCallLimit = 40_000 // of one for a function that has no case
-	callCost      = 100    // of starting one
-	workPerEdge   = 1_000  // for each unit of effort
-	spareEdges    = 8      // what a function is worth beyond its edges
-	maxRepairs    = 24
-	maxTries      = 6 // at one edge, before the search starts afresh
-	maxSettings   = 512
+	callCost    = 100   // of starting one
+	workPerEdge = 1_000 // for each unit of effort
+	maxEdgeWork = 5_000 // likewise
+	spareEdges  = 8     // what a function is worth beyond its edges
+	maxRepairs  = 24
+	maxTries    = 6 // at one edge, before the search starts afresh
+	maxSettings = 512
 )
 
 // A search makes up calls of one function. It mends each that goes wrong, and
@@ -26,7 +25,8 @@ type search struct {
 	function *functions.Function
 	random   *rand.Rand
 	queue    []plan
-	tries    map[edge]int
+	tries    map[edge]int // in this round
+	spent    map[edge]int // work, in all
 	// good are the attempts that covered something new.
 	good []*attempt
 	work int
@@ -41,7 +41,7 @@ type plan struct {
 
 func newSearch(b *sandbox, f *functions.Function) *search {
 	clear(b.arguments[:])
-	return &search{sandbox: b, function: f, random: rand.New(rand.NewPCG(uint64(f.Start), 0)), tries: map[edge]int{}}
+	return &search{sandbox: b, function: f, random: rand.New(rand.NewPCG(uint64(f.Start), 0)), tries: map[edge]int{}, spent: map[edge]int{}}
 }
 
 func (a *attempt) with(s setting) *attempt {
@@ -56,15 +56,17 @@ func (s *search) run(effort int) {
 	budget := effort * workPerEdge * (spareEdges + edges.Total - edges.Covered)
 	patience := budget / 3
 	if from := s.seeds[start]; from != nil {
-		s.pursue(&attempt{function: start, from: from})
+		s.pursue(&attempt{function: start, from: from}, false)
 	}
 	for round, lastGain := 0, 0; s.work < budget && s.work-lastGain < patience; round++ {
 		good := len(s.good)
-		s.pursue(s.fresh(round))
+		s.pursue(s.fresh(round), false)
 		for len(s.queue) > 0 && s.work < budget {
 			p := s.queue[0]
-			if s.queue = s.queue[1:]; s.isNew(p.edge) {
-				s.pursue(p.attempt.with(p.setting))
+			if s.queue = s.queue[1:]; s.isNew(p.edge) && s.spent[p.edge] < effort*maxEdgeWork {
+				before := s.work
+				s.pursue(p.attempt.with(p.setting), true)
+				s.spent[p.edge] += s.work - before
 			}
 		}
 		if len(s.good) > good {
@@ -89,21 +91,22 @@ func (s *search) fresh(round int) *attempt {
 	return &a
 }
 
-// pursue makes an attempt, and mends it until it returns.
-func (s *search) pursue(a *attempt) {
+// pursue makes an attempt, and mends it until it returns. One that was planned is given up if it takes no new edge.
+func (s *search) pursue(a *attempt, planned bool) {
+	var lessons []input
 	for range maxRepairs {
-		limit := uint64(callLimit)
-		if s.at(a.function).kept == 0 && s.work > 20*callLimit {
-			limit = longCallLimit
-		}
 		began, gains := s.clock, s.gains
-		end := s.call(a, limit)
+		end := s.call(a)
 		s.work += callCost + int(s.clock-began)
 		if end.ending == returned {
 			if s.gains > gains {
 				s.good = append(s.good, a)
 			}
+			s.learn(lessons)
 			s.plan(a)
+			return
+		}
+		if planned && !s.novel {
 			return
 		}
 		mend, ok := s.mend(end)
@@ -111,6 +114,18 @@ func (s *search) pursue(a *attempt) {
 			return
 		}
 		a = a.with(mend)
+		if i := slices.IndexFunc(s.inputs, func(in input) bool { return in.key == mend.key }); end.ending == tooLong || end.ending == badOther {
+			lessons = append(lessons, input{key: mend.key, value: mend.value, site: s.inputs[i].site})
+		}
+	}
+}
+
+// learn keeps the values that have brought a callee to its return, so that its other callers need not find them again.
+func (s *search) learn(lessons []input) {
+	for _, in := range lessons {
+		if h := s.hintAt(in.site, in.key); in.site != 0 && !s.function.Contains(in.site) && !h.pointer && h.value != s.standIn {
+			h.value = in.value
+		}
 	}
 }
 
@@ -183,9 +198,9 @@ func (s *search) mendAddress(end outcome) (setting, bool) {
 	case in.ends && s.random.IntN(4) != 0:
 		return set, false
 	case isPointer && end.ending == badCode:
-		set.value, *s.hintAt(in.site, in.key) = s.standIn, aFunction
+		set.value, *s.hintAt(in.site, in.key) = s.standIn, hint{value: s.standIn}
 	case isPointer:
-		set.value, *s.hintAt(in.site, in.key) = s.pointerFor(in.key), aPointer
+		set.value, *s.hintAt(in.site, in.key) = s.pointerFor(in.key), hint{pointer: true}
 	}
 	return set, set.value != in.value
 }

@@ -27,13 +27,11 @@ const (
 )
 
 // A hint is what an input has turned out to be, wherever the same instruction reads it.
-type hint uint8
-
-const (
-	aNumber hint = iota
-	aPointer
-	aFunction
-)
+type hint struct {
+	pointer bool
+	// value is otherwise what has mended a call, if that is not 0.
+	value uint32
+}
 
 // An input is a value that a call was given, and that an attempt may set.
 type input struct {
@@ -152,10 +150,10 @@ func (b *sandbox) hintOf(site, key uint32) hint { return *b.hintAt(site, key) }
 
 func (b *sandbox) madeUp(key uint32, h hint) uint32 {
 	switch random := mix(key ^ b.attempt.style); {
-	case h == aPointer:
+	case h.pointer:
 		return b.pointerFor(key)
-	case h == aFunction:
-		return b.standIn
+	case h.value != 0:
+		return h.value
 	case b.attempt.style == 0, random%8 < 2:
 		return 0
 	case random%8 < 6:
@@ -231,7 +229,7 @@ func (b *sandbox) touch(word *slot, in *instruction, a ppc.Access, s *ppc.State)
 	case !inArena, a.Store:
 	case in.data.Result == flow.None:
 		given.value = b.madeUpFloatWord(addr, floatSize(in))
-	case in.loads == aPointer && b.repeats(given):
+	case in.loads.pointer && b.repeats(given):
 		given.ends = true
 	default:
 		given.value = b.madeUp(addr, in.loads)

@@ -44,16 +44,24 @@ type Arg struct{ Value, Mask uint32 }
 // Function is a function or an import's thunk.
 type Function struct {
 	Start, End uint32
-	Import     bool
 	Name       string
 }
 
 // Path is the instructions from Start up to and with the branch at Site, which went on to Next.
 type Path struct {
 	Start, Site, Next uint32
-	// Edge is set if the branch could have gone elsewhere in its function.
-	Edge bool
+	Edge              Edge
 }
+
+// Edge says whether a path's branch could have gone elsewhere.
+type Edge uint32
+
+// The kinds of branch.
+const (
+	NoEdge Edge = iota
+	Conditional
+	JumpTable
+)
 
 // A file is the magic and then records: a tag, a size and that many bytes. Numbers are
 // big-endian, and 32 bits unless Writer says otherwise. Readers skip a tag that they

@@ -60,7 +60,7 @@ func (r *Reader) Next() (*Case, error) {
 		case tagCode:
 			r.Code = append(r.Code, Span{Addr: f.word(), Bytes: bytes.Clone(f.bytes())})
 		case tagFunction:
-			r.Functions = append(r.Functions, Function{f.word(), f.word(), f.word() != 0, string(f.bytes())})
+			r.Functions = append(r.Functions, Function{f.word(), f.word(), string(f.bytes())})
 		case tagCase:
 			c = f.oneCase(&r.last)
 		}

@@ -38,13 +38,6 @@ func (w *Writer) flush(tag string) {
 	w.body = w.body[:0]
 }
 
-func flag(set bool) uint32 {
-	if set {
-		return 1
-	}
-	return 0
-}
-
 // Code writes a section of code, for those who replay on an emulator.
 func (w *Writer) Code(addr uint32, code []byte) {
 	w.words(addr)
@@ -54,21 +47,25 @@ func (w *Writer) Code(addr uint32, code []byte) {
 
 // Function writes the next function, in order of address.
 func (w *Writer) Function(f Function) {
-	w.words(f.Start, f.End, flag(f.Import))
+	w.words(f.Start, f.End)
 	w.bytes([]byte(f.Name))
 	w.flush(tagFunction)
 }
 
 // Path writes the next path, with a line of disassembly for each instruction.
 func (w *Writer) Path(p Path, listing string) {
-	w.words(p.Start, p.Site, p.Next, flag(p.Edge))
+	w.words(p.Start, p.Site, p.Next, uint32(p.Edge))
 	w.bytes([]byte(listing))
 	w.flush(tagPath)
 }
 
 // Case writes a case.
 func (w *Writer) Case(c *Case) {
-	w.words(c.Before.PC, flag(c.MadeUp), c.Length, c.StackLow, uint32(len(c.Paths)))
+	var madeUp uint32
+	if c.MadeUp {
+		madeUp = 1
+	}
+	w.words(c.Before.PC, madeUp, c.Length, c.StackLow, uint32(len(c.Paths)))
 	w.words(c.Paths...)
 	w.changes(&w.last, &c.Before)
 	w.changes(&c.Before, &c.After)

@@ -1,10 +1,12 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
 	"github.com/xeparity/xeparity/harness/internal/capture"
+	"github.com/xeparity/xeparity/harness/internal/cases"
 	"github.com/xeparity/xeparity/harness/internal/functions"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
 	"github.com/xeparity/xeparity/harness/internal/term"
@@ -15,8 +17,9 @@ const defaultCaptureLength = 100_000_000
 
 type captureCmd struct {
 	runFlags
-	Out    string `short:"o" required:"" type:"output" placeholder:"FILE" help:"Write the cases to FILE."`
-	Effort uint16 `default:"4" placeholder:"N" help:"How hard to try at made-up calls, whose time grows with it. 4 by default; 0 makes none."`
+	Out    string  `short:"o" required:"" type:"output" placeholder:"FILE" help:"Write the cases to FILE."`
+	Header string  `type:"output" placeholder:"FILE" help:"Write the C header that replays them on your own code."`
+	Effort *uint16 `placeholder:"N" help:"How hard to try at made-up calls, whose time grows with it. 3 by default; 0 makes none."`
 }
 
 func (c *captureCmd) Run(env *Env) error {
@@ -25,15 +28,13 @@ func (c *captureCmd) Run(env *Env) error {
 		return err
 	}
 	defer t.Close()
-	if c.Limit == nil {
-		c.Limit = new(Count(defaultCaptureLength))
-	}
+	c.Limit = cmp.Or(c.Limit, new(Count(defaultCaptureLength)))
 	p, err := functions.Find(t.Image)
 	if err != nil {
 		return err
 	}
 	var run, all capture.Coverage
-	err = env.Write(outfile.File{Path: c.Out, Write: func(w io.Writer) error {
+	files := []outfile.File{{Path: c.Out, Write: func(w io.Writer) error {
 		recording, err := capture.Start(t.Guest, t.config(nil, nil), p, w)
 		if err != nil {
 			return err
@@ -45,12 +46,15 @@ func (c *captureCmd) Run(env *Env) error {
 		run = recording.Coverage()
 		bar := env.Progress("making up calls", int64(len(p.Functions)))
 		defer bar.Close()
-		err = recording.MakeUp(env.Context, int(c.Effort), func() { bar.Add(1) })
+		err = recording.MakeUp(env.Context, int(*cmp.Or(c.Effort, new(uint16(capture.DefaultEffort)))), func() { bar.Add(1) })
 		recording.End()
 		all = recording.Coverage()
 		return err
-	}})
-	if err != nil {
+	}}}
+	if c.Header != "" {
+		files = append(files, outfile.Bytes(c.Header, []byte(cases.Header(t.Image.Imports))))
+	}
+	if err := env.Write(files...); err != nil {
 		return err
 	}
 	fmt.Fprintf(env.Stdout, "From the run: %s, for functions %s and edges %s.\n", term.Counted(run.Cases, "case"), run.Functions, run.Edges)
