@@ -16,7 +16,7 @@ import (
 // Budget is enough instructions for a guest to make all its calls, and ends one that spins.
 const Budget = 2_000_000
 
-// Guest is a guest that a scenario gives to exec.
+// Guest is a guest that a scenario gives to exec or check.
 type Guest struct {
 	Dir   string   // holds the scenario's files, and is named after it
 	File  string   // within Dir
@@ -29,13 +29,14 @@ func (g Guest) Path() string { return filepath.Join(g.Dir, g.File) }
 func (g Guest) String() string { return filepath.Base(g.Dir) + "/" + g.File }
 
 var (
-	execLine = regexp.MustCompile(`(?m)^(?:status 1 |! )?xeparity exec ([\w/.]+)( .*)?$`)
+	execLine = regexp.MustCompile(`(?m)^(?:status 1 |! )?xeparity (?:exec|check) ([\w/.]+)( .*)?$`)
 	asmLine  = regexp.MustCompile(`(?m)^xeparity asm ([\w/. ]+) -o ([\w/.]+)$`)
+	cpLine   = regexp.MustCompile(`(?m)^cp ([\w/.]+) ([\w/.]+)$`)
 	kept     = regexp.MustCompile(`--(cache-dir|input|seed|unimplemented) [\w/.]+`)
 )
 
-// Extract writes the files of each scenario in a folder below dir, assembles
-// what it assembles, and returns the guests. It runs no other line, so a guest
+// Extract writes the files of each scenario in a folder below dir, follows its
+// asm and cp lines, and returns the guests. It runs no other line, so a guest
 // that those make or edit is missing or as written.
 func Extract(scripts, dir string) ([]Guest, error) {
 	paths, err := filepath.Glob(filepath.Join(scripts, "*.txtar"))
@@ -64,6 +65,9 @@ func extract(path, dir string) (guests []Guest, _ error) {
 	script := string(archive.Comment)
 	for _, line := range asmLine.FindAllStringSubmatch(script, -1) {
 		_ = assemble(dir, strings.Fields(line[1]), line[2]) // it may need a line that was not run
+	}
+	for _, line := range cpLine.FindAllStringSubmatch(script, -1) {
+		_ = os.Link(filepath.Join(dir, line[1]), filepath.Join(dir, line[2])) // likewise
 	}
 	for _, line := range execLine.FindAllStringSubmatch(script, -1) {
 		g := Guest{dir, line[1], strings.Fields(strings.Join(kept.FindAllString(line[2], -1), " "))}

@@ -10,7 +10,11 @@ import (
 var stubFamily = family{"stub", func(overlay) error { return nil }, listStubs}
 
 // idle are the full exports that rightly do no more than that.
-var idle = []string{}
+var idle = []string{
+	"DbgLoadImageSymbols", "DbgUnLoadImageSymbols", "DmIsDebuggerPresent", "KiApcNormalRoutineNop", "KiApcNormalRoutineNop_",
+	"KeFlushCacheRange", "KeFlushCurrentEntireTb", "KeFlushEntireTb", "KeSweepDcacheRange", "KeSweepIcacheRange", "MmLockUnlockBufferPages",
+	"KeSaveFloatingPointState", "KeRestoreFloatingPointState", "KeSaveVectorUnitState", "KeRestoreVectorUnitState",
+}
 
 func listStubs(l *lab) (mutants []mutant, _ error) {
 	sites, err := l.reached()
