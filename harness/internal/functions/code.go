@@ -40,6 +40,7 @@ const (
 	pointed       // data holds this address, or code computes it
 	computed      // code computes this address, or that of another byte of the word
 	ran           // the run made an indirect call to it
+	labelled      // a direct branch or a jump table leads here
 	inTable       // a jump table has an entry here
 )
 
@@ -106,6 +107,9 @@ func (c *code) mayNotReturn(addr uint32) bool {
 
 // jumpsTo returns the sites of the direct jumps to addr.
 func (c *code) jumpsTo(addr uint32) (sites []uint32) {
+	if !c.has(addr, labelled) {
+		return nil
+	}
 	first, _ := slices.BinarySearchFunc(c.branches, addr, func(b branch, addr uint32) int { return int(int64(b.target) - int64(addr)) })
 	for _, b := range c.branches[first:] {
 		if b.target != addr {

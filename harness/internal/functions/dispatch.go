@@ -54,6 +54,7 @@ type dispatch struct {
 	guards []guard
 	last   [flow.Registers]*value // at the jump
 	steps  int
+	buffer [1]uint32
 	state  ppc.State
 }
 
@@ -70,9 +71,12 @@ func (t *tableFinder) dispatchOf(site uint32, within Range) *dispatch {
 	return d
 }
 
-// before returns the instructions of the function that can run just before the one at addr.
+// before returns the instructions of the function that can run just before the one at addr. They last until its next call.
 func (d *dispatch) before(addr uint32) []uint32 {
-	sites := slices.DeleteFunc(append(d.jumpsTo(addr), d.sites[addr]...), func(site uint32) bool { return !d.within.Contains(site) })
+	sites := d.buffer[:0]
+	if d.has(addr, labelled) {
+		sites = slices.DeleteFunc(append(d.jumpsTo(addr), d.sites[addr]...), func(site uint32) bool { return !d.within.Contains(site) })
+	}
 	if previous := addr - wordSize; addr > d.within.Start && d.continues(previous) && !d.has(previous, inTable) {
 		sites = append(sites, previous)
 	}
@@ -103,8 +107,9 @@ func (d *dispatch) number(path []uint32) {
 	}
 	made := map[recipe]*value{}
 	var compared [8]*value // by CR field
-	for r := range flow.None {
-		d.last[r] = new(value)
+	unknown := make([]value, flow.None)
+	for r := range unknown {
+		d.last[r] = &unknown[r]
 	}
 	for i, addr := range path[:len(path)-1] {
 		w := d.word(addr)
@@ -226,6 +231,7 @@ func (d *dispatch) constant(r flow.Register, addr uint32, depth int) (uint64, bo
 
 // onlyWriter returns the instruction that last wrote r on every known way to addr.
 func (d *dispatch) onlyWriter(r flow.Register, addr uint32) (writer uint32, ok bool) {
+	// Only a label can be come to twice.
 	seen := map[uint32]bool{}
 	for pending := []uint32{addr}; len(pending) > 0; {
 		at := pending[len(pending)-1]
@@ -233,18 +239,22 @@ func (d *dispatch) onlyWriter(r flow.Register, addr uint32) (writer uint32, ok b
 		if d.steps++; at == d.within.Start || d.steps > maxSearch {
 			return 0, false
 		}
+		if d.has(at, labelled) {
+			if seen[at] {
+				continue
+			}
+			seen[at] = true
+		}
 		for _, previous := range d.before(at) {
 			data := flow.DataOf(d.word(previous))
 			switch {
-			case seen[previous]:
 			case data.Result != r && data.Updated != r && !(r.Volatile() && d.kind(previous).Calls()):
 				pending = append(pending, previous)
-			case writer != 0:
+			case writer != 0 && writer != previous:
 				return 0, false
 			default:
 				writer = previous
 			}
-			seen[previous] = true
 		}
 	}
 	return writer, writer != 0

@@ -94,6 +94,7 @@ func (a *analysis) noteBranch(site, target uint32) {
 		return
 	}
 	a.branches = append(a.branches, branch{target, site})
+	a.set(target, labelled)
 	if a.kind(site) == flow.Call || !flow.Conditional(a.word(site)) && a.stretch(site) != a.stretch(target) {
 		a.set(target, called)
 	}

@@ -73,6 +73,7 @@ func (t *tableFinder) find(site uint32, within Range) uint32 {
 			if !slices.Contains(t.sites[e.target], site) {
 				t.sites[e.target] = append(t.sites[e.target], site)
 			}
+			t.set(e.target, labelled)
 			for _, addr := range e.reads {
 				t.set(addr&^(wordSize-1), inTable)
 			}
