@@ -19,20 +19,24 @@ import (
 // Explainer describes one machine as it is at each call.
 type Explainer struct {
 	m     *emu.Machine
-	names map[*image.Image]*image.Names
+	names map[*image.Image]*functions.Namer
+	// hurried leaves leaf functions unnamed, since finding them takes longer than many a run.
+	hurried bool
 }
 
 // New is cheap: names are indexed when first needed.
-func New(m *emu.Machine) *Explainer { return &Explainer{m, map[*image.Image]*image.Names{}} }
+func New(m *emu.Machine) *Explainer {
+	return &Explainer{m: m, names: map[*image.Image]*functions.Namer{}}
+}
 
 // module returns the loaded module that holds addr, with its names, or nil.
-func (x *Explainer) module(addr uint32) (*kernel.Module, *image.Names) {
+func (x *Explainer) module(addr uint32) (*kernel.Module, *functions.Namer) {
 	for _, m := range x.m.Kernel.Modules() {
 		if m.Image == nil || m.Image.Bytes(addr, 1) == nil {
 			continue
 		}
 		if x.names[m.Image] == nil {
-			x.names[m.Image] = functions.Names(m.Image)
+			x.names[m.Image] = functions.NewNamer(m.Image)
 		}
 		return m, x.names[m.Image]
 	}
@@ -42,13 +46,17 @@ func (x *Explainer) module(addr uint32) (*kernel.Module, *image.Names) {
 // Name gives an address as name, name+0x10 or library.xex!name, or else "".
 func (x *Explainer) Name(addr uint32) string {
 	m, names := x.module(addr)
-	switch {
-	case m == nil:
+	if m == nil {
 		return ""
-	case m == x.m.Kernel.Title():
-		return term.Plain(names.Describe(addr))
 	}
-	return term.Plain(strings.TrimSuffix(m.Name+"!"+names.Describe(addr), "!"))
+	name := names.Given.Describe(addr)
+	if !x.hurried {
+		name = names.Describe(addr)
+	}
+	if m != x.m.Kernel.Title() {
+		name = strings.TrimSuffix(m.Name+"!"+name, "!")
+	}
+	return term.Plain(name)
 }
 
 // Place gives an address with its symbol and source line, where they are known.
@@ -78,7 +86,8 @@ func (x *Explainer) Stop(stop kernel.Stop) string {
 			what += ": " + reason
 		}
 	case kernel.Budget:
-		what = fmt.Sprintf("budget used up with thread %d at %s", stop.Thread.ID, x.Place(stop.PC))
+		hurried := Explainer{x.m, x.names, true}
+		what = fmt.Sprintf("budget used up with thread %d at %s", stop.Thread.ID, hurried.Place(stop.PC))
 	default:
 		what = reason + " at " + x.Place(stop.PC)
 	}

@@ -4,7 +4,6 @@ package functions
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"sort"
 
@@ -132,37 +131,3 @@ func (p *Program) addEntries(c *code) {
 		}
 	}
 }
-
-// Names is Image.Names, with the leaf functions and the C runtime's routines named too.
-func (p *Program) Names() *image.Names {
-	if len(p.Image.Symbols) > 0 {
-		return p.Image.Names()
-	}
-	known, symbols := p.Image.Names(), p.routineSymbols()
-	for _, f := range p.Functions {
-		s, _ := known.At(f.Start)
-		if s.Addr != f.Start {
-			s.Name = subName(f.Start)
-		}
-		symbols = append(symbols, image.Symbol{Name: s.Name, Addr: f.Start, Size: f.End - f.Start})
-	}
-	named := *p.Image
-	named.AddSymbols(symbols)
-	return named.Names()
-}
-
-// Names returns the best names for an image's addresses.
-func Names(im *image.Image) *image.Names {
-	if len(im.Symbols) > 0 {
-		return im.Names() // whoever gave the symbols named the leaves
-	}
-	p, _ := Find(im) // a host with no room to evaluate jump tables still gets names
-	return p.Names()
-}
-
-// NameOf names an address of code, even where no symbol covers it.
-func NameOf(names *image.Names, addr uint32) string {
-	return cmp.Or(names.Describe(addr), subName(addr))
-}
-
-func subName(addr uint32) string { return fmt.Sprintf("sub_%08X", addr) }

@@ -32,6 +32,7 @@ var shapes = map[string]shape{
 	"loop with its test": {code: "b 2f; 1: addi r3, r3, 4; 2: lwz r4, 0(r3); cmpwi r4, 0; bne 1b; blr"},
 	"virtual call":       {code: "lwz r11, 0(r3); lwz r11, 8(r11); mtctr r11; bctr"},
 	"dead return":        {code: "cmpwi r3, 0; beqlr; b _start; blr"},
+	"jump over a jump":   {code: "cmpwi r3, 0; beq 1f; li r3, 1; b 2f; b 2f; 1: li r3, 2; b 2f; b 2f; 2: blr"},
 	"tail call forwards": {code: "addi r3, r3, -4; b last"},
 	"table of functions": {code: `cmplwi r3, 1; bgtlr; lis r11, t%@ha; addi r11, r11, t%@l; slwi r3, r3, 2; lwzx r11, r11, r3; mtctr r11; bctr
 		.pushsection .rodata; .align 2; t%: .long _start, last; .popsection`},

@@ -98,16 +98,16 @@ func (a *analysis) sweep(gap Range) {
 }
 
 // nextStart returns the first certain start after addr, or end. One into which
-// the function at addr falls is only a second entry.
+// code that is in use falls is only a second entry.
 func (a *analysis) nextStart(addr, end uint32) uint32 {
 	falls := a.has(addr, certain|pointed) && !a.isData(addr)
 	for next := addr + wordSize; next < end; next += wordSize {
 		previous := next - wordSize
-		if a.kind(previous) == flow.Invalid {
-			falls = false
-		}
 		if a.has(next, certain) && (!falls || !a.continues(previous) || a.mayNotReturn(previous) || a.isData(previous)) {
 			return next
+		}
+		if !a.continues(previous) {
+			falls = a.has(next, pointed|labelled)
 		}
 	}
 	return end
