@@ -21,7 +21,7 @@ type cvarFlags struct {
 	Label              string `enum:"ours,canary" default:"ours" placeholder:"ours|canary" help:"The snapshot's folder, and the engine's name in it and in the log."`
 	SnapshotAndExit    bool   `aliases:"phase-b-snapshot-and-exit" env:"XENIA_PHASE_B_SNAPSHOT_AND_EXIT" help:"End the run once the snapshot is written."`
 	DumpSectionContent bool   `aliases:"phase-b-dump-section-content" env:"XENIA_PHASE_B_DUMP_SECTION_CONTENT" help:"Put the image's bytes in the snapshot, and after entry those of all memory."`
-	EventLog           string `type:"output" aliases:"phase-a-event-log" placeholder:"FILE" help:"Log kernel events to FILE."`
+	EventLog           string `type:"output" aliases:"phase-a-event-log" placeholder:"FILE" help:"Log kernel events to FILE, compressed if its name ends in .zst."`
 }
 
 func (f cvarFlags) options(t *title) record.Options {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -94,7 +93,7 @@ type Session struct {
 	recorder *Recorder
 	monitor  monitor
 	output   ending.Output
-	log      *os.File
+	log      logFile
 	// limit is lowered at Options.Until.
 	limit   uint64
 	atEntry bool
@@ -108,7 +107,7 @@ func Start(guest *emu.Guest, config emu.Config, options Options) (*Session, erro
 	s := &Session{options: options, limit: emu.Unbounded}
 	config.Debug = outputWriter{s, config.Debug}
 	if options.TakeSnapshot || options.EventLog != "" || options.Event != nil {
-		s.recorder = New(logWriter{s}, options.label())
+		s.recorder = New(&s.log, options.label())
 		s.recorder.OnEntry = s.pauseAtEntry
 		if options.Event != nil {
 			s.recorder.OnEvents = s.pauseAtEvent
@@ -131,8 +130,7 @@ func Start(guest *emu.Guest, config emu.Config, options Options) (*Session, erro
 		err = os.MkdirAll(options.SnapshotDir, 0o777) // the log may be meant to go there too
 	}
 	if err == nil && options.EventLog != "" {
-		// Opened for reading too, a pipe would neither wait for its reader nor miss it.
-		s.log, err = os.OpenFile(options.EventLog, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+		err = s.log.open(options.EventLog)
 	}
 	if err != nil {
 		s.Machine.Close()
@@ -148,16 +146,6 @@ func Start(guest *emu.Guest, config emu.Config, options Options) (*Session, erro
 		s.Space.OnOverwrite(func(o mem.Overwrite) { options.OnOverwrite(s.Machine, o) })
 	}
 	return s, nil
-}
-
-// logWriter writes to the session's log file, which is opened only after the boot.
-type logWriter struct{ s *Session }
-
-func (w logWriter) Write(lines []byte) (int, error) {
-	if w.s.log == nil {
-		return io.Discard.Write(lines)
-	}
-	return w.s.log.Write(lines)
 }
 
 func (s *Session) pauseAtEntry(t *kernel.Thread) {
@@ -282,8 +270,5 @@ func (s *Session) takeSnapshot(t *kernel.Thread) (err error) {
 // Close frees the machine and closes the log.
 func (s *Session) Close() error {
 	s.Machine.Close()
-	if s.log == nil {
-		return nil
-	}
-	return s.log.Close()
+	return s.log.close()
 }
