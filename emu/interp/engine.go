@@ -27,8 +27,9 @@ type Engine struct {
 	pages  map[uint32]*page // nil in the engine that Execute borrows
 	recent [recentPages]*page
 
-	hot      Arrivals // 0 outside RunToHot
-	indirect func(pc, target uint32, isCall bool)
+	onlyKnown bool     // in RunKnown
+	hot       Arrivals // 0 outside RunToHot
+	indirect  func(pc, target uint32, isCall bool)
 
 	stop  ppc.Stop
 	clock *instr   // set with a nil next instruction by one that needs State.Clock
@@ -54,6 +55,15 @@ func (e *Engine) Run(s *ppc.State, budget uint64) ppc.Stop {
 // instruction that does not lead to the next one.
 func (e *Engine) RunToJump(s *ppc.State, budget uint64) ppc.Stop {
 	return e.start(s, budget, dispatchToJump)
+}
+
+// RunKnown is Run, but also returns, as if the budget were used up, before an
+// instruction that has not run since its page last changed.
+func (e *Engine) RunKnown(s *ppc.State, budget uint64) ppc.Stop {
+	e.onlyKnown = true
+	stop := e.Run(s, budget)
+	e.onlyKnown = false
+	return stop
 }
 
 // Step is Run with a budget of 1, at an aligned address.
@@ -204,6 +214,9 @@ func (e *Engine) forget(start uint32) {
 }
 
 func fetch(s *ppc.State, i *instr, e *Engine) *instr {
+	if e.onlyKnown {
+		return e.halt(s, i, ppc.Budget, 0)
+	}
 	word, ok := e.mem.Fetch(i.pc)
 	if !ok {
 		return e.halt(s, i, ppc.FetchFault, i.pc)

@@ -16,13 +16,16 @@ const (
 
 	// maxRegion is about how many guest instructions one translation takes in.
 	maxRegion = 3000
+	// maxEagerRegion is less, since with no profile most of what is in reach never runs.
+	maxEagerRegion = 500
+
+	wordsPerPage = mem.PageSize / 4
 )
 
 // cache is the translations that are in use. Native code changes no guest code
 // and keeps nothing between runs, so a region can be dropped whenever Go has control.
 type cache struct {
 	entries map[uint32]entry
-	lones   map[uint32]entry            // regions of one instruction, for Eager
 	links   map[uint32][]translate.Link // by target, the jumps to it in every region
 	pages   map[uint32]*page            // by address
 
@@ -40,7 +43,8 @@ type entry struct {
 type page struct {
 	start   uint32
 	regions []*translate.Region
-	covered [mem.PageSize / 4 / 64]uint64 // a bit for each instruction in a region
+	covered [wordsPerPage / 64]uint64 // a bit for each instruction in a region
+	lones   *[wordsPerPage]int32      // the code of regions of one instruction, for Eager
 
 	// Each rewrite doubles the number of times that its code must get hot again.
 	rewrites uint8
@@ -48,7 +52,7 @@ type page struct {
 }
 
 func newCache() cache {
-	return cache{entries: map[uint32]entry{}, lones: map[uint32]entry{}, links: map[uint32][]translate.Link{}, pages: map[uint32]*page{}}
+	return cache{entries: map[uint32]entry{}, links: map[uint32][]translate.Link{}, pages: map[uint32]*page{}}
 }
 
 func pageOf(pc uint32) uint32 { return pc &^ (mem.PageSize - 1) }
@@ -200,19 +204,24 @@ func (e *Engine) withdraw(pc uint32) {
 
 // lone returns code for the one instruction at pc.
 func (e *Engine) lone(pc uint32) int32 {
-	found, ok := e.lones[pc]
-	if !ok {
-		found = e.build(pc, 1)
-		e.lones[pc] = found
+	n := pc % mem.PageSize / 4
+	if p := e.pageAt(pc); p != nil && p.lones != nil && p.lones[n] != 0 {
+		return p.lones[n]
 	}
-	return found.code
+	code := e.build(pc, 1).code
+	p := e.pageAt(pc)
+	if p.lones == nil {
+		p.lones = new([wordsPerPage]int32)
+	}
+	p.lones[n] = code
+	return code
 }
 
 // drop closes every way into a region. Dropping one twice is harmless.
 func (e *Engine) drop(region *translate.Region) {
 	for _, at := range region.Entries {
-		if e.lones[at.PC].region == region {
-			delete(e.lones, at.PC)
+		if p := e.pageAt(at.PC); p != nil && p.lones != nil && p.lones[at.PC%mem.PageSize/4] == at.Offset {
+			p.lones[at.PC%mem.PageSize/4] = 0
 		}
 		if e.entries[at.PC].region != region {
 			continue

@@ -144,6 +144,7 @@ func (e *Engine) runNative(s *ppc.State, code int32, slice, budget uint64) ppc.S
 	why, region := e.translator.Run(s, code, slice)
 	e.stats.Exits++
 	retired := s.Clock - start
+	isLone := slice > budget
 	e.stats.Native, budget = e.stats.Native+retired, budget-retired
 	e.sinceLongRun += retired
 	if retired >= shortRun || e.isEager() {
@@ -156,7 +157,7 @@ func (e *Engine) runNative(s *ppc.State, code int32, slice, budget uint64) ppc.S
 	}
 	switch why {
 	case translate.Untranslated:
-		if slice <= budget { // and so it was a region that wanted to go here
+		if !isLone {
 			e.resuming = 0
 			e.noteExit(s)
 		}

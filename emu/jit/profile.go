@@ -92,14 +92,17 @@ func (e *Engine) find(s *ppc.State) (int32, bool) {
 	if slot.PC == s.PC {
 		return e.arena.Offset(slot.Code), true
 	}
+	marked := false
 	if !e.isEager() {
-		switch arrivals := e.interp.ArrivalsAt(s.PC); {
-		case *arrivals < e.threshold():
+		arrivals := e.interp.ArrivalsAt(s.PC)
+		if *arrivals < e.threshold() {
 			*arrivals++
 			return 0, false
-		case *arrivals < interp.Marked && e.isResuming(s.PC):
-			return 0, false
 		}
+		marked = *arrivals >= interp.Marked
+	}
+	if !marked && e.isResuming(s.PC) {
+		return 0, false
 	}
 	found, ok := e.entries[s.PC]
 	switch {
@@ -107,7 +110,7 @@ func (e *Engine) find(s *ppc.State) (int32, bool) {
 		e.publish(s.PC, found.code)
 	case e.postpones(s.PC):
 	case e.isEager():
-		found, ok = e.build(s.PC, maxRegion), true
+		found, ok = e.build(s.PC, maxEagerRegion), true
 		e.link(found.region)
 	default:
 		e.request(s.PC)
@@ -115,14 +118,15 @@ func (e *Engine) find(s *ppc.State) (int32, bool) {
 	return found.code, ok
 }
 
-// postpones reports whether hot code had better not be translated yet.
+// postpones reports whether hot code has been rewritten too often to be translated yet.
 func (e *Engine) postpones(pc uint32) bool {
-	if p := e.pageAt(pc); p != nil && p.delay > 0 && !e.isEager() {
-		p.delay--
-		*e.interp.ArrivalsAt(pc) = 0
-		return true
+	p := e.pageAt(pc)
+	if p == nil || p.delay == 0 || e.isEager() {
+		return false
 	}
-	return e.isResuming(pc)
+	p.delay--
+	*e.interp.ArrivalsAt(pc) = 0
+	return true
 }
 
 // isResuming reports whether pc is in the middle of a region, whose next entry may be near.

@@ -38,14 +38,11 @@ func (j *Journal) Len() int { return len(j.pages) }
 
 // Clear empties the list, and forgets what Save saved. Pages come back as they are next used.
 func (j *Journal) Clear() {
-	for i := 0; i < len(j.pages); {
-		start, size := j.pages[i], uint32(0)
-		for ; i < len(j.pages) && j.pages[i] == start+size; i++ {
-			j.listed[j.pages[i]>>pageShift/64] = 0
-			size += PageSize
-		}
-		j.space.revoke(start, size)
+	for _, page := range j.pages {
+		j.listed[page>>pageShift/64] = 0
+		j.space.revokeFast(page)
 	}
+	j.space.view.reset()
 	j.pages, j.saved, j.saving = j.pages[:0], j.saved[:0], false
 }
 

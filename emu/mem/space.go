@@ -120,11 +120,16 @@ func (s *Space) revoke(home, size uint32) {
 			continue
 		}
 		used = true
-		for addr := range mirrors(at) {
-			s.fast[addr>>pageShift] = 0
-		}
+		s.revokeFast(at)
 	}
 	if used {
 		s.view.revoke(home, size)
+	}
+}
+
+// revokeFast is revoke for Go's own accesses to one page.
+func (s *Space) revokeFast(home uint32) {
+	for addr := range mirrors(home) {
+		s.fast[addr>>pageShift] = 0
 	}
 }

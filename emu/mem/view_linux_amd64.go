@@ -101,6 +101,9 @@ func (v *View) protect(addr, size uint32, prot int) {
 }
 
 func (v *View) reset() {
+	if v == nil {
+		return
+	}
 	if err := unix.Mprotect(unsafe.Slice((*byte)(v.base), viewSize), unix.PROT_NONE); err != nil {
 		panic("BUG: closing the native view: " + err.Error())
 	}

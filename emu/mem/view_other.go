@@ -7,3 +7,4 @@ type View struct{}
 
 func (*View) revoke(_, _ uint32) {}
 func (*View) close()             {}
+func (*View) reset()             {}

@@ -8,10 +8,12 @@ import (
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/jit"
 	"github.com/xeparity/xeparity/emu/ppc"
+	"github.com/xeparity/xeparity/harness/internal/compare"
 	"github.com/xeparity/xeparity/harness/internal/functions"
 	"github.com/xeparity/xeparity/harness/internal/gdb"
 	"github.com/xeparity/xeparity/harness/internal/locate"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
+	"github.com/xeparity/xeparity/harness/internal/side"
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
@@ -26,6 +28,8 @@ type locateCmd struct {
 	Ignore     []string `placeholder:"REGISTER,..." help:"Do not compare these of a stub's registers, such as fpscr."`
 	runFlags
 	jitFlags
+
+	native nativeTally
 }
 
 func (c *locateCmd) Run(env *Env) error {
@@ -63,14 +67,26 @@ func (c *locateCmd) betweenEngines(t *title, options locate.Options) (locate.Res
 		return locate.Result{}, errors.New("--from and --ignore need an engine that is a GDB stub")
 	}
 	var engines [2]locate.Engine
-	for side, name := range c.engines() {
-		engine, err := c.engineNamed(name, jit.Options{Kind: jit.Eager})
+	for i, name := range c.engines() {
+		engine, err := c.configOf(t, name)
+		if err == nil && name == jitEngine {
+			engines[i].Usual, err = c.configOf(t, string(side.ProfiledJIT))
+		}
 		if err != nil {
 			return locate.Result{}, err
 		}
-		engines[side] = locate.Engine{Config: func() emu.Config { return t.config(engine, nil) }, Uniform: name == interpEngine}
+		engines[i].Config, engines[i].Uniform = engine, name == interpEngine
 	}
 	return locate.Between(t.env.Context, t.Guest, engines, options)
+}
+
+func (c *locateCmd) configOf(t *title, name string) (func() emu.Config, error) {
+	options := jit.Options{Kind: jit.Eager, Tally: &c.native.eager}
+	if name == string(side.ProfiledJIT) {
+		options = jit.Options{Tally: &c.native.profiled}
+	}
+	engine, err := c.engineNamed(name, options)
+	return func() emu.Config { return t.config(engine, nil) }, err
 }
 
 func (c *locateCmd) againstStub(t *title, common locate.Options) (result locate.Result, err error) {
@@ -88,8 +104,8 @@ func (c *locateCmd) againstStub(t *title, common locate.Options) (result locate.
 		options.Ignore = append(options.Ignore, r)
 	}
 	var parties [2]locate.Party
-	for side, name := range c.engines() {
-		p := &parties[side]
+	for i, name := range c.engines() {
+		p := &parties[i]
 		if p.Name = name; !strings.HasPrefix(name, stubPrefix) {
 			if p.Engine, err = c.engineNamed(name, jit.Options{Kind: jit.Eager}); err != nil {
 				return result, err
@@ -97,8 +113,8 @@ func (c *locateCmd) againstStub(t *title, common locate.Options) (result locate.
 		}
 	}
 	// Only now, since a stub's guest does not outlive its debugger.
-	for side := range parties {
-		if p := &parties[side]; p.Engine == nil {
+	for i := range parties {
+		if p := &parties[i]; p.Engine == nil {
 			if p.Stub, err = dialStub(t.env, p.Name); err != nil {
 				return result, fmt.Errorf("%s: %w", p.Name, err)
 			}
@@ -125,13 +141,22 @@ func (c *locateCmd) conclude(env *Env, result locate.Result) error {
 	case d == nil && result.Endless && c.Limit == nil:
 		return errEndless
 	case d == nil:
-		if !c.Quiet {
+		if !c.Quiet || result.Stopped {
 			fmt.Fprintf(env.Stdout, "%s: %s\n", env.Style.Good("No divergence"), term.Plain(result.End))
+		}
+		if shares := compare.DescribeNative(c.native.shares()); !c.Quiet && shares != "" {
+			fmt.Fprintln(env.Stdout, shares)
 		}
 		return nil
 	}
+	names := [...]string{term.Plain(c.Canary), term.Plain(c.Ours)}
+	for i, usual := range result.Usual {
+		if usual {
+			names[i] = string(side.ProfiledJIT)
+		}
+	}
 	fmt.Fprintf(env.Stdout, "%s in ", env.Style.Bad("DIVERGENCE"))
-	d.Write(env.Stdout, [...]string{term.Plain(c.Canary), term.Plain(c.Ours)})
+	d.Write(env.Stdout, names)
 	if c.Emit == "" {
 		return exit(exitFinding)
 	}

@@ -21,6 +21,10 @@ type Result struct {
 	End string
 	// Endless is set if that was at the limit.
 	Endless bool
+	// Stopped is set if it was at a fault, a missing export or a deadlock.
+	Stopped bool
+	// Usual is set for a side if what differs is its Engine.Usual.
+	Usual [2]bool
 	// Unplaced is set if the runs differ at no instruction that can be named, and says what is known.
 	Unplaced string
 }

@@ -26,9 +26,13 @@ type bench struct {
 func (p *pair) takeApart() *Difference {
 	whole := p.sides[Canary].last
 	b := &bench{p, whole.first.Before}
+	// An engine that learns as it runs may not do the same again, least of all after a breakpoint.
+	guess := b.guess(whole.count, whole.budget)
 	length := b.shortest(whole.budget)
-	skip := length - min(length, maxRun)
-	steps := b.trace(skip, length-skip+1) // and the one after
+	if b.differs(length) {
+		guess = b.guess(whole.count, length)
+	}
+	skip, steps := b.traceEnd(length)
 	for end := 1; end < len(steps); end++ {
 		pc, earliest := steps[end].Before.PC, end
 		for earliest > 0 && steps[earliest-1].Before.PC != pc { // or the breakpoint would come a lap early
@@ -43,18 +47,28 @@ func (p *pair) takeApart() *Difference {
 		}
 		return p.difference(whole.count+skip+uint64(end)-1, steps[start:end])
 	}
-	// No part shows it, so blame whichever instruction last changed a register that is wrong.
-	b.differs(length)
-	canary, ours := p.sides[Canary].last.after, p.sides[Ours].last.after
+	return guess
+}
+
+// guess blames whichever instruction last changed a register that is wrong, now
+// that both sides have run the first instructions of the stride.
+func (b *bench) guess(count, length uint64) *Difference {
+	canary := b.sides[Canary]
+	after, stop := *canary.last.after, canary.last.stop
+	wrong := differing(&after, b.sides[Ours].last.after)
+	skip, steps := b.traceEnd(length)
 	end := len(steps) - 1
 	for i := end; i > 0; i-- {
-		if slices.ContainsFunc(differing(canary, ours), func(r ppc.Register) bool { return r.Get(&steps[i-1].Before) != r.Get(&steps[i].Before) }) {
+		if slices.ContainsFunc(wrong, func(r ppc.Register) bool { return r.Get(&steps[i-1].Before) != r.Get(&steps[i].Before) }) {
 			end = i
 			break
 		}
 	}
-	d := p.difference(whole.count+skip+uint64(end)-1, steps[end-1:end])
-	d.within = span{whole.count, whole.count + length}
+	b.rewind(canary, 0)
+	canary.engine.Run(canary.last.after, length)
+	*canary.last.after, canary.last.stop = after, stop
+	d := b.difference(count+skip+uint64(end)-1, steps[end-1:end])
+	d.within = span{count, count + length}
 	return d
 }
 
@@ -107,13 +121,14 @@ func (b *bench) differsBefore(pc uint32, skip uint64) bool {
 	return b.strideDiffers(mode{})
 }
 
-// trace returns n instructions of the stride, after skip others.
-func (b *bench) trace(skip, n uint64) []Step {
-	s, steps := b.sides[Canary], make([]Step, n)
+// traceEnd returns the last of the stride's first instructions and the one after, and how many it has skipped.
+func (b *bench) traceEnd(length uint64) (skip uint64, steps []Step) {
+	skip = length - min(length, maxRun)
+	s, steps := b.sides[Canary], make([]Step, length-skip+1)
 	b.rewind(s, skip)
 	for i := range steps {
 		steps[i].read(s.Space, s.last.after)
 		s.engine.Run(s.last.after, 1)
 	}
-	return steps
+	return skip, steps
 }

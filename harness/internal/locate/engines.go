@@ -3,11 +3,12 @@ package locate
 import (
 	"context"
 	"fmt"
+	"hash/maphash"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/xeparity/xeparity/emu"
-	"github.com/xeparity/xeparity/harness/internal/record"
 )
 
 // A step costs a few hundred instructions, and a look at a page about a hundred.
@@ -15,8 +16,8 @@ import (
 const (
 	// Opening is how many instructions are always stepped through, from the first.
 	Opening = 1 << 15
-	// SteppedShare: beyond the opening, one instruction in this many may be stepped, for being new code.
-	SteppedShare = 256
+	// steppedShare: stepping through one instruction in this many costs about as much as a pass.
+	steppedShare = 128
 
 	// Memory is compared after 1/CheckpointShare of the instructions so far, within
 	// these bounds, or after InstructionsPerPage for each page in use if that is more.
@@ -39,6 +40,15 @@ type Engine struct {
 	Config func() emu.Config
 	// Uniform is set if the engine does the same however a run is cut up, as an interpreter does.
 	Uniform bool
+	// Usual, if set, is the form in which exec runs it. That must agree too.
+	Usual func() emu.Config
+}
+
+func (e Engine) usual() Engine {
+	if e.Usual == nil {
+		return e
+	}
+	return Engine{Config: e.Usual}
 }
 
 // Options adjust a search.
@@ -54,63 +64,70 @@ type search struct {
 	Options
 	guest   *emu.Guest
 	engines [2]Engine
+	seed    maphash.Seed
 }
 
 // Between compares two of our own engines, by running the guest several times.
 //
-// The first pass compares registers densely and memory at checkpoints, and
-// notes where code ran for the first time. The second steps through those
-// places, and through the span in which the first saw a difference. If that
-// shows nothing, the difference needs instructions to run together, and a third
-// pass takes apart the stride that has it.
+// The first pass compares registers densely and memory at checkpoints, and tries
+// each instruction alone when it first runs. The second steps through the
+// opening, and wherever the first saw a difference. If that shows nothing, the
+// difference needs instructions to run together, and a third pass takes apart
+// the stride that has it. Meanwhile each engine also runs as exec runs it.
 func Between(ctx context.Context, guest *emu.Guest, engines [2]Engine, options Options) (Result, error) {
-	s := &search{options, guest, engines}
-	first, err := s.pass(ctx, plan{dense: true}, s.Limit)
+	s := &search{options, guest, engines, maphash.MakeSeed()}
+	background, cancel := context.WithCancel(ctx)
+	var (
+		courses  [2]course
+		uncutErr error
+		running  sync.WaitGroup
+	)
+	running.Go(func() { courses, uncutErr = s.runUncut(background) })
+	defer running.Wait()
+	defer cancel()
+
+	first, err := s.pass(ctx, plan{dense: true, scouted: true}, s.Limit)
 	if err != nil {
 		return Result{}, err
 	}
 	stepped := []span{{0, math.MaxUint64}}
 	if !s.Exhaustive {
-		stepped = affordable(first.fresh, first.count)
+		stepped = append([]span{{0, Opening}}, slices.DeleteFunc(first.doubts, func(d span) bool { return d.to <= Opening })...)
 	}
 	result, err := s.narrow(ctx, stepped, first.suspect)
 	if err != nil || result.differs() {
 		return result, err
 	}
-	// So far no engine has run as exec runs it, and what it does may depend on that.
-	if same, err := s.sameUncut(ctx, first.digest); same || err != nil {
-		return first.Result, err
+	running.Wait()
+	for i, e := range engines {
+		if uncutErr == nil && !e.Uniform && courses[i] != first.course {
+			return s.retrace(ctx, i)
+		}
 	}
-	last, err := s.pass(ctx, plan{}, s.Limit)
-	if err != nil || last.suspect == nil {
-		return Result{Unplaced: "by the end of the run" + notAgain}, err
+	return first.Result, uncutErr
+}
+
+// retrace looks for the place at which a side goes astray when it runs as exec runs it.
+func (s *search) retrace(ctx context.Context, side int) (result Result, err error) {
+	e := &s.engines[side]
+	plans := []plan{{}}
+	if e.Usual != nil {
+		*e, plans = e.usual(), []plan{{dense: true}, {}}
+		defer func() { result.Usual[side] = true }()
 	}
-	return s.narrow(ctx, nil, last.suspect)
+	for _, p := range plans {
+		f, err := s.pass(ctx, p, s.Limit)
+		if err != nil {
+			return Result{}, err
+		}
+		if f.suspect != nil {
+			return s.narrow(ctx, nil, f.suspect)
+		}
+	}
+	return Result{Unplaced: "by the end of the run, when nothing interrupts it, but not when it is looked at on the way"}, nil
 }
 
 const notAgain = ", but not when that was replayed: an engine is not deterministic"
-
-// affordable returns the opening, and the earliest spans that a run of so many instructions can pay for.
-func affordable(fresh []span, instructions uint64) []span {
-	spans, allowance := []span{{0, Opening}}, Opening+instructions/SteppedShare
-	for _, s := range fresh {
-		last := &spans[len(spans)-1]
-		s.from = max(s.from, last.to)
-		if s.to <= s.from {
-			continue
-		}
-		if s.length() > allowance {
-			break
-		}
-		allowance -= s.length()
-		if s.from == last.to {
-			last.to = s.to
-		} else {
-			spans = append(spans, s)
-		}
-	}
-	return spans
-}
 
 // narrow steps through the given spans and the suspect, which may be nil.
 func (s *search) narrow(ctx context.Context, stepped []span, sus *suspect) (Result, error) {
@@ -151,7 +168,7 @@ func endOf(stepped []span) uint64 {
 
 // magnify shortens a suspect until stepping through it costs less than another pass.
 func (s *search) magnify(ctx context.Context, sus *suspect) (*suspect, error) {
-	for !s.Exhaustive && sus.until-sus.from > Opening+2*sus.until/SteppedShare {
+	for !s.Exhaustive && sus.until-sus.from > Opening+sus.until/steppedShare {
 		p := sus.plan
 		p.magnified = append(slices.Clone(p.magnified), sus.span)
 		f, err := s.pass(ctx, p, sus.to)
@@ -173,22 +190,25 @@ func (s *search) dissect(ctx context.Context, sus *suspect) (Result, error) {
 	return f.Result, err
 }
 
-// sameUncut reports whether each engine, left alone, ends with the digest that both had.
-func (s *search) sameUncut(ctx context.Context, digest string) (bool, error) {
-	for _, e := range s.engines {
+// runUncut runs each engine that is not uniform, left alone.
+func (s *search) runUncut(ctx context.Context) (courses [2]course, err error) {
+	for i, e := range s.engines {
 		if e.Uniform {
 			continue
 		}
-		m, err := s.guest.Boot(e.Config())
+		alone, err := boot(s.guest, e.usual(), s.seed)
 		if err != nil {
-			return false, err
+			return courses, err
 		}
-		stop, err := m.Run(ctx, s.Limit)
-		same := string(record.Digest(m, stop).Encode()) == digest
-		m.Close()
-		if !same || err != nil {
-			return false, err
+		alone.uncut = true
+		stop, err := alone.Run(ctx, s.Limit)
+		if err == nil {
+			courses[i] = alone.course(stop)
+		}
+		alone.Close()
+		if err != nil {
+			return courses, err
 		}
 	}
-	return true, nil
+	return courses, nil
 }

@@ -119,7 +119,7 @@ func between(t failer, guest *emu.Guest, ours emu.Engine, seed uint64, exhaustiv
 	config := func(e emu.Engine) func() emu.Config {
 		return func() emu.Config { return emu.Config{Engine: e, Policy: kernel.Seeded(seed)} }
 	}
-	result, err := Between(context.Background(), guest, [2]Engine{{config(emu.Interpreter), true}, {config(ours), false}}, Options{Limit: emu.Unbounded, Exhaustive: exhaustive})
+	result, err := Between(context.Background(), guest, [2]Engine{{Config: config(emu.Interpreter), Uniform: true}, {Config: config(ours)}}, Options{Limit: emu.Unbounded, Exhaustive: exhaustive})
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
@@ -187,6 +187,21 @@ func TestKindsOfFault(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) { wantAt(t, between(t, guest, c.engine, 0, c.exhaustive), c.count, c.says) })
 	}
+}
+
+// Only the form that exec runs is wrong, and the register is right again before the end.
+func TestFaultInTheUsualFormAlone(t *testing.T) {
+	const at = prologue + 10_000*lap
+	guest := assemble(t, strings.Replace(fmt.Sprintf(loop, 16_000), "once:", "call NtYieldExecution; li r20, 0\nonce:", 1))
+	sound := func() emu.Config { return emu.Config{Engine: emu.Interpreter} }
+	usual := func() emu.Config {
+		return emu.Config{Engine: atClock(at, func(s *ppc.State, _ *mem.Space) { s.GPR[20]++ })}
+	}
+	r, err := Between(t.Context(), guest, [2]Engine{{Config: sound, Uniform: true}, {Config: sound, Usual: usual}}, Options{Limit: emu.Unbounded})
+	if err != nil || !r.Usual[Ours] {
+		t.Fatalf("got %+v, %v", r, err)
+	}
+	wantAt(t, r, at, "r20")
 }
 
 // With much memory in use it is compared seldom, and the span is first narrowed.

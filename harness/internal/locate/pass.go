@@ -2,9 +2,9 @@ package locate
 
 import (
 	"context"
-	"hash/maphash"
 	"slices"
 
+	"github.com/xeparity/xeparity/emu/interp"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/explain"
 	"github.com/xeparity/xeparity/harness/internal/record"
@@ -13,6 +13,7 @@ import (
 // plan says how one pass runs. The same plan cuts a run in the same places.
 type plan struct {
 	dense     bool
+	scouted   bool
 	stepped   []span // in order of their starts
 	magnified []span
 	watched   []uint32
@@ -33,26 +34,25 @@ type suspect struct {
 type finding struct {
 	Result
 	suspect *suspect
-	fresh   []span
+	doubts  []span
 	count   uint64
-	digest  string // if the machines ended equal
+	course  course // if the machines ended equal
 }
 
 // pass runs both engines from the start, until they differ or reach end.
 func (s *search) pass(ctx context.Context, how plan, end uint64) (f finding, err error) {
-	p, seed := &pair{watched: how.watched, everyPage: s.Exhaustive}, maphash.MakeSeed()
+	p := &pair{watched: how.watched, everyPage: s.Exhaustive}
 	defer p.close()
 	for i, e := range s.engines {
-		p.sides[i], err = boot(s.guest, e, seed)
+		p.sides[i], err = boot(s.guest, e, s.seed)
 		if err != nil {
 			return f, err
 		}
 	}
-	scout := p.sides[Canary]
-	if !scout.uniform && p.sides[Ours].uniform {
-		scout = p.sides[Ours]
+	var scouting *scout
+	if how.scouted {
+		scouting = s.addScout(p)
 	}
-	scout.scouts = how.dense
 	p.checkpoint()
 	for next := (cursor{how, p}); f.Difference == nil && f.suspect == nil; {
 		part, stepped := next.span(end)
@@ -67,14 +67,37 @@ func (s *search) pass(ctx context.Context, how plan, end uint64) (f finding, err
 			break
 		}
 	}
-	f.fresh = scout.fresh
-	if m, stop := p.sides[Canary].Machine, p.stops[Canary]; f.Difference == nil && f.suspect == nil && how.dense {
-		f.End, f.Endless = explain.New(m).Stop(stop), stop.Kind == kernel.Budget
+	if scouting != nil {
+		f.doubts, err = scouting.doubts, scouting.err
+	}
+	if canary, stop := p.sides[Canary], p.stops[Canary]; f.Difference == nil && f.suspect == nil && how.scouted {
+		f.End, f.Endless, f.Stopped = explain.New(canary.Machine).Stop(stop), stop.Kind == kernel.Budget, stop.Final() && stop.Kind != kernel.Exit
 		if !s.engines[Canary].Uniform || !s.engines[Ours].Uniform {
-			f.digest = string(record.Digest(m, stop).Encode())
+			f.course = canary.course(stop)
 		}
 	}
-	return f, nil
+	return f, err
+}
+
+// addScout makes a scout of the side that is the interpreter, if there is one.
+func (s *search) addScout(p *pair) *scout {
+	for i, side := range p.sides {
+		if reference, ok := side.engine.(*interp.Engine); ok {
+			side.scout = &scout{interp: reference, space: side.Space, other: s.engines[1-i].Config().Engine}
+			return side.scout
+		}
+	}
+	return nil
+}
+
+// course sums up a whole run.
+type course struct {
+	digest string
+	calls  uint64
+}
+
+func (s *side) course(stop kernel.Stop) course {
+	return course{string(record.Digest(s.Machine, stop).Encode()), s.calls}
 }
 
 // runSpan takes the machines to the end of one span, and adds to f what it finds.
@@ -104,6 +127,7 @@ func (s *search) runSpan(ctx context.Context, p *pair, how plan, part span, step
 		watched = append(slices.Clone(watched), home)
 	}
 	if differ || memoryDiffers {
+		how.scouted = false // which cuts nothing
 		// An instruction that faults is not counted, so go one further.
 		f.suspect = &suspect{part, min(until+1, part.to), watched, how}
 	}

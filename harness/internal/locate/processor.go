@@ -34,6 +34,7 @@ func allRegisters(ppc.Register) bool { return true }
 type shadow struct {
 	space  *mem.Space
 	engine ppc.Engine
+	held   []byte // scratch
 }
 
 func newShadow(newEngine emu.Engine) (*shadow, error) {
@@ -46,7 +47,7 @@ func newShadow(newEngine emu.Engine) (*shadow, error) {
 		space.Close()
 		return nil, err
 	}
-	return &shadow{space, engine}, nil
+	return &shadow{space: space, engine: engine}, nil
 }
 
 func (s *shadow) close() {
@@ -63,7 +64,8 @@ func (s *shadow) write(addr uint32, data []byte) error {
 		}
 	}
 	// An engine forgets the code that is written, even with the same bytes.
-	if !bytes.Equal(peek(nil, s.space, addr, uint32(len(data))), data) {
+	s.held = peek(s.held[:0], s.space, addr, uint32(len(data)))
+	if !bytes.Equal(s.held, data) {
 		s.space.Poke(addr, data)
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 
 	"github.com/xeparity/xeparity/emu"
+	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/ppc"
 	"github.com/xeparity/xeparity/harness/internal/cpu"
@@ -17,8 +18,6 @@ const (
 	minStride = 512
 	// longStride is that of the other passes, and as long as a thread's turn.
 	longStride = 1 << 16
-	// scoutStride is how finely a dense pass notes where code runs for the first time.
-	scoutStride = 64
 )
 
 // A mark is a look at the registers.
@@ -31,6 +30,7 @@ type mark struct {
 // mode is how a side's engine runs.
 type mode struct {
 	dense  bool // in short strides
+	uncut  bool // as the kernel asks, leaving no marks
 	single bool // one instruction at a time
 	paired bool // pausing the machine after each stride, in place of leaving a mark
 	saving bool // so that each stride can be undone
@@ -43,12 +43,14 @@ type side struct {
 	engine  ppc.Engine
 	journal *mem.Journal
 	seed    maphash.Seed
-	// scouts is set for the one side that notes new code, and uniform if it can cut its strides up to do so.
-	scouts, uniform bool
+	scout   *scout // set in at most one side
 
 	marks []mark
-	fresh []span // the strides that ran code for the first time
-	last  stride // when paired
+	// calls is a hash of the registers at every call and return to the kernel, which no
+	// way of cutting a run up can move. lastCall is the count at the latest.
+	calls, lastCall uint64
+
+	last stride // when paired
 }
 
 // stride is one run of the engine.
@@ -61,7 +63,7 @@ type stride struct {
 }
 
 func boot(guest *emu.Guest, e Engine, seed maphash.Seed) (s *side, err error) {
-	s = &side{seed: seed, uniform: e.Uniform}
+	s = &side{seed: seed}
 	config := e.Config()
 	newEngine := config.Engine
 	config.Engine = func(space *mem.Space) (_ ppc.Engine, err error) {
@@ -76,7 +78,10 @@ func boot(guest *emu.Guest, e Engine, seed maphash.Seed) (s *side, err error) {
 // tap is a side as the kernel sees it.
 type tap struct{ *side }
 
-func (t tap) Close() { t.engine.Close() }
+func (t tap) Close() {
+	t.engine.Close()
+	t.scout.close()
+}
 
 func (t tap) Run(state *ppc.State, budget uint64) ppc.Stop {
 	count := t.Kernel.Counts().Instructions
@@ -87,36 +92,42 @@ func (t tap) Run(state *ppc.State, budget uint64) ppc.Stop {
 		clock := state.Clock
 		stop := t.runStride(state, count, min(end-count, t.strideAt(count)))
 		count += state.Clock - clock
-		t.marks = append(t.marks, mark{maphash.Comparable(t.seed, *state), stop, count})
+		t.mark(state, stop, count)
 		if stop.Kind != ppc.Budget || count >= end {
 			return stop
 		}
 	}
 }
 
-func (s *side) runStride(state *ppc.State, count, budget uint64) (stop ppc.Stop) {
-	if !s.scouts {
-		return s.engine.Run(state, budget)
+func (s *side) runStride(state *ppc.State, count, budget uint64) ppc.Stop {
+	if s.scout != nil {
+		return s.scout.run(state, count, budget)
 	}
-	piece := budget
-	if s.uniform {
-		piece = scoutStride
-	}
-	for end := count + budget; count < end && stop.Kind == ppc.Budget; {
-		clock, fetched := state.Clock, s.Space.Fetched()
-		stop = s.engine.Run(state, min(piece, end-count))
-		ran := span{count, count + state.Clock - clock}
-		count = ran.to
-		if s.Space.Fetched() != fetched {
-			s.fresh = append(s.fresh, ran)
-		}
-	}
-	return stop
+	return s.engine.Run(state, budget)
 }
 
+// mark takes a look at the registers after a stride.
+func (s *side) mark(state *ppc.State, stop ppc.Stop, count uint64) {
+	entersKernel := (stop.Kind == ppc.Syscall || state.PC == kernel.ReturnAddress) && count != s.lastCall
+	if s.uncut && !entersKernel {
+		return
+	}
+	hash := maphash.Comparable(s.seed, *state)
+	if entersKernel {
+		s.calls, s.lastCall = s.calls*golden+hash, count
+	}
+	if !s.uncut {
+		s.marks = append(s.marks, mark{hash, stop, count})
+	}
+}
+
+// golden is 2^64 over the golden ratio, whose multiples scatter well.
+const golden = 0x9E3779B97F4A7C15
+
 func (s *side) strideAt(count uint64) uint64 {
-	const golden = 0x9E3779B97F4A7C15
 	switch {
+	case s.uncut:
+		return emu.Unbounded
 	case s.single:
 		return 1
 	case s.dense:

@@ -52,8 +52,8 @@ func (t *trial) run() (err error) {
 // lead runs the instruction on the leader. It reads what a load saw afterwards,
 // since other threads may run first when a stub steps.
 func (t *trial) lead(wanted wanted) (err error) {
-	t.lines = t.Access.Addr &^ (lineSize - 1)
-	size := (t.Access.Addr - t.lines + t.Access.Size + lineSize - 1) &^ (lineSize - 1)
+	var size uint32
+	t.lines, size = linesAround(t.Access)
 	touches := t.Access.Size > 0
 	if touches && t.Access.Store {
 		t.before, err = t.leader.read(t.lines, size)

@@ -122,6 +122,13 @@ func (c *compiler) emitEnding(n *node) *node {
 		c.Mov(b32, rax, imm(n.target))
 		c.Jump(amd64.Always, c.interpret)
 	case leaves:
+		if c.lone { // it can go no further, so it needs no link
+			c.conform()
+			c.Mov(b32, rax, imm(n.target))
+			c.depart(c.dispatch)
+			c.Jump(amd64.Always, c.dispatch)
+			break
+		}
 		c.depart(c.stub(n.target))
 		c.Jump(amd64.Always, c.stub(n.target))
 		c.markLink(n.target)
