@@ -16,7 +16,6 @@ import (
 	"github.com/xeparity/xeparity/emu/asm"
 	"github.com/xeparity/xeparity/emu/content"
 	"github.com/xeparity/xeparity/emu/image"
-	"github.com/xeparity/xeparity/emu/textfile"
 	"github.com/xeparity/xeparity/emu/vfs"
 )
 
@@ -137,11 +136,15 @@ func (g *Guest) loadFile(origin Origin) (err error) {
 }
 
 func (g *Guest) loadBinary() error {
-	data, err := textfile.Read(g.Path, vfs.MaxWhole)
+	f, err := os.Open(g.Path)
 	if err != nil {
 		return err
 	}
-	g.Image, err = image.Parse(data)
+	defer f.Close()
+	size, err := f.Seek(0, io.SeekEnd)
+	if err == nil {
+		g.Image, err = image.Read(f, size)
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", g.Path, err)
 	}
@@ -180,16 +183,16 @@ func (g *Guest) loadMedium() (err error) {
 }
 
 func readImage(m *vfs.Medium, path string) (*image.Image, error) {
-	data, err := m.ReadFile(path)
+	file, err := m.Find(path)
 	if err != nil {
 		return nil, err
 	}
-	return image.Parse(data)
+	return image.Read(file, file.Size())
 }
 
 // executable returns the name of default.xex, or else of the only executable in the root.
 func executable(m *vfs.Medium) (string, error) {
-	root, err := vfs.New(m, nil).Find(`game:\`)
+	root, err := m.Find("")
 	if err != nil {
 		return "", err
 	}

@@ -7,11 +7,15 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"io"
 	"sort"
 )
 
 // MaxSize is the most memory that an image may take: all of an image heap.
 const MaxSize = 256 << 20
+
+// MaxFile is the size of the largest executable file.
+const MaxFile = 2 * MaxSize
 
 // The sizes of the two kinds of import record.
 const (
@@ -135,16 +139,36 @@ type TLS struct {
 
 // Parse decodes an executable and checks it against its own hashes.
 // The image does not refer to data.
-func Parse(data []byte) (*Image, error) {
-	switch {
-	case bytes.HasPrefix(data, []byte(xexMagic)):
-		return parseXEX(data)
-	case bytes.HasPrefix(data, []byte(elf.ELFMAG)):
+func Parse(data []byte) (*Image, error) { return Read(bytes.NewReader(data), int64(len(data))) }
+
+// Read is Parse for a file of some size. It reads a XEX's image straight into its place.
+func Read(r io.ReaderAt, size int64) (*Image, error) {
+	if size > MaxFile {
+		return nil, fmt.Errorf("its %d bytes are over the limit of %d MiB", size, MaxFile>>20)
+	}
+	file := io.NewSectionReader(r, 0, size)
+	switch magic, err := readPrefix(file, int64(len(xexMagic))); {
+	case err != nil:
+		return nil, err
+	case string(magic) == xexMagic:
+		return parseXEX(file)
+	case string(magic) == elf.ELFMAG:
+		data, err := readPrefix(file, size)
+		if err != nil {
+			return nil, err
+		}
 		return parseELF(data)
-	case len(data) >= len(xexMagic) && string(data[:3]) == "XEX":
-		return nil, fmt.Errorf("%q is a pre-release format: only XEX2 is read", data[:len(xexMagic)])
+	case len(magic) == len(xexMagic) && string(magic[:3]) == "XEX":
+		return nil, fmt.Errorf("%q is a pre-release format: only XEX2 is read", magic)
 	}
 	return nil, ErrFormat
+}
+
+// readPrefix returns a file's first bytes, or all if it has fewer.
+func readPrefix(file *io.SectionReader, size int64) ([]byte, error) {
+	data := make([]byte, min(size, file.Size()))
+	_, err := io.ReadFull(io.NewSectionReader(file, 0, size), data)
+	return data, err
 }
 
 // Bytes returns the part of Data at an address, or nil if any of it is outside.

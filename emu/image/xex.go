@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha1"
 	"fmt"
+	"io"
 )
 
 // A resource or a static library is a name of 8 bytes and 8 bytes more.
@@ -12,12 +13,19 @@ const (
 	namedRecordSize = 16
 )
 
-func parseXEX(file []byte) (*Image, error) {
-	h, err := readHeader(file)
+func parseXEX(file *io.SectionReader) (*Image, error) {
+	raw, err := readPrefix(file, hdrFixedSize)
+	if len(raw) == hdrFixedSize && err == nil {
+		raw, err = readPrefix(file, max(int64(be.Uint32(raw[hdrSize:])), hdrFixedSize))
+	}
 	if err != nil {
 		return nil, err
 	}
-	p, err := openPayload(h, file[len(h.raw):], masterKeys)
+	h, err := readHeader(raw)
+	if err != nil {
+		return nil, err
+	}
+	p, err := openPayload(h, file, masterKeys)
 	if err != nil {
 		return nil, err
 	}

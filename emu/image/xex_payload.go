@@ -5,6 +5,7 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/sha1"
+	"io"
 
 	"github.com/xeparity/xeparity/emu/image/internal/lzx"
 )
@@ -46,7 +47,7 @@ var masterKeys = []masterKey{
 
 // payload is what follows the header.
 type payload struct {
-	stored      []byte
+	stored      *io.SectionReader
 	compression uint16
 	params      []byte // the rest of the file format header
 	encryption  string
@@ -61,8 +62,9 @@ func newCipher(key []byte) cipher.Block {
 	return block
 }
 
-// openPayload learns how stored was compressed and which key it is under.
-func openPayload(h *header, stored []byte, masters []masterKey) (*payload, error) {
+// openPayload learns how a file's payload was compressed and which key it is under.
+func openPayload(h *header, file *io.SectionReader, masters []masterKey) (*payload, error) {
+	stored := io.NewSectionReader(file, int64(len(h.raw)), file.Size()-int64(len(h.raw)))
 	format := h.optional[keyFileFormat]
 	if len(format) < formatFixedSize {
 		return nil, corrupt("the file format header is missing")
@@ -99,15 +101,16 @@ func (p *payload) findKey(sealed []byte, masters []masterKey) error {
 	if p.isChain() {
 		need = uint64(be.Uint32(p.params[4:]))
 	}
-	if need > uint64(len(p.stored)) {
-		return truncated("the first block of the image", need, len(p.stored))
+	if need > uint64(p.stored.Size()) {
+		return truncated("the first block of the image", need, int(p.stored.Size()))
 	}
-	start := p.stored[:min(alignUp(int(need), aes.BlockSize), len(p.stored))]
+	start := make([]byte, need)
 	for _, master := range masters {
 		own := master.unseal(sealed)
 		p.cipher, p.encryption = newCipher(own.key[:]), master.name
-		if p.startsWell(p.decrypt(start)[:need]) {
-			return nil
+		err := p.readAt(start, 0)
+		if err != nil || p.startsWell(start) {
+			return err
 		}
 	}
 	return corrupt("neither the retail key nor the devkit key decrypts the image")
@@ -121,72 +124,68 @@ func (p *payload) startsWell(start []byte) bool {
 	return bytes.HasPrefix(start, []byte(dosMagic)) && bytes.Count(start, []byte{0}) >= 4
 }
 
-// decrypt returns the plain form of a prefix of the payload, which is one CBC stream.
-func (p *payload) decrypt(stored []byte) []byte {
-	if p.cipher == nil {
-		return stored
-	}
-	plain := make([]byte, len(stored))
-	whole := len(stored) / aes.BlockSize * aes.BlockSize
-	cipher.NewCBCDecrypter(p.cipher, make([]byte, aes.BlockSize)).CryptBlocks(plain, stored[:whole])
-	return plain
-}
-
 // unpack fills the image, and returns what the file holds after it.
 func (p *payload) unpack(image []byte) (rest []byte, err error) {
-	plain := p.decrypt(p.stored)
 	switch p.compression {
 	case compressBasic:
-		return unpackBasic(image, plain, p.params)
+		return p.unpackBasic(image)
 	case compressLZX:
-		return nil, unpackLZX(image, plain, p.params)
+		return nil, p.unpackLZX(image)
 	}
 	// Trailing zeros may be left out, so only the page hashes can tell a short file.
-	copy(image, plain)
-	return nil, nil
+	return nil, p.readAll([]stretch{{image[:min(int64(len(image)), p.stored.Size())], 0}})
 }
 
-func unpackBasic(image, plain, blocks []byte) (rest []byte, err error) {
-	var read, written uint64
-	for ; len(blocks) >= basicBlockSize; blocks = blocks[basicBlockSize:] {
-		data, zeros := uint64(be.Uint32(blocks)), uint64(be.Uint32(blocks[4:]))
-		if written+data > uint64(len(image)) {
+func (p *payload) unpackBasic(image []byte) (rest []byte, err error) {
+	var stretches []stretch
+	var read, written int64
+	for blocks := p.params; len(blocks) >= basicBlockSize; blocks = blocks[basicBlockSize:] {
+		data, zeros := int64(be.Uint32(blocks)), int64(be.Uint32(blocks[4:]))
+		if written+data > int64(len(image)) {
 			return nil, corrupt("its blocks hold more than the image's %d bytes", len(image))
 		}
-		if read+data > uint64(len(plain)) {
-			return nil, truncated("the image", read+data, len(plain))
+		if read+data > p.stored.Size() {
+			return nil, truncated("the image", uint64(read+data), int(p.stored.Size()))
 		}
-		copy(image[written:], plain[read:read+data])
+		stretches = append(stretches, stretch{image[written:][:data], read})
 		read, written = read+data, written+data+zeros
 	}
-	return plain[read:], nil
+	if err := p.readAll(stretches); err != nil {
+		return nil, err
+	}
+	return p.readFrom(read)
 }
 
 // eachBlock follows a chain of hashed blocks, and gives use what each holds after its link.
 func eachBlock(plain, params []byte, use func(offset uint64, data []byte) error) error {
 	var offset uint64
-	for link := params[4:]; be.Uint32(link) != 0; {
-		end := offset + uint64(be.Uint32(link))
+	for link := [blockLinkSize]byte(params[4:]); be.Uint32(link[:]) != 0; {
+		end := offset + uint64(be.Uint32(link[:]))
 		if end > uint64(len(plain)) {
 			return truncated("the image", end, len(plain))
 		}
 		block := plain[offset:end]
-		if len(block) < blockLinkSize || !bytes.Equal(sha1Of(block), link[4:blockLinkSize]) {
+		if len(block) < blockLinkSize || !bytes.Equal(sha1Of(block), link[4:]) {
 			return corrupt("the compressed block at %#x after the header does not match its hash", offset)
 		}
+		link = [blockLinkSize]byte(block)
 		if err := use(offset, block[blockLinkSize:]); err != nil {
 			return err
 		}
-		link, offset = block, end
+		offset = end
 	}
 	return nil
 }
 
-// unpackLZX joins one LZX stream from the blocks. Each has a 16-bit size before
-// each piece, and a zero size after the last.
-func unpackLZX(image, plain, params []byte) error {
-	stream := make([]byte, 0, len(plain))
-	err := eachBlock(plain, params, func(offset uint64, rest []byte) error {
+// unpackLZX joins one LZX stream from the blocks, over those that it has read.
+// Each has a 16-bit size before each piece, and a zero size after the last.
+func (p *payload) unpackLZX(image []byte) error {
+	plain, err := p.readFrom(0)
+	if err != nil {
+		return err
+	}
+	stream := plain[:0]
+	err = eachBlock(plain, p.params, func(offset uint64, rest []byte) error {
 		for len(rest) >= 2 && be.Uint16(rest) != 0 {
 			piece := within(rest, 2, uint64(be.Uint16(rest)))
 			if piece == nil {
@@ -199,7 +198,7 @@ func unpackLZX(image, plain, params []byte) error {
 	if err != nil {
 		return err
 	}
-	if err := lzx.Decode(image, stream, be.Uint32(params)); err != nil {
+	if err := lzx.Decode(image, stream, be.Uint32(p.params)); err != nil {
 		return corrupt("LZX: %w", err)
 	}
 	return nil
@@ -207,14 +206,13 @@ func unpackLZX(image, plain, params []byte) error {
 
 // checkPages compares the image with the hashes in its page descriptors.
 func (p *payload) checkPages(h *header, image []byte) error {
-	for _, run := range h.pageRuns() {
-		if bytes.Equal(run.sum(image), run.digest) {
-			continue
-		}
-		if end := run.offset + run.size; p.compression == compressNone && uint64(end) > uint64(len(p.stored)) {
-			return truncated("the image", uint64(end), len(p.stored))
+	return inParallel(h.pageRuns(), len(image), func(run pageRun) error {
+		switch end := run.offset + run.size; {
+		case bytes.Equal(run.sum(image), run.digest):
+			return nil
+		case p.compression == compressNone && int64(end) > p.stored.Size():
+			return truncated("the image", uint64(end), int(p.stored.Size()))
 		}
 		return corrupt("the page at %#08x does not match its hash", h.base+run.offset)
-	}
-	return nil
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/aes"
 	"crypto/cipher"
+	"io"
 	"maps"
 	"reflect"
 	"slices"
@@ -128,6 +129,23 @@ func TestEveryKeyAndCompression(t *testing.T) {
 		}
 		if p := got.Packaging; form != [2]string{p.Encryption, p.Compression} || !bytes.Equal(got.Data, want.Data) {
 			t.Errorf("%v: read as %+v, or to other data", form, p)
+		}
+	}
+}
+
+// The payload is read in shares, and a basic block need not end where the cipher's does.
+func TestAnyPartOfAPayloadDecrypts(t *testing.T) {
+	plain := make([]byte, 3*shareSize)
+	for i := range plain {
+		plain[i] = byte(i + i>>8)
+	}
+	p, stored := payload{cipher: newCipher([]byte("the file's key.."))}, make([]byte, len(plain))
+	cipher.NewCBCEncrypter(p.cipher, make([]byte, aes.BlockSize)).CryptBlocks(stored, plain)
+	p.stored = io.NewSectionReader(bytes.NewReader(stored), 0, int64(len(stored)))
+	for _, c := range [][2]int{{0, 5}, {5, 16}, {16, 7}, {23, 9}, {48, 32}, {0, len(plain)}, {7, len(plain) - 7}} {
+		got := make([]byte, c[1])
+		if err := p.readAll([]stretch{{got, int64(c[0])}}); err != nil || !bytes.Equal(got, plain[c[0]:][:c[1]]) {
+			t.Errorf("%d bytes from %d differ: %v", c[1], c[0], err)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha1"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/xeparity/xeparity/emu/image/internal/lzx"
 )
@@ -57,7 +58,11 @@ func (im *Image) Update(xexp []byte) (*Image, error) {
 	for _, master := range masterKeys {
 		masters = append(masters, master.unseal(h.security[secKey:][:aes.BlockSize]))
 	}
-	p, err := openPayload(update, xexp[len(update.raw):], masters)
+	p, err := openPayload(update, io.NewSectionReader(bytes.NewReader(xexp), 0, int64(len(xexp))), masters)
+	if err != nil {
+		return nil, err
+	}
+	blocks, err := p.readFrom(0)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +71,7 @@ func (im *Image) Update(xexp []byte) (*Image, error) {
 		return nil, err
 	}
 	clear(data[kept:])
-	err = eachBlock(p.decrypt(p.stored), p.params, func(_ uint64, edits []byte) error { return e.apply(data, edits) })
+	err = eachBlock(blocks, p.params, func(_ uint64, edits []byte) error { return e.apply(data, edits) })
 	if err != nil {
 		return nil, err
 	}

@@ -73,19 +73,27 @@ func TestResolution(t *testing.T) {
 	}
 }
 
+func readFile(m *Medium, path string) ([]byte, error) {
+	n, err := m.Find(path)
+	if err != nil {
+		return nil, err
+	}
+	return n.Bytes()
+}
+
 func TestReadFile(t *testing.T) {
 	dir := folder(t, "Default.XEX", "shrinks")
 	m := mustOpen(t, OpenFolder, dir)
-	if data, err := m.ReadFile("default.xex"); string(data) != "Default.XEX" {
+	if data, err := readFile(m, "default.xex"); string(data) != "Default.XEX" {
 		t.Errorf("got %q, %v", data, err)
 	}
-	if _, err := m.ReadFile("none"); !errors.Is(err, ErrNoName) {
+	if _, err := readFile(m, "none"); !errors.Is(err, ErrNoName) {
 		t.Errorf("a missing file: %v", err)
 	}
 	if err := os.Truncate(filepath.Join(dir, "shrinks"), 1); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := m.ReadFile("shrinks"); err == nil || !strings.Contains(err.Error(), "shrank") {
+	if _, err := readFile(m, "shrinks"); err == nil || !strings.Contains(err.Error(), "shrank") {
 		t.Errorf("a file that shrank: %v", err)
 	}
 	if _, err := (&Node{size: MaxWhole + 1}).Bytes(); err == nil || !strings.Contains(err.Error(), "over the limit of 512 MiB") {

@@ -131,7 +131,7 @@ func TestAFileThatCrossesFragments(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if data, err := (&Medium{root: root}).ReadFile("media/a.bin"); !bytes.HasSuffix(data, []byte("\x00endnew")) {
+	if data, err := readFile(&Medium{root: root}, "media/a.bin"); !bytes.HasSuffix(data, []byte("\x00endnew")) {
 		t.Errorf("got %q, %v", bytes.Trim(data, "\x00"), err)
 	}
 }
@@ -185,7 +185,7 @@ func TestBadPackages(t *testing.T) {
 	} {
 		m, err := openBytes(c.image)
 		if err == nil {
-			_, err = m.ReadFile("dir/two")
+			_, err = readFile(m, "dir/two")
 		}
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)
@@ -225,7 +225,7 @@ func BenchmarkRead(b *testing.B) {
 		b.Run(form, func(b *testing.B) {
 			b.SetBytes(int64(len(root[0].Data)))
 			for err == nil && b.Loop() {
-				_, err = m.ReadFile("large")
+				_, err = readFile(m, "large")
 			}
 			if err != nil {
 				b.Fatal(err)

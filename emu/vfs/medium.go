@@ -75,14 +75,8 @@ func (m *Medium) HostPaths() (paths []string) {
 // IsDisc reports whether the medium is a disc image.
 func (m *Medium) IsDisc() bool { return m != nil && m.Format == Disc }
 
-// ReadFile returns a whole file, given its path from the medium's root.
-func (m *Medium) ReadFile(path string) ([]byte, error) {
-	n, err := m.mount().Find(path)
-	if err != nil {
-		return nil, err
-	}
-	return n.Bytes()
-}
+// Find returns what is at a path from the medium's root.
+func (m *Medium) Find(path string) (*Node, error) { return m.mount().Find(path) }
 
 // UpdateFor returns the .xexp file that a title update has for the module at a path, or nil.
 func (m *Medium) UpdateFor(module string) ([]byte, error) { return m.mount().updateFor(module) }

@@ -15,11 +15,13 @@ type bitReader struct {
 // fill makes at least 32 bits available.
 func (r *bitReader) fill() {
 	if r.count < 32 {
-		r.load()
+		r.buf |= r.words() << ((32 - r.count) & 63)
+		r.count += 32
 	}
 }
 
-func (r *bitReader) load() {
+// words takes the next two words, the first above the second.
+func (r *bitReader) words() uint64 {
 	var words uint32
 	if r.next+4 <= len(r.src) {
 		words = binary.LittleEndian.Uint32(r.src[r.next:])
@@ -28,10 +30,12 @@ func (r *bitReader) load() {
 		copy(tail[:], r.src[r.next:])
 		words = binary.LittleEndian.Uint32(tail[:])
 	}
-	r.buf |= uint64(words<<16|words>>16) << ((32 - r.count) & 63)
-	r.count += 32
 	r.next += 4
+	return uint64(words<<16 | words>>16)
 }
+
+// topBits returns the first n of up to 32 bits.
+func topBits(buf uint64, n uint) int { return int(buf >> 32 >> ((32 - n) & 63)) }
 
 func (r *bitReader) skip(n uint) {
 	r.buf <<= n & 63
@@ -41,9 +45,9 @@ func (r *bitReader) skip(n uint) {
 // read takes up to 32 bits.
 func (r *bitReader) read(n uint) int {
 	r.fill()
-	v := r.buf >> 32 >> ((32 - n) & 63)
+	v := topBits(r.buf, n)
 	r.skip(n)
-	return int(v)
+	return v
 }
 
 // align drops what is left of the current word.

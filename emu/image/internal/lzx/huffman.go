@@ -4,7 +4,7 @@ import "errors"
 
 const (
 	maxCodeBits = 16
-	tableBits   = 10
+	tableBits   = 11
 	lengthBits  = 5 // the low bits of a table entry
 )
 
@@ -61,18 +61,29 @@ func (t *tree) build() error {
 // decode reads one symbol, or returns -1 if the tree is empty.
 func (t *tree) decode(r *bitReader) int {
 	r.fill()
-	if entry := t.table[r.buf>>(64-tableBits)]; entry != 0 {
-		r.skip(uint(entry % (1 << lengthBits)))
-		return int(entry >> lengthBits)
+	symbol, n := t.peek(r.buf)
+	r.skip(n)
+	return symbol
+}
+
+// peek is decode for the bits at the top of buf. It also returns how many the symbol takes.
+func (t *tree) peek(buf uint64) (symbol int, n uint) {
+	if symbol, n := t.peekShort(buf); n != 0 {
+		return symbol, n
 	}
-	code := uint32(r.buf >> (64 - maxCodeBits))
+	code := uint32(buf >> (64 - maxCodeBits))
 	for n := uint(tableBits + 1); n <= maxCodeBits; n++ {
 		if code < t.end[n] {
-			r.skip(n)
-			return int(t.sorted[uint32(t.first[n])+(code-t.end[n-1])>>(maxCodeBits-n)])
+			return int(t.sorted[uint32(t.first[n])+(code-t.end[n-1])>>(maxCodeBits-n)]), n
 		}
 	}
-	return -1
+	return -1, 0
+}
+
+// peekShort is the part of peek that can be inlined. It takes no bits of a code that is too long for the table.
+func (t *tree) peekShort(buf uint64) (symbol int, n uint) {
+	entry := t.table[buf>>(64-tableBits)]
+	return int(entry >> lengthBits), uint(entry % (1 << lengthBits))
 }
 
 // readPlain reads a tree whose lengths are stored as they are, in width bits each.

@@ -167,69 +167,90 @@ func (d *decoder) stored(end int) error {
 	return nil
 }
 
-func (d *decoder) symbols(end int) error {
-	dst := d.dst[:end]
-	for d.pos < end {
-		symbol := d.main.decode(&d.bits)
+// symbols is where nearly all the time goes, so it keeps the reader's bits in registers.
+func (d *decoder) symbols(end int) (err error) {
+	dst, pos, r := d.dst[:end], d.pos, &d.bits
+	buf, count := r.buf, r.count
+	for pos < len(dst) {
+		if count < 32 {
+			buf, count = buf|r.words()<<((32-count)&63), count+32
+		}
+		symbol, n := d.main.peekShort(buf)
+		if n == 0 {
+			symbol, n = d.main.peek(buf)
+		}
+		buf, count = buf<<(n&63), count-n
 		if uint(symbol) < literals {
-			dst[d.pos] = byte(symbol)
-			d.pos++
+			dst[pos] = byte(symbol)
+			pos++
 			continue
 		}
-		length, offset, ok := d.match(symbol - literals)
-		switch {
-		case !ok:
-			return errEmptyTree
-		case offset <= 0 || offset > d.window || offset > d.pos && d.history == nil:
-			return fmt.Errorf("a match reaches %d bytes back, outside the window", offset)
-		case length > end-d.pos:
-			return errors.New("a match runs past its block or frame")
+		slot, length, more := (symbol-literals)/lengthHeaders, (symbol-literals)%lengthHeaders, 0
+		if length == lengthHeaders-1 {
+			more, n = d.length.peek(buf)
+			buf, count, length = buf<<(n&63), count-n, length+more
 		}
-		from, stop := d.pos-offset, d.pos+length
-		for ; from < 0 && d.pos < stop; from, d.pos = from+1, d.pos+1 {
-			if dst[d.pos] = 0; -from <= len(d.history) {
-				dst[d.pos] = d.history[len(d.history)+from]
+		if symbol < 0 || more < 0 {
+			err = errEmptyTree
+			break
+		}
+		if slot < recentOffsets {
+			d.recent[0], d.recent[slot] = d.recent[slot], d.recent[0]
+		} else {
+			if count < 32 {
+				buf, count = buf|r.words()<<((32-count)&63), count+32
 			}
+			offset, n := d.offset(slot, buf)
+			buf, count, d.recent = buf<<(n&63), count-n, [...]int{offset, d.recent[0], d.recent[1]}
 		}
-		// An overlapping match repeats itself, so each copy doubles the source.
-		for d.pos < stop {
-			d.pos += copy(dst[d.pos:stop], dst[from:d.pos])
+		// Most matches are short, and one wide copy is faster than one of the right length.
+		const wide = 16
+		offset, length := d.recent[0], length+minMatch
+		if length <= wide && offset >= length && offset <= min(pos, d.window) && pos+wide <= len(dst) {
+			*(*[wide]byte)(dst[pos:]) = [wide]byte(dst[pos-offset:])
+		} else if err = d.copyMatch(dst, pos, offset, length); err != nil {
+			break
 		}
+		pos += length
 	}
-	return nil
+	d.pos, r.buf, r.count = pos, buf, count
+	return err
 }
 
-// match reads the rest of the match that a main symbol starts.
-func (d *decoder) match(header int) (length, offset int, ok bool) {
-	if header < 0 {
-		return 0, 0, false
+// offset decodes a new offset from the bits that follow its slot, and says how
+// many it took. It gives 0 if the aligned tree is empty.
+func (d *decoder) offset(slot int, buf uint64) (offset int, used uint) {
+	offset, used = slotBase(slot)-(recentOffsets-1), slotBits(slot)
+	if d.kind != alignedBlock || used < alignedBits {
+		return offset + topBits(buf, used), used
 	}
-	r := &d.bits
-	slot, length := header/lengthHeaders, header%lengthHeaders
-	if length == lengthHeaders-1 {
-		more := d.length.decode(r)
-		if more < 0 {
-			return 0, 0, false
+	used -= alignedBits
+	low, n := d.aligned.peek(buf << (used & 63))
+	if low < 0 {
+		return 0, used
+	}
+	return offset + topBits(buf, used)<<alignedBits + low, used + n
+}
+
+func (d *decoder) copyMatch(dst []byte, pos, offset, length int) error {
+	switch {
+	case offset <= 0 || offset > d.window || offset > pos && d.history == nil:
+		return fmt.Errorf("a match reaches %d bytes back, outside the window", offset)
+	case length > len(dst)-pos:
+		return errors.New("a match runs past its block or frame")
+	}
+	from, stop := pos-offset, pos+length
+	for ; from < 0 && pos < stop; from, pos = from+1, pos+1 {
+		dst[pos] = 0
+		if -from <= len(d.history) {
+			dst[pos] = d.history[len(d.history)+from]
 		}
-		length += more
 	}
-	if slot < recentOffsets {
-		d.recent[0], d.recent[slot] = d.recent[slot], d.recent[0]
-		return length + minMatch, d.recent[0], true
+	// An overlapping match repeats itself, so each copy doubles the source.
+	for pos < stop {
+		pos += copy(dst[pos:stop], dst[from:pos])
 	}
-	offset = slotBase(slot) - (recentOffsets - 1)
-	if n := slotBits(slot); d.kind == alignedBlock && n >= alignedBits {
-		offset += r.read(n-alignedBits) << alignedBits
-		low := d.aligned.decode(r)
-		if low < 0 {
-			return 0, 0, false
-		}
-		offset += low
-	} else {
-		offset += r.read(n)
-	}
-	d.recent = [...]int{offset, d.recent[0], d.recent[1]}
-	return length + minMatch, offset, true
+	return nil
 }
 
 // restoreCalls undoes the encoder's option of making x86 call targets absolute.
