@@ -45,6 +45,8 @@ var masterKeys = []masterKey{
 	{"retail", [...]byte{0x20, 0xB1, 0x85, 0xA5, 0x9D, 0x28, 0xFD, 0xC3, 0x40, 0x58, 0x3F, 0xBB, 0x08, 0x96, 0xBF, 0x91}},
 }
 
+var errNoFormat = corrupt("the file format header is missing")
+
 // payload is what follows the header.
 type payload struct {
 	stored      *io.SectionReader
@@ -67,7 +69,7 @@ func openPayload(h *header, file *io.SectionReader, masters []masterKey) (*paylo
 	stored := io.NewSectionReader(file, int64(len(h.raw)), file.Size()-int64(len(h.raw)))
 	format := h.optional[keyFileFormat]
 	if len(format) < formatFixedSize {
-		return nil, corrupt("the file format header is missing")
+		return nil, errNoFormat
 	}
 	p := &payload{stored: stored, compression: be.Uint16(format[formatCompression:]), params: format[formatFixedSize:], encryption: "none"}
 	if int(p.compression) >= len(compressionNames) || h.isUpdate() != (p.compression == compressDelta) {

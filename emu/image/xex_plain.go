@@ -6,7 +6,7 @@ import (
 )
 
 // Plain returns the image as a XEX file that is neither encrypted nor compressed.
-// Of its header, only the file format and the header's own hash change.
+// Of its header, only the two words that say so and the header's own hash change.
 func (im *Image) Plain() ([]byte, error) {
 	if im.Format != XEX {
 		return nil, errors.New("it is not a XEX")
@@ -16,9 +16,8 @@ func (im *Image) Plain() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	format := h.optional[keyFileFormat]
-	clear(format)
-	be.PutUint32(format, formatFixedSize)
+	// The rest stays, though it means nothing now: an update's edits may copy from it.
+	clear(h.optional[keyFileFormat][formatEncryption:formatFixedSize])
 	copy(h.security[secHeaderDigest:], h.sum())
 	return file, nil
 }

@@ -153,7 +153,11 @@ func (e *editor) newHeader(old, delta []byte) (*header, error) {
 	if err := e.apply(data, delta[deltaFixedSize:]); err != nil {
 		return nil, err
 	}
-	return readHeader(data[:size])
+	h, err := readHeader(data[:size])
+	if err == nil && len(h.optional[keyFileFormat]) < formatFixedSize {
+		err = errNoFormat
+	}
+	return h, err
 }
 
 func (e *editor) apply(data, edits []byte) error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/ppc"
 	"github.com/xeparity/xeparity/harness/internal/record"
@@ -42,10 +43,7 @@ func (c *diffStateCmd) Run(env *Env) (err error) {
 			return err
 		}
 		defer guest.Close()
-		options.Title = describeTitle(guest.Image)
-		if guest.Update != nil {
-			options.Title.BeforeUpdate = describeTitle(guest.Update.Base)
-		}
+		options.Title = describeGuest(guest)
 	} else if c.TitleUpdate != "" {
 		return errors.New("--title-update needs --xex, the title that it updates")
 	}
@@ -75,6 +73,14 @@ func (c *diffStateCmd) Run(env *Env) (err error) {
 }
 
 func disassembleWord(word, addr uint32) string { return ppc.Disassemble(ppc.Word(word), addr) }
+
+func describeGuest(guest *emu.Guest) *statediff.Title {
+	t := describeTitle(guest.Image)
+	if guest.Update != nil {
+		t.BeforeUpdate = describeTitle(guest.Update.Base)
+	}
+	return t
+}
 
 func describeTitle(img *image.Image) *statediff.Title {
 	t := &statediff.Title{

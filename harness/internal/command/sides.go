@@ -63,7 +63,7 @@ func (t *title) compare(o compare.Options) (*compare.Result, error) {
 		defer o.Guest.Medium.Close()
 	}
 	if !isMachine(o.Parties[0]) || !isMachine(o.Parties[1]) {
-		o.Title = describeTitle(o.Guest.Image) // another loader may rightly patch imports differently
+		o.Title = describeGuest(o.Guest) // another loader may rightly patch imports differently
 	}
 	return compare.Run(t.env.Context, o)
 }
