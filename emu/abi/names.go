@@ -26,10 +26,11 @@ func StatusName(status uint32) string { return statusNames()[status] }
 func ErrorName(code uint32) string { return errorNames()[code] }
 
 func constantNames(source, typ string) map[uint32]string {
-	names, word := map[uint32]string{}, regexp.MustCompile(`([a-z])([A-Z\d])|([A-Z])([A-Z][a-z])`)
+	names := map[uint32]string{}
+	afterLower, beforeWord := regexp.MustCompile(`([a-z])([A-Z\d])`), regexp.MustCompile(`([A-Z])([A-Z][a-z])`)
 	for _, m := range regexp.MustCompile(`(\w+) +`+typ+` = (\w+)`).FindAllStringSubmatch(source, -1) {
 		value, _ := strconv.ParseUint(m[2], 0, 32)
-		name := strings.ToUpper(word.ReplaceAllString(m[1], "$1${3}_$2$4"))
+		name := strings.ToUpper(beforeWord.ReplaceAllString(afterLower.ReplaceAllString(m[1], "${1}_$2"), "${1}_$2"))
 		if strings.HasPrefix(name, "STATUS_") || strings.HasPrefix(name, "ERROR_") {
 			names[uint32(value)] = name
 		}

@@ -10,6 +10,7 @@ import (
 // export is what the recorder keeps for one row of the table.
 type export struct {
 	*event.Export
+	row       *kernel.Export
 	signature *abi.Signature // or nil
 	// kept says that the events after its kernel.call need its arguments.
 	kept bool
@@ -18,8 +19,9 @@ type export struct {
 // calls is the state for logging calls by their signatures.
 type calls struct {
 	exports map[*kernel.Export]*export
-	// kept holds the arguments of the calls that each thread is in, the innermost last.
-	kept    map[*kernel.Thread][]uint64
+	last    *export
+	// kept holds the arguments of the calls that each thread is in, by its id, the innermost last.
+	kept    [][]uint64
 	printed []byte
 
 	// Scratch.
@@ -31,13 +33,17 @@ type calls struct {
 }
 
 func (r *Recorder) export(e *kernel.Export) *export {
+	if r.last != nil && r.last.row == e {
+		return r.last
+	}
 	x := r.exports[e]
 	if x == nil {
 		s := abi.SignatureOf(e.Name)
-		x = &export{Export: event.NewExport(e.Module, uint32(e.Ordinal), e.Name), signature: s}
+		x = &export{Export: event.NewExport(e.Module, uint32(e.Ordinal), e.Name), row: e, signature: s}
 		x.kept = s != nil && e.Handler != nil && (len(s.Out) > 0 || s.Context.Place != abi.Absent)
 		r.exports[e] = x
 	}
+	r.last = x
 	return x
 }
 
@@ -67,7 +73,10 @@ func (r *Recorder) Call(t *kernel.Thread, e *kernel.Export, args kernel.Args) {
 		r.log.Call(origin(t), x.Export, r.args, nil, sp)
 	}
 	if x.kept {
-		r.kept[t] = append(r.kept[t], r.args...)
+		for len(r.kept) <= int(t.ID) {
+			r.kept = append(r.kept, nil)
+		}
+		r.kept[t.ID] = append(r.kept[t.ID], r.args...)
 	}
 	r.logged(t)
 }
@@ -81,7 +90,7 @@ func (r *Recorder) Return(t *kernel.Thread, e *kernel.Export, result uint64) {
 	switch s := x.signature; {
 	case x.kept:
 		outer, args := r.innermost(t, s)
-		r.kept[t] = outer
+		r.kept[t.ID] = outer
 		r.log.Return(origin(t), x.Export, result, event.Outputs(s, r.take(s.Out, args, result)))
 	case s != nil && s.Traits&abi.Prints != 0:
 		r.log.Return(origin(t), x.Export, result, event.Text("printed", string(r.printed)))
@@ -93,7 +102,7 @@ func (r *Recorder) Return(t *kernel.Thread, e *kernel.Export, result uint64) {
 
 // innermost splits off the kept arguments of the call that t is in.
 func (r *Recorder) innermost(t *kernel.Thread, s *abi.Signature) (outer, args []uint64) {
-	kept := r.kept[t]
+	kept := r.kept[t.ID]
 	return kept[:len(kept)-len(s.Args)], kept[len(kept)-len(s.Args):]
 }
 

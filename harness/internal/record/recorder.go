@@ -29,7 +29,7 @@ type Recorder struct {
 // New returns a recorder that logs to out, which may be io.Discard. label names the engine in its files.
 func New(out io.Writer, label string) *Recorder {
 	r := &Recorder{log: event.NewWriter(out, label), label: label, ids: map[*kernel.Header]sid.ID{}}
-	r.calls = calls{exports: map[*kernel.Export]*export{}, kept: map[*kernel.Thread][]uint64{}, namer: r.name}
+	r.calls = calls{exports: map[*kernel.Export]*export{}, namer: r.name}
 	return r
 }
 
@@ -137,7 +137,9 @@ const absoluteTimeout = -2
 
 // ThreadExit implements kernel.Observer.
 func (r *Recorder) ThreadExit(t *kernel.Thread, code uint32) {
-	delete(r.kept, t)
+	if int(t.ID) < len(r.kept) {
+		r.kept[t.ID] = nil
+	}
 	r.log.ThreadExit(origin(t), code)
 	r.logged(t)
 }
