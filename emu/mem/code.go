@@ -14,7 +14,6 @@ func (s *Space) Fetch(addr uint32) (uint32, bool) {
 		return 0, false
 	}
 	i := addr & pageMask / 4
-	s.fetches += ^last.words[i/64] >> (i % 64) & 1
 	last.words[i/64] |= 1 << (i % 64)
 	if len(s.breakpoints) > 0 && s.breakpoints[addr] {
 		return 0, true
@@ -46,9 +45,6 @@ func (s *Space) openCode(addr uint32) bool {
 	s.lastCode = codePage{addr, s.fetched[home], bytes}
 	return true
 }
-
-// Fetched grows each time that an engine fetches a word for the first time since it changed.
-func (s *Space) Fetched() uint64 { return s.fetches }
 
 // OnCodeChange registers an engine's cache. Once a fetched word is written,
 // freed, made unreadable or given a breakpoint, forget is called with its

@@ -21,7 +21,6 @@ type Space struct {
 
 	fetched     map[uint32]*wordSet // by home page
 	lastCode    codePage
-	fetches     uint64
 	listeners   []func(page uint32)
 	breakpoints map[uint32]bool
 

@@ -181,7 +181,7 @@ func TestKindsOfFault(t *testing.T) {
 		}), false, middle + 4, "with those before it:\n  7c633814  addc"},
 		{"only in long runs", afterEach(func(s *ppc.State, run []uint32, _ uint64) {
 			if s.Clock == middle+4 && len(run) > MaxStride {
-				s.GPR[20]++
+				s.FPR[2]++
 			}
 		}), false, middle + 3, "most likely"},
 	} {
