@@ -8,6 +8,7 @@ import (
 
 	"github.com/xeparity/xeparity/emu/content"
 	"github.com/xeparity/xeparity/emu/exports"
+	"github.com/xeparity/xeparity/emu/exports/console"
 	"github.com/xeparity/xeparity/emu/exports/xam"
 	"github.com/xeparity/xeparity/emu/input"
 	"github.com/xeparity/xeparity/emu/interp"
@@ -37,6 +38,11 @@ type Config struct {
 	Cache *vfs.Medium
 	// Input is what the player does; nothing, if it is nil.
 	Input *input.Script
+	// Console takes parts away, to match another engine.
+	Console console.Settings
+	// TimeScale slows the processor: instructions take this percentage of their
+	// usual virtual time. Values up to 100 change nothing.
+	TimeScale uint32
 	// SkipMissing goes on past a call to a missing export.
 	SkipMissing bool
 	// Debug receives what the guest prints.
@@ -78,8 +84,8 @@ func (g *Guest) Boot(c Config) (_ *Machine, err error) {
 	m.Kernel, err = kernel.New(kernel.Config{
 		Space: m.Space, Engine: m.engine, Files: m.Files,
 		Title: g.Image, TitlePath: m.Files.TitlePath(g.Name),
-		Exports: exports.Table(), Services: exports.NewServices(xam.Config{Content: g.Content, Input: c.Input}),
-		Policy: c.Policy, SkipMissing: c.SkipMissing, Debug: c.Debug, Observer: c.Observer,
+		Exports: exports.Table(), Services: exports.NewServices(c.Console, xam.Config{Content: g.Content, Input: c.Input}),
+		Policy: c.Policy, TimeScale: c.TimeScale, SkipMissing: c.SkipMissing, Debug: c.Debug, Observer: c.Observer,
 	})
 	if err != nil {
 		m.Close()

@@ -17,6 +17,7 @@ const (
 	StatusBufferOverflow         Status = 0x80000005
 	StatusNoMoreFiles            Status = 0x80000006
 	StatusUnsuccessful           Status = 0xC0000001
+	StatusNotImplemented         Status = 0xC0000002
 	StatusInvalidInfoClass       Status = 0xC0000003
 	StatusInfoLengthMismatch     Status = 0xC0000004
 	StatusAccessViolation        Status = 0xC0000005
@@ -69,3 +70,6 @@ const (
 
 // Failed reports whether s is a warning or an error.
 func (s Status) Failed() bool { return int32(s) < 0 }
+
+// Register returns s as r3 holds it.
+func (s Status) Register() uint64 { return uint64(int32(s)) }

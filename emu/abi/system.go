@@ -74,3 +74,9 @@ const (
 	DirectoryObjectType
 	LinkObjectType
 )
+
+// KernelVersion is 2.0.1888.0, as in Xenia: the oldest, so that titles ask for little.
+const KernelVersion = 2<<48 | 1888<<16
+
+// MACAddress is the console's, from a locally administered range.
+const MACAddress = "\x02\x00\x00\x00\x00\x01"

@@ -10,12 +10,17 @@ const (
 	ErrorPathNotFound       Win32 = 3
 	ErrorAccessDenied       Win32 = 5
 	ErrorInvalidHandle      Win32 = 6
+	ErrorNotEnoughMemory    Win32 = 8
 	ErrorOutOfMemory        Win32 = 14
 	ErrorNoMoreFiles        Win32 = 18
 	ErrorSharingViolation   Win32 = 32
+	ErrorNotSupported       Win32 = 50
+	ErrorFileExists         Win32 = 80
 	ErrorInvalidParameter   Win32 = 87
 	ErrorDiskFull           Win32 = 112
 	ErrorInsufficientBuffer Win32 = 122
+	ErrorInvalidName        Win32 = 123
+	ErrorNegativeSeek       Win32 = 131
 	ErrorBadArguments       Win32 = 160
 	ErrorAlreadyExists      Win32 = 183
 	ErrorIOIncomplete       Win32 = 996
@@ -31,10 +36,12 @@ const (
 
 // Winsock's errors.
 const (
+	WSAInterruptedCall Win32 = 10004
 	WSAFault           Win32 = 10014
 	WSAInvalid         Win32 = 10022
 	WSAWouldBlock      Win32 = 10035
 	WSANotSocket       Win32 = 10038
+	WSAMessageSize     Win32 = 10040
 	WSABadOption       Win32 = 10042
 	WSABadSocketType   Win32 = 10044
 	WSABadFamily       Win32 = 10047
@@ -42,7 +49,6 @@ const (
 	WSANoBuffers       Win32 = 10055
 	WSANotConnected    Win32 = 10057
 	WSAHostNotFound    Win32 = 11001
-	WSAInterruptedCall Win32 = 10004
 )
 
 // HResult is a COM result.
@@ -52,8 +58,9 @@ type HResult uint32
 
 // The results that wrap no Win32 error.
 const (
-	ResultOK   HResult = 0
-	ResultFail HResult = 0x80004005
+	ResultOK             HResult = 0
+	ResultNotImplemented HResult = 0x80004001
+	ResultFail           HResult = 0x80004005
 )
 
 func (e Win32) HResult() HResult {

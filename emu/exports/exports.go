@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/xeparity/xeparity/emu/exports/audio"
+	"github.com/xeparity/xeparity/emu/exports/console"
 	"github.com/xeparity/xeparity/emu/exports/crypt"
 	"github.com/xeparity/xeparity/emu/exports/files"
 	"github.com/xeparity/xeparity/emu/exports/memory"
@@ -22,6 +23,7 @@ import (
 	"github.com/xeparity/xeparity/emu/exports/waits"
 	"github.com/xeparity/xeparity/emu/exports/win32"
 	"github.com/xeparity/xeparity/emu/exports/xam"
+	"github.com/xeparity/xeparity/emu/exports/xbdm"
 	"github.com/xeparity/xeparity/emu/kernel"
 )
 
@@ -32,7 +34,7 @@ var table = sync.OnceValue(func() *kernel.Table {
 	table := kernel.NewTable()
 	for _, add := range []func(*kernel.Table){
 		audio.Add, crypt.Add, files.Add, memory.Add, modules.Add, network.Add, objects.Add,
-		rtl.Add, system.Add, threads.Add, video.Add, waits.Add, win32.Add, xam.Add,
+		rtl.Add, system.Add, threads.Add, video.Add, waits.Add, win32.Add, xam.Add, xbdm.Add,
 	} {
 		add(table)
 	}
@@ -40,8 +42,9 @@ var table = sync.OnceValue(func() *kernel.Table {
 })
 
 // NewServices returns the state that the handlers keep in one machine.
-func NewServices(console xam.Config) []kernel.Service {
+func NewServices(settings console.Settings, installed xam.Config) []kernel.Service {
 	return []kernel.Service{
-		files.NewService(), threads.NewService(), system.NewService(), video.NewService(), audio.NewService(), xam.NewService(console),
+		files.NewService(), threads.NewService(), system.NewService(), video.NewService(), audio.NewService(),
+		xam.NewService(installed), network.NewService(), rtl.NewService(), &settings,
 	}
 }

@@ -86,9 +86,9 @@ func (t *Thread) deliverKernelAPCs() {
 		a := t.kernelAPCs[0]
 		t.kernelAPCs = t.kernelAPCs[1:]
 		t.criticalRegions++
-		t.GPR[1] -= redZone
-		a.Run(t)
-		t.GPR[1] += redZone
+		t.borrowed.criticalRegions++
+		t.WithStack(redZone, func(abi.Ptr) { a.Run(t) })
+		t.borrowed.criticalRegions--
 		t.criticalRegions--
 		t.applySuspension()
 	}

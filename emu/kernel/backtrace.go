@@ -21,6 +21,10 @@ const (
 type walker struct {
 	ppc.State
 	k *Kernel
+	// frames are those of the thread that are still above it.
+	frames []Frame
+	// unwinding is set when the functions that it leaves are going for good.
+	unwinding bool
 	// pc is the instruction that is under way in the current function: a call, in all but the first.
 	pc uint32
 	// collided is set on taking over from an unwind whose handler is still running.
@@ -28,7 +32,10 @@ type walker struct {
 	steps    int
 }
 
-func (k *Kernel) walk(s *ppc.State, pc uint32) *walker { return &walker{State: *s, k: k, pc: pc} }
+// walk starts from t's registers, as if it were at pc.
+func (t *Thread) walk(pc uint32) *walker {
+	return &walker{State: t.State, k: t.k, frames: t.Frames, pc: pc}
+}
 
 func (k *Kernel) memory() frames.Memory {
 	return func(addr, size uint32) uint64 { return k.peek(abi.Ptr(addr), size) }
@@ -46,11 +53,11 @@ func (w *walker) sp() uint32 { return uint32(w.GPR[1]) }
 // toCaller follows lr.
 func (w *walker) toCaller() { w.pc = uint32(w.LR) - 4 }
 
-// function returns the function that w is in, first leaving any leaf and any
-// frame of the kernel's. It reports false at the top of the stack.
+// function returns the function that w is in, first leaving any leaf, callback
+// or frame of the kernel's. It reports false at the top of the stack.
 func (w *walker) function() (frames.Function, bool) {
 	for ; w.steps < maxWalk; w.steps++ {
-		if w.leaveKernelFrame() {
+		if w.leaveKernelFrame() || w.leaveCallback() {
 			continue
 		}
 		if f, ok := w.k.functionAt(w.pc); ok || w.pc == uint32(w.LR)-4 {
@@ -75,14 +82,13 @@ func (t *Thread) Backtrace() []uint32 {
 	if t.exited {
 		return nil
 	}
-	sites := t.k.walk(&t.State, t.Site()).appendSites(nil)
+	w := t.walk(t.Site())
+	sites := w.appendSites(nil)
 	for i := range slices.Backward(t.Frames) {
-		f := &t.Frames[i]
-		pc := f.PC
-		if f.Inside != nil {
-			pc = uint32(f.LR) - 4
+		if f := &t.Frames[i]; !f.unwound || f.callbackSP() >= uint32(t.GPR[1]) {
+			w.resumeAt(f)
+			sites = w.appendSites(sites)
 		}
-		sites = t.k.walk(&f.State, pc).appendSites(sites)
 	}
 	return sites
 }

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/xeparity/xeparity/emu/abi"
@@ -23,6 +24,9 @@ const (
 
 func (k *Kernel) boot() error {
 	title := k.config.Title
+	if err := checkRunnable(title); err != nil {
+		return err
+	}
 	k.space.SetBreakpoint(ReturnAddress, true) // physical memory may be mapped there
 	if err := k.takeSystemMemory(); err != nil {
 		return err
@@ -51,6 +55,18 @@ func (k *Kernel) boot() error {
 		return fmt.Errorf("its stack of %d bytes and its thread-local storage do not fit in guest memory", k.titleStackSize())
 	}
 	return k.link(k.title)
+}
+
+func checkRunnable(title *image.Image) error {
+	switch {
+	case title.Base < abi.NullGuard:
+		return fmt.Errorf("it is linked at 0x%x, in the first 64 KiB, which stay unmapped to catch null pointers: link it higher, such as at 0x10000000", title.Base)
+	case title.Entry == 0 && title.IsDLL:
+		return errors.New("it is a DLL with no entry point, so there is nothing to run: run a title that loads it")
+	case title.Entry == 0:
+		return errors.New("it has no entry point")
+	}
+	return nil
 }
 
 func (k *Kernel) takeSystemMemory() error {

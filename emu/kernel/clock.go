@@ -46,8 +46,8 @@ type Alarm struct {
 	fire        func()
 }
 
-// at sets an alarm.
-func (k *Kernel) at(due uint64, fire func()) *Alarm { return k.Every(due, 0, fire) }
+// At sets an alarm.
+func (k *Kernel) At(due uint64, fire func()) *Alarm { return k.Every(due, 0, fire) }
 
 // Every sets an alarm that repeats. While all threads sleep, one that woke
 // nobody is left out until somebody wakes, and then fires once: so it must not
@@ -162,4 +162,14 @@ func (q *timerQueue) Pop() any {
 func (t *Thread) Stall(slots uint64) {
 	t.k.clock = min(t.k.clock+slots, never-1)
 	t.k.fireTimers()
+}
+
+// driftPeriod is how many instructions lie between two steps of a scaled clock.
+// Engines count one slot an instruction, so the rest is added at fixed counts,
+// which no pause can move.
+const driftPeriod = 4096
+
+func (k *Kernel) drift() {
+	k.nextDrift += driftPeriod
+	k.clock = min(k.clock+driftPeriod*uint64(k.config.TimeScale-100)/100, never-1)
 }

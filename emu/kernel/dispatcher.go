@@ -72,12 +72,12 @@ func (t *Thread) ByPointer(object abi.ObjectPtr) Object {
 	return o
 }
 
-// ObjectAt returns the object of type T at p. The Ke calls have no status for
-// a pointer to anything else, so that is a fault.
+// ObjectAt returns the object of type T at p. The Ke calls do not check that it
+// is one, so as in Xenia a call on anything else does nothing, and returns 0.
 func ObjectAt[T Object](t *Thread, p abi.ObjectPtr) T {
 	typed, ok := t.ByPointer(p).(T)
 	if !ok {
-		t.Fault("the object at 0x%08x, of dispatcher type %d, is not of the type that it takes", p, t.k.Peek8(abi.Ptr(p)))
+		t.ReturnEarly(0)
 	}
 	return typed
 }

@@ -25,6 +25,9 @@ func (t *Thread) exception(stop ppc.Stop) {
 	case t.PC == handlerReturn && t.handlerReturned():
 	default:
 		if stop.Kind == ppc.ReadFault || stop.Kind == ppc.WriteFault {
+			if t.k.MapOnDemand(stop.Value) {
+				return // to try again
+			}
 			t.checkMissingVariable(stop.Value)
 		}
 		t.raise(recordOf(stop, t.PC), 0, t.PC, stop)

@@ -28,6 +28,8 @@ type Export struct {
 	// Locate sets a variable up and returns its address. It runs once in each
 	// machine, when the variable is first asked for.
 	Locate func(k *Kernel) uint32
+	// SystemService is set for a function that NT has return a status for a bad pointer.
+	SystemService bool
 	// Acquires is set for a function that takes the lock at its first argument.
 	Acquires Lock
 

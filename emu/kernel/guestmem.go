@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"encoding/binary"
-	"fmt"
 	"iter"
 
 	"github.com/xeparity/xeparity/emu/abi"
@@ -13,7 +12,7 @@ import (
 const maxString = 1 << 20
 
 // A thread's Read and Write methods follow an address that the guest supplied.
-// If the guest could not have done the same, the run ends with a fault.
+// If the guest could not have done the same, they do not return: see badPointer.
 
 // Read8 reads a byte.
 func (t *Thread) Read8(p abi.Ptr) uint8 { return uint8(t.load(p, 1)) }
@@ -50,6 +49,7 @@ func (t *Thread) load(p abi.Ptr, size uint32) uint64 {
 	v, ok := t.k.space.Load(uint32(p), size)
 	if !ok {
 		t.badPointer(p, size, mem.Read)
+		return t.load(p, size)
 	}
 	return v
 }
@@ -57,7 +57,7 @@ func (t *Thread) load(p abi.Ptr, size uint32) uint64 {
 // Store writes the low 1, 2, 4 or 8 bytes of v.
 func (t *Thread) Store(p abi.Ptr, size uint32, v uint64) {
 	t.writing(p, size)
-	if !t.k.space.Store(uint32(p), size, v) {
+	for !t.k.space.Store(uint32(p), size, v) {
 		t.badPointer(p, size, mem.Write)
 	}
 }
@@ -73,7 +73,7 @@ func (t *Thread) writing(p abi.Ptr, size uint32) {
 
 // Probe checks a whole range first, so that a wild size allocates nothing.
 func (t *Thread) Probe(p abi.Ptr, size uint32, access mem.Access) {
-	if !t.k.space.Allows(uint32(p), int(size), access) {
+	for !t.k.space.Allows(uint32(p), int(size), access) {
 		t.badPointer(p, size, access)
 	}
 }
@@ -122,38 +122,6 @@ func (t *Thread) ReadString(p abi.StringPtr) string {
 // ReadANSI reads the text of an ANSI_STRING.
 func (t *Thread) ReadANSI(p abi.ANSIPtr) string {
 	return string(t.ReadBytes(abi.Ptr(t.Read32(abi.Ptr(p)+4)), uint32(t.Read16(abi.Ptr(p)))))
-}
-
-func (t *Thread) badPointer(p abi.Ptr, size uint32, access mem.Access) {
-	addr := uint32(p)
-	for end := addr + size; addr != end && t.k.space.Allows(addr, 1, access); {
-		addr += min(mem.PageSize-addr%mem.PageSize, end-addr)
-	}
-	t.checkMissingVariable(addr)
-	if access == mem.Write {
-		t.Fault("write to %s", t.describeAddress(addr))
-	}
-	t.Fault("read from %s", t.describeAddress(addr))
-}
-
-// describeAddress says why an access to addr failed.
-func (t *Thread) describeAddress(addr uint32) string {
-	why := "unmapped"
-	region, _ := t.k.space.QueryPage(addr)
-	switch {
-	case t.StackLimit-1-addr < stackGuard:
-		why = "stack overflow"
-	case addr < abi.NullGuard:
-		why = "null pointer"
-	case region.State != mem.Committed:
-	case region.Protection.Access() == 0:
-		why = "no access"
-	case region.Protection.Access() == mem.Read:
-		why = "read-only"
-	default:
-		why = "runs past accessible memory"
-	}
-	return fmt.Sprintf("0x%08x (%s)", addr, why)
 }
 
 // The kernel's Peek and Poke methods are for its own structures and for work

@@ -49,6 +49,7 @@ func (k *Kernel) openHandle(o Object) abi.Handle {
 
 // ReturnHandle writes a further handle to o at out.
 func (t *Thread) ReturnHandle(out abi.Ptr, o Object) abi.Status {
+	t.ProbeOptional(out)
 	if t.k.handlesExhausted() {
 		return abi.StatusInsufficientResources
 	}

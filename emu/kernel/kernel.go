@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"math"
 
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/image"
@@ -25,6 +26,8 @@ type Config struct {
 	// Services are this machine's own, in the order in which they start.
 	Services []Service
 	Policy   Policy
+	// TimeScale is the percentage of the usual virtual time that instructions take. Up to 100, it changes nothing.
+	TimeScale uint32
 	// SkipMissing lets a call to a missing export return with r3 unchanged.
 	SkipMissing bool
 
@@ -68,6 +71,8 @@ type Kernel struct {
 	stubs     abi.Ptr // the page of thunks made at run time
 	stubOf    map[*Export]uint32
 
+	hypervisorCalls map[uint16]*Export
+
 	dpcs          [abi.CPUCount]dpcQueue
 	notifications []abi.Ptr // EX_THREAD_REGISTRATIONs, highest priority first
 	randomBlocks  uint64
@@ -83,6 +88,12 @@ func New(c Config) (*Kernel, error) {
 		objects:  newObjectTable(),
 		thunks:   map[uint32]*Export{},
 		exported: map[*Export]uint32{},
+
+		hypervisorCalls: map[uint16]*Export{},
+	}
+	k.nextDrift = math.MaxUint64
+	if c.TimeScale > 100 {
+		k.nextDrift = driftPeriod
 	}
 	if err := k.boot(); err != nil {
 		return nil, fmt.Errorf("loading the title: %w", err)
@@ -94,7 +105,7 @@ func New(c Config) (*Kernel, error) {
 func (k *Kernel) Close() {
 	k.observer = nil
 	for _, t := range k.threads {
-		t.abandon()
+		t.stopCoroutine()
 	}
 }
 

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -190,12 +191,13 @@ func (k *Kernel) ModuleByPointer(p abi.BodyPtr) *Module {
 	return nil
 }
 
-// FindModule returns the loaded module at a path, or nil. Null stands for the title.
+// FindModule returns the loaded module at a path, which may lack its extension, or nil. No name stands for the title.
 func (t *Thread) FindModule(path abi.StringPtr) *Module {
-	if path == 0 {
+	name := FileName(t.OptionalString(path))
+	if name == "" {
 		return t.k.title
 	}
-	return t.k.ModuleNamed(FileName(t.ReadString(path)))
+	return cmp.Or(t.k.ModuleNamed(name), t.k.ModuleNamed(name+".xex"), t.k.ModuleNamed(name+".exe"))
 }
 
 // ExportNamed returns the address of what a guest module exports by name, or 0.

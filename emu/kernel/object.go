@@ -203,6 +203,7 @@ func (k *Kernel) OpenOrCreate(name string, o Object, typ ObjectType, size uint32
 
 // CreateNamed serves the NtCreate calls of objects that may be shared by name.
 func (t *Thread) CreateNamed(out abi.Ptr, attributes abi.AttributesPtr, o Object, typ ObjectType, size uint32, initialize func()) abi.Status {
+	t.ProbeOptional(out)
 	_, name := t.ReadAttributes(attributes)
 	h, s := t.k.OpenOrCreate(name, o, typ, size, initialize)
 	if !s.Failed() {

@@ -89,5 +89,8 @@ func (k *Kernel) AllocatePhysical(size uint32) abi.Ptr {
 	return abi.Ptr(addr)
 }
 
-// BlockSize returns the size that Allocate was asked for when it returned p, or 0.
-func (k *Kernel) BlockSize(p abi.Ptr) uint32 { return k.pool.sizes[p] }
+// BlockSize returns the size that Allocate was asked for when it returned p, if it did.
+func (k *Kernel) BlockSize(p abi.Ptr) (uint32, bool) {
+	size, ok := k.pool.sizes[p]
+	return size, ok
+}

@@ -9,16 +9,6 @@ import (
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
-const (
-	// ReturnAddress is the lr with which the kernel calls guest code.
-	ReturnAddress = 0xBCBCBCBC
-	// CallFrame is how far it lowers r1 first.
-	CallFrame = 0xB0
-
-	// maxCallDepth bounds guest code that the kernel calls from guest code.
-	maxCallDepth = 256
-)
-
 // coroutine is the host stack on which a thread's exports run.
 type coroutine struct {
 	next    func() (struct{}, bool)
@@ -51,55 +41,45 @@ func (t *Thread) park() {
 	}
 }
 
-func (t *Thread) abandon() {
+func (t *Thread) stopCoroutine() {
 	if t.co.stop != nil {
 		t.co.stop()
 	}
 }
 
-// Frame is guest code that is waiting for a callback to return.
-type Frame struct {
-	ppc.State
-	Inside *Export // nil when it was interrupted
-}
-
-// Call runs a guest function on t and returns its r3, leaving the registers as they were.
-func (t *Thread) Call(function uint32, args ...uint32) uint32 {
-	if len(t.Frames) == maxCallDepth {
-		t.Fault("callbacks are nested more than %d deep", maxCallDepth)
-	}
-	depth := len(t.Frames)
-	t.Frames = append(t.Frames, Frame{t.State, t.inside})
-	t.inside = nil
-	t.enter(function, args...)
-	result := t.run()
-	t.State, t.inside, t.Frames = t.Frames[depth].State, t.Frames[depth].Inside, t.Frames[:depth]
-	t.DropReservation()
-	return result
-}
-
-// enter sets the registers up for a call from the kernel.
-func (t *Thread) enter(function uint32, args ...uint32) {
-	t.PC, t.LR = function&^3, ReturnAddress
-	t.GPR[1] -= CallFrame
-	for i, arg := range args {
-		t.GPR[3+i] = uint64(arg)
-	}
-}
-
 // run executes guest code until it returns to the kernel, and gives its result.
 func (t *Thread) run() uint32 {
+	for depth := len(t.Frames); t.PC != ReturnAddress; {
+		t.inRun = true
+		t.runUntilAbandoned(depth)
+	}
+	t.leaveIfUnwound(false)
+	t.inRun = false
+	return uint32(t.GPR[3])
+}
+
+// runUntilAbandoned also returns when the export or callback that it has entered is abandoned.
+func (t *Thread) runUntilAbandoned(depth int) {
+	defer func() {
+		if finish := t.abandoning; finish != nil && len(t.Frames) == depth {
+			_, t.abandoning = recover(), nil
+			finish()
+		}
+	}()
 	for t.PC != ReturnAddress {
 		stop := t.execute(t.awaitTurn())
 		switch {
 		case stop.Kind == ppc.Budget, stop.Kind != ppc.Syscall && t.PC == ReturnAddress:
 		case stop.Kind == ppc.Syscall:
+			if len(t.Frames) > 0 {
+				t.leaveIfUnwound(true)
+			}
 			t.systemCall(stop.Value)
 		default:
+			t.leaveIfUnwound(false)
 			t.exception(stop)
 		}
 	}
-	return uint32(t.GPR[3])
 }
 
 // execute retires up to budget instructions. It deals with breakpoints, watches

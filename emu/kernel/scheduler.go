@@ -26,10 +26,11 @@ type scheduler struct {
 	current *Thread
 	lastOn  [abi.CPUCount]*Thread
 
-	clock    uint64 // virtual time, in instruction slots
-	sliceEnd uint64 // the instruction count at which current's turn ends
-	limit    uint64 // the instruction count at which Run returns
-	stop     *Stop
+	clock     uint64 // virtual time, in instruction slots
+	nextDrift uint64 // the instruction count at which Config.TimeScale next adds to it
+	sliceEnd  uint64 // the instruction count at which current's turn ends
+	limit     uint64 // the instruction count at which Run returns
+	stop      *Stop
 
 	interrupted bool // Run is to return before the next instruction
 	stepping    bool // the kernel itself is running one of current's instructions
@@ -81,6 +82,9 @@ func (k *Kernel) Threads() []*Thread { return k.threads }
 func (t *Thread) awaitTurn() uint64 {
 	k := t.k
 	for {
+		if k.counts.Instructions >= k.nextDrift {
+			k.drift()
+		}
 		if k.timers.next() <= k.clock {
 			k.fireTimers()
 		}
@@ -95,7 +99,7 @@ func (t *Thread) awaitTurn() uint64 {
 		case retired >= k.limit:
 			t.halt(Stop{Kind: Budget, PC: t.PC})
 		default:
-			return min(k.sliceEnd-retired, k.limit-retired, k.timers.next()-k.clock)
+			return min(k.sliceEnd-retired, k.limit-retired, k.nextDrift-retired, k.timers.next()-k.clock)
 		}
 	}
 }

@@ -143,7 +143,7 @@ func (t *Thread) raise(record *abi.ExceptionRecord, p abi.Ptr, origin uint32, fa
 	sp, fits := t.frameBelow(frameSize)
 	f := &kernelFrame{Caller: uint32(t.GPR[1]), Job: searching, Origin: origin, Record: p, Context: sp + frameContext}
 	f.Fault.Kind, f.Fault.Value = uint32(fault.Kind), fault.Value
-	w := t.k.walk(&t.State, origin)
+	w := t.walk(origin)
 	handler := w.nextHandler(f)
 	if handler == 0 || !fits {
 		t.unhandled(f, record.Code)
@@ -167,6 +167,12 @@ func (w *walker) nextHandler(f *kernelFrame) uint32 {
 	return 0
 }
 
+// hasHandler reports whether an exception where t is would be offered to anyone.
+func (t *Thread) hasHandler() bool {
+	_, fits := t.frameBelow(frameSize)
+	return fits && t.walk(t.Site()).nextHandler(&kernelFrame{}) != 0
+}
+
 func (t *Thread) offer(sp abi.Ptr, f *kernelFrame, w *walker, handler uint32) {
 	t.WriteContext(sp+frameNext, &w.State, w.pc)
 	t.callHandler(sp, f, handler)
@@ -179,7 +185,7 @@ func (t *Thread) callHandler(sp abi.Ptr, f *kernelFrame, handler uint32) {
 func (t *Thread) searchOn(sp abi.Ptr, f *kernelFrame, disposition int32) {
 	k, code := t.k, abi.Status(t.Read32(f.Record))
 	if disposition == continueSearch || disposition == nestedException {
-		w := k.walk(&t.State, k.Peek32(sp+frameNext+abi.ContextPC))
+		w := t.walk(k.Peek32(sp + frameNext + abi.ContextPC))
 		k.LoadContext(sp+frameNext, &w.State)
 		if handler := w.nextHandler(f); handler != 0 {
 			t.offer(sp, f, w, handler)
@@ -200,8 +206,11 @@ func (t *Thread) searchOn(sp abi.Ptr, f *kernelFrame, disposition int32) {
 // unhandled ends the run as if no handler had been tried.
 func (t *Thread) unhandled(f *kernelFrame, code abi.Status) {
 	const cppException = 0xE06D7363
+	retried := t.k.thunks[t.PC]
 	t.PC = f.Origin
 	switch fault := (ppc.Stop{Kind: ppc.StopKind(f.Fault.Kind), Value: f.Fault.Value}); {
+	case fault.Kind != ppc.Budget && retried != nil:
+		t.faultAt(f.Origin, retried.Name+": "+t.describe(fault))
 	case fault.Kind != ppc.Budget:
 		t.faultAt(f.Origin, t.describe(fault))
 	case code == cppException:
@@ -226,7 +235,7 @@ func (t *Thread) UnwindTo(target, pc uint32, record abi.Ptr, result uint32) {
 		Caller: uint32(t.GPR[1]), Job: unwindingTo, Record: record, Context: sp + frameContext,
 		Target: target, TargetPC: pc, Result: result,
 	}
-	w := t.k.walk(&t.State, uint32(t.LR)-4)
+	w := t.walk(uint32(t.LR) - 4)
 	if record == 0 {
 		f.Record = sp + frameRecord
 		t.WriteStruct(f.Record, abi.ExceptionRecord{Code: abi.StatusUnwind, Address: abi.Ptr(w.pc)})
@@ -235,6 +244,7 @@ func (t *Thread) UnwindTo(target, pc uint32, record abi.Ptr, result uint32) {
 }
 
 func (t *Thread) unwindFrom(sp abi.Ptr, f *kernelFrame, w *walker) {
+	w.unwinding = true
 	for function, ok := w.function(); ok; function, ok = w.function() {
 		callee, pc := w.State, w.pc
 		handles := w.leave(function)
@@ -264,7 +274,7 @@ func (t *Thread) unwindFrom(sp abi.Ptr, f *kernelFrame, w *walker) {
 // C++ runtime does, to come back to itself rather than to the target.
 func (t *Thread) unwindOn(sp abi.Ptr, f *kernelFrame, disposition int32) {
 	k := t.k
-	w := k.walk(&t.State, 0)
+	w := t.walk(0)
 	switch {
 	case disposition == collided:
 		w.takeOver(f.Dispatcher)
@@ -291,4 +301,13 @@ func (t *Thread) RaiseInCaller(record *abi.ExceptionRecord, p abi.Ptr) {
 		t.Write32(p+abi.RecordAddress, uint32(record.Address))
 	}
 	t.raise(record, p, uint32(record.Address), ppc.Stop{})
+}
+
+// RaiseStatus raises s in the caller, as NT does for a mistake that a call has
+// no result for. With no handler to offer it to, the run ends with the reason.
+func (t *Thread) RaiseStatus(s abi.Status, reason string) {
+	if !t.hasHandler() {
+		t.Fault("%s", reason)
+	}
+	t.abandon(s, func() { t.RaiseInCaller(&abi.ExceptionRecord{Code: s, Flags: abi.Noncontinuable}, 0) })
 }

@@ -1,10 +1,12 @@
 package kernel
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/image"
+	"github.com/xeparity/xeparity/emu/ppc"
 )
 
 // Skipped counts the calls to one missing export that were let through.
@@ -47,8 +49,12 @@ func (t *Thread) systemCall(word uint32) {
 	} else {
 		result = t.callMissing(e)
 	}
-	if k.observer != nil {
-		k.observer.Return(t, e, result)
+	t.leaveExport(result)
+}
+
+func (t *Thread) leaveExport(result uint64) {
+	if t.k.observer != nil {
+		t.k.observer.Return(t, t.inside, result)
 	}
 	t.inside = nil
 }
@@ -68,14 +74,15 @@ func (t *Thread) callMissing(e *Export) uint64 {
 }
 
 // straySystemCall serves an sc outside any import thunk. An ELF guest may exit
-// and print as on Linux, so that the same file runs under qemu-ppc.
+// and print as on Linux, so that the same file runs under qemu-ppc. A title's
+// own sc goes to the hypervisor, which this machine lacks.
 func (t *Thread) straySystemCall(word uint32) {
 	const (
-		linuxCall                           = 0x44000002
+		plainCall                           = 0x44000002
 		linuxExit, linuxWrite, linuxExitAll = 1, 4, 234
 	)
 	number := uint32(t.GPR[0])
-	linux := word == linuxCall && t.k.title.Image.Format == image.ELF
+	linux := word == plainCall && t.k.title.Image.Format == image.ELF
 	switch {
 	case linux && (number == linuxExit || number == linuxExitAll):
 		t.EndTitle(uint32(t.GPR[3]))
@@ -83,8 +90,25 @@ func (t *Thread) straySystemCall(word uint32) {
 		t.k.Print(t.ReadBytes(abi.Ptr(t.GPR[4]), uint32(t.GPR[5])))
 		t.GPR[3] = uint64(uint32(t.GPR[5]))
 		t.CR[0] &^= 1 // no error
+	case linux:
+		t.PC -= 4
+		t.Fault("Linux system call %d, where an ELF guest has only exit and write", number)
+	case word == plainCall:
+		t.PC -= 4
+		t.callMissing(t.k.hypervisorCall(number))
+		t.PC += 4
 	default:
 		t.PC -= 4
-		t.Fault("system call %d outside any import", number)
+		t.Fault("`%s` outside any import's thunk, as if one had been copied", ppc.Disassemble(ppc.Word(word), t.PC))
 	}
+}
+
+// hypervisorCall returns the missing export that stands for a system call. The console has fewer than the last.
+func (k *Kernel) hypervisorCall(number uint32) *Export {
+	n := uint16(min(number, 0xFF))
+	if k.hypervisorCalls[n] == nil {
+		name := fmt.Sprintf("system_call_%d", n)
+		k.hypervisorCalls[n] = &Export{Export: abi.Export{Module: "hypervisor", Ordinal: n, Name: name}, Support: Missing}
+	}
+	return k.hypervisorCalls[n]
 }

@@ -29,6 +29,7 @@ func (t *Thread) ReadUpTo(p abi.Ptr, c abi.Charset, limit int) []uint16 {
 	text, ok := t.k.PeekText(p, c, limit)
 	if !ok {
 		t.badPointer(p+abi.Ptr(len(text))*abi.Ptr(c), uint32(c), mem.Read)
+		return t.ReadUpTo(p, c, limit)
 	}
 	return text
 }

@@ -37,9 +37,13 @@ type Thread struct {
 	// Frames holds the guest code under the callbacks that it is in, outermost first.
 	Frames []Frame
 
-	start  func(t *Thread) (exitCode uint32)
-	co     coroutine
-	inside *Export
+	start    func(t *Thread) (exitCode uint32)
+	co       coroutine
+	inside   *Export
+	borrowed borrowed
+	inRun    bool // the innermost code has started, and has not returned
+	// abandoning is set while the host's stack is unwound out of an export, and runs afterwards.
+	abandoning func()
 
 	blocked, exiting, exited bool
 	joined                   bool // a wait for it has been satisfied

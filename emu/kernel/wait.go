@@ -103,7 +103,7 @@ func (t *Thread) waitUntil(w *Wait, due uint64) abi.Status {
 		}
 		t.wait = w
 		if due != never {
-			w.alarm = t.k.at(due, func() { t.endWait(abi.StatusTimeout) })
+			w.alarm = t.k.At(due, func() { t.endWait(abi.StatusTimeout) })
 		}
 		t.block()
 		if w.ended {

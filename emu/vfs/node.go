@@ -132,6 +132,9 @@ type Place struct {
 	name string
 }
 
+// Dir returns the directory that holds the place. It is nil for a root.
+func (p Place) Dir() *Node { return p.dir }
+
 // Locate follows a path from a directory, and never climbs above it. All but
 // the last name must exist.
 func (n *Node) Locate(path string) (Place, error) { return n.locate(split(path, 0)) }

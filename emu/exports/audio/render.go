@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/xeparity/xeparity/emu/abi"
+	"github.com/xeparity/xeparity/emu/exports/console"
 	"github.com/xeparity/xeparity/emu/exports/internal/row"
 	"github.com/xeparity/xeparity/emu/internal/xma"
 	"github.com/xeparity/xeparity/emu/kernel"
@@ -105,6 +106,9 @@ func xAudioRegisterRenderDriverClient(t *kernel.Thread, a struct{ client, tokenO
 	k, s := t.Kernel(), audioOf(t.Kernel())
 	if a.client == 0 || t.Read32(a.client) == 0 {
 		return abi.ErrorInvalidParameter.HResult()
+	}
+	if console.Of(k).NoAudio {
+		return abi.HResult(abi.StatusNotImplemented) // as Xenia with no driver
 	}
 	for i, c := range s.clients {
 		if c.Callback != 0 {

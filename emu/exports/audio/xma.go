@@ -41,11 +41,12 @@ func addXMA(table *kernel.Table) {
 
 type xmaArgs struct{ context abi.Ptr }
 
-// xmaStream faults on a bad context, for which these calls have no status.
+// xmaStream ends a call on what is no context with 0: they have no status for that, and Xenia goes on.
 func xmaStream(t *kernel.Thread, context abi.Ptr) xma.Stream {
 	s, ok := audioOf(t.Kernel()).decoder.Find(uint32(context))
 	if !ok {
-		t.Fault("0x%08x is not an XMA context", context)
+		t.Probe(context, 1, mem.Read)
+		t.ReturnEarly(0)
 	}
 	return s
 }

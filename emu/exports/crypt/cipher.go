@@ -36,6 +36,7 @@ func addCipher(table *kernel.Table) {
 		row.Full("XeCryptRc4", row.Proc(xeCryptRC4)),
 		row.Full("XeCryptBnQw_SwapDwQwLeBe", row.Proc(xeCryptSwapDigits)),
 		row.Full("XeCryptBnQwNeRsaPubCrypt", xeCryptRSAPublic),
+		row.Answers("XeCryptBnQwBeSigVerify", "Accepts any signature, as Xenia does: the console's public keys are not here.", uint32(1)),
 		row.Full("XeCryptBnDwLePkcs1Verify", xeCryptPKCS1Verify),
 	)
 }
@@ -45,20 +46,15 @@ func (kind cipherKind) setKey(t *kernel.Thread, a struct{ state, key abi.Ptr }) 
 }
 
 func (kind cipherKind) load(t *kernel.Thread, state abi.Ptr) cipher.Block {
-	block, err := kind.new(t.ReadBytes(state, kind.keySize))
+	return mustCipher(kind.new(t.ReadBytes(state, kind.keySize)))
+}
+
+// mustCipher takes the result of making a cipher from a key of the right size.
+func mustCipher(block cipher.Block, err error) cipher.Block {
 	if err != nil {
 		panic("BUG: " + err.Error())
 	}
 	return block
-}
-
-// transform copies a range through change, a piece at a time.
-func transform(t *kernel.Thread, in, out abi.Ptr, size uint32, change func(data []byte)) {
-	for p, n := range kernel.Pieces(in, size) {
-		data := t.ReadBytes(p, n)
-		change(data)
-		t.WriteBytes(out+(p-in), data)
-	}
 }
 
 func (kind cipherKind) oneBlock(t *kernel.Thread, a struct {
@@ -66,7 +62,7 @@ func (kind cipherKind) oneBlock(t *kernel.Thread, a struct {
 	encrypt        uint32
 }) {
 	block := kind.load(t, a.state)
-	transform(t, a.in, a.out, kind.blockSize, func(data []byte) {
+	t.Transform(a.in, a.out, kind.blockSize, func(data []byte) {
 		if a.encrypt != 0 {
 			block.Encrypt(data, data)
 		} else {
@@ -75,15 +71,19 @@ func (kind cipherKind) oneBlock(t *kernel.Thread, a struct {
 	})
 }
 
-// chain leaves the last block of ciphertext in feed, for the next call.
-func (kind cipherKind) chain(t *kernel.Thread, a struct {
+type chainArgs struct {
 	state, in abi.Ptr
 	size      uint32
 	out, feed abi.Ptr
 	encrypt   uint32
-}) {
-	block, feed := kind.load(t, a.state), t.ReadBytes(a.feed, kind.blockSize)
-	transform(t, a.in, a.out, a.size-a.size%kind.blockSize, func(data []byte) {
+}
+
+func (kind cipherKind) chain(t *kernel.Thread, a chainArgs) { chainWith(t, kind.load(t, a.state), a) }
+
+// chainWith leaves the last block of ciphertext in feed, for the next call.
+func chainWith(t *kernel.Thread, block cipher.Block, a chainArgs) {
+	feed := t.ReadBytes(a.feed, uint32(block.BlockSize()))
+	t.Transform(a.in, a.out, a.size-a.size%uint32(len(feed)), func(data []byte) {
 		last := data[len(data)-len(feed):]
 		if a.encrypt != 0 {
 			cipher.NewCBCEncrypter(block, feed).CryptBlocks(data, data)
@@ -103,7 +103,7 @@ func xeCryptDESParity(t *kernel.Thread, a struct {
 	size uint32
 	out  abi.Ptr
 }) {
-	transform(t, a.in, a.out, a.size, func(data []byte) {
+	t.Transform(a.in, a.out, a.size, func(data []byte) {
 		for i, b := range data {
 			data[i] = b ^ byte(^bits.OnesCount8(b)&1)
 		}
@@ -118,7 +118,7 @@ type rc4State struct {
 
 func newRC4(t *kernel.Thread, p abi.Ptr, size uint32) *rc4State {
 	if size == 0 {
-		t.Fault("the key is empty")
+		size = 16 // as in Xenia
 	}
 	r, key, j := &rc4State{}, t.ReadBytes(p, min(size, 256)), byte(0)
 	for i := range r.S {
@@ -145,7 +145,7 @@ func xeCryptRC4Key(t *kernel.Thread, a hashArgs) { t.WriteStruct(a.state, newRC4
 func xeCryptRC4ECB(t *kernel.Thread, a hashArgs) {
 	var r rc4State
 	t.ReadStruct(a.state, &r)
-	transform(t, a.buffer, a.buffer, a.size, r.apply)
+	t.Transform(a.buffer, a.buffer, a.size, r.apply)
 	t.WriteStruct(a.state, &r)
 }
 
@@ -155,7 +155,7 @@ func xeCryptRC4(t *kernel.Thread, a struct {
 	data    abi.Ptr
 	size    uint32
 }) {
-	transform(t, a.data, a.data, a.size, newRC4(t, a.key, a.keySize).apply)
+	t.Transform(a.data, a.data, a.size, newRC4(t, a.key, a.keySize).apply)
 }
 
 // A big number is doubleword digits, least significant first.
@@ -174,7 +174,7 @@ func xeCryptSwapDigits(t *kernel.Thread, a struct {
 	in, out abi.Ptr
 	digits  uint32
 }) {
-	transform(t, a.in, a.out, a.digits*digitSize, swapDigits)
+	t.Transform(a.in, a.out, a.digits*digitSize, swapDigits)
 }
 
 // reorderDigits turns the guest's order into math/big's, and back.

@@ -7,4 +7,5 @@ import "github.com/xeparity/xeparity/emu/kernel"
 func Add(table *kernel.Table) {
 	addCipher(table)
 	addHash(table)
+	addKeys(table)
 }

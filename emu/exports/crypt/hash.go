@@ -1,12 +1,16 @@
 package crypt
 
 import (
+	"bytes"
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding"
+	"encoding/binary"
 	"hash"
+	"io"
+	"math/bits"
 	"slices"
 
 	"github.com/xeparity/xeparity/emu/abi"
@@ -38,6 +42,7 @@ func addHash(table *kernel.Table) {
 		table.Add(row.Full(name, row.Proc(kind.wholeMAC)), row.Full(name+"Init", row.Proc(kind.startMAC)), row.Full(name+"Update", row.Proc(kind.update)), row.Full(name+"Final", row.Proc(kind.finishMAC)))
 	}
 	table.Add(
+		row.Full("XeCryptRotSumSha", row.Proc(xeCryptRotSumSHA)),
 		row.Full("XeCryptHmacShaVerify", sha1Kind.verifyMAC),
 		row.Partial("XeCryptRandom", row.SameBytes, row.Proc(xeCryptRandom)),
 	)
@@ -78,10 +83,10 @@ func (kind hashKind) load(t *kernel.Thread, state abi.Ptr) hash.Hash {
 }
 
 // feed adds a range to h. A null one is left out, whatever its size.
-func feed(t *kernel.Thread, h hash.Hash, data abi.Ptr, size uint32) hash.Hash {
+func feed[W io.Writer](t *kernel.Thread, h W, data abi.Ptr, size uint32) W {
 	if data != 0 {
 		for p, n := range kernel.Pieces(data, size) {
-			h.Write(t.ReadBytes(p, n))
+			_, _ = h.Write(t.ReadBytes(p, n)) // no hash fails
 		}
 	}
 	return h
@@ -131,10 +136,10 @@ func (kind hashKind) whole(t *kernel.Thread, a struct {
 
 // keyed returns HMAC's inner and outer hashes, which crypto/hmac does not
 // expose. The console cuts a long key short, where the standard hashes it.
-func (kind hashKind) keyed(t *kernel.Thread, key abi.Ptr, size uint32) (inner, outer hash.Hash) {
+func (kind hashKind) keyed(key []byte) (inner, outer hash.Hash) {
 	inner, outer = kind.new(), kind.new()
 	block := make([]byte, inner.BlockSize())
-	copy(block, t.ReadBytes(key, min(size, uint32(len(block)))))
+	copy(block, key)
 	for _, b := range block {
 		inner.Write([]byte{b ^ 0x36})
 		outer.Write([]byte{b ^ 0x5C})
@@ -143,7 +148,7 @@ func (kind hashKind) keyed(t *kernel.Thread, key abi.Ptr, size uint32) (inner, o
 }
 
 func (kind hashKind) startMAC(t *kernel.Thread, a hashArgs) {
-	inner, outer := kind.keyed(t, a.buffer, a.size)
+	inner, outer := kind.keyed(readKey(t, a.buffer, a.size))
 	kind.save(t, a.state, inner)
 	kind.save(t, a.state+kind.stateSize(), outer)
 }
@@ -167,18 +172,22 @@ type macArgs struct {
 	digestSize uint32
 }
 
-func (kind hashKind) mac(t *kernel.Thread, a macArgs) hash.Hash {
-	inner, outer := kind.keyed(t, a.key, a.keySize)
+func readKey(t *kernel.Thread, key abi.Ptr, size uint32) []byte {
+	return t.ReadBytes(key, min(size, sha1.BlockSize))
+}
+
+func (kind hashKind) mac(t *kernel.Thread, key []byte, a macArgs) hash.Hash {
+	inner, outer := kind.keyed(key)
 	outer.Write(feed(t, feed(t, feed(t, inner, a.first, a.firstSize), a.second, a.secondSize), a.third, a.thirdSize).Sum(nil))
 	return outer
 }
 
 func (kind hashKind) wholeMAC(t *kernel.Thread, a macArgs) {
-	writeDigest(t, a.digest, a.digestSize, kind.mac(t, a))
+	writeDigest(t, a.digest, a.digestSize, kind.mac(t, readKey(t, a.key, a.keySize), a))
 }
 
 func (kind hashKind) verifyMAC(t *kernel.Thread, a macArgs) uint32 {
-	sum := kind.mac(t, a).Sum(nil)
+	sum := kind.mac(t, readKey(t, a.key, a.keySize), a).Sum(nil)
 	return abi.Bit(a.digestSize <= uint32(len(sum)) && slices.Equal(sum[:a.digestSize], t.ReadBytes(a.digest, a.digestSize)))
 }
 
@@ -187,4 +196,41 @@ func xeCryptRandom(t *kernel.Thread, a struct {
 	size   uint32
 }) {
 	t.WriteRandom(a.buffer, a.size)
+}
+
+// xeCryptRotSumSHA is the hash that signatures cover: SHA-1 of the data, between
+// two copies of a rotating sum of its doublewords and two of that sum's complement.
+func xeCryptRotSumSHA(t *kernel.Thread, a struct {
+	first      abi.Ptr
+	firstSize  uint32
+	second     abi.Ptr
+	secondSize uint32
+	digestOut  abi.Ptr
+	digestSize uint32
+}) {
+	var sums rotatingSum
+	feed(t, feed(t, &sums, a.first, a.firstSize), a.second, a.secondSize)
+	h, ends := sha1.New(), bytes.Repeat(abi.Pack(sums), 2)
+	h.Write(ends)
+	feed(t, feed(t, h, a.first, a.firstSize), a.second, a.secondSize)
+	for i := range ends {
+		ends[i] = ^ends[i]
+	}
+	h.Write(ends)
+	writeDigest(t, a.digestOut, a.digestSize, h)
+}
+
+type rotatingSum struct{ Carries, Sum, Borrows, Difference uint64 }
+
+// Write ignores what is left after the last whole doubleword.
+func (s *rotatingSum) Write(data []byte) (int, error) {
+	for i := 0; i+8 <= len(data); i += 8 {
+		n := binary.BigEndian.Uint64(data[i:])
+		sum, carry := bits.Add64(s.Sum, n, 0)
+		difference := s.Difference - n
+		s.Carries += carry
+		s.Borrows -= uint64(abi.Bit(difference > n))
+		s.Sum, s.Difference = bits.RotateLeft64(sum, 29), bits.RotateLeft64(difference, 31)
+	}
+	return len(data), nil
 }

@@ -1,7 +1,9 @@
 package files
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/exports/internal/row"
@@ -28,6 +30,9 @@ type directoryEntry struct {
 	Attributes, NameLength uint32
 }
 
+// misplacedStar finds a * that does not end a name or its stem. A retail title loops for ever unless that is refused.
+var misplacedStar = regexp.MustCompile(`\*[^.]`)
+
 // ntQueryDirectoryFile returns one entry a call, and neither "." nor "..", as the console does.
 func ntQueryDirectoryFile(t *kernel.Thread, a struct {
 	file, event abi.Handle
@@ -47,25 +52,37 @@ func ntQueryDirectoryFile(t *kernel.Thread, a struct {
 		if !scan.started || a.restart != 0 {
 			scan.started, scan.last, exhausted = true, "", abi.StatusNoSuchFile
 			if a.pattern != 0 {
-				scan.pattern = t.ReadANSI(a.pattern)
+				scan.pattern = strings.TrimSpace(t.ReadANSI(a.pattern))
+			}
+			if misplacedStar.MatchString(scan.pattern) {
+				return abi.StatusInvalidParameter, 0
 			}
 		}
-		rest, err := f.node.After(scan.last)
-		if err != nil {
-			t.Abort(err)
-		}
-		i := slices.IndexFunc(rest, func(n *vfs.Node) bool { return vfs.Match(scan.pattern, n.Name()) })
-		if i < 0 {
+		next := scan.next(t, f.node)
+		if next == nil {
 			f.scan = scan
 			return exhausted, 0
 		}
-		scan.last = rest[i].Name()
-		s, size := give(t, listing(rest[i]), a.buffer, a.length)
+		s, size := give(t, listing(next), a.buffer, a.length)
 		if size > 0 {
 			f.scan = scan
 		}
 		return s, size
 	})
+}
+
+// next moves on to the next match in dir and returns it, or nil.
+func (scan *directoryScan) next(t *kernel.Thread, dir *vfs.Node) *vfs.Node {
+	rest, err := dir.After(scan.last)
+	if err != nil {
+		t.Abort(err)
+	}
+	i := slices.IndexFunc(rest, func(n *vfs.Node) bool { return vfs.Match(scan.pattern, n.Name()) })
+	if i < 0 {
+		return nil
+	}
+	scan.last = rest[i].Name()
+	return rest[i]
 }
 
 func listing(node *vfs.Node) reply {

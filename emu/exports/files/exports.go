@@ -9,6 +9,9 @@ func Add(table *kernel.Table) {
 	addFileDirectory(table)
 	addFileInfo(table)
 	addFileTransfer(table)
+	addDriver(table)
 	addLink(table)
+	addWin32File(table)
+	addWin32Path(table)
 	addVolume(table)
 }

@@ -201,13 +201,20 @@ func ntSetInformationFile(t *kernel.Thread, a informationArgs) abi.Status {
 	})
 }
 
-// setBasic leaves alone what is given as 0.
 func setBasic(t *kernel.Thread, f *file, p abi.Ptr) abi.Status {
 	var times fileTimes
 	t.ReadStruct(p, &times)
+	return f.setMeta(times, t.Read32(p+32))
+}
+
+// setMeta leaves alone what is given as 0.
+func (f *file) setMeta(times fileTimes, attributes uint32) abi.Status {
+	if isLocked(f.Kernel(), f.node) {
+		return abi.StatusAccessDenied
+	}
 	m := f.node.Meta()
 	m.Created, m.Accessed, m.Written = cmp.Or(times.Created, m.Created), cmp.Or(times.Accessed, m.Accessed), cmp.Or(times.Written, m.Written)
-	m.Attributes = cmp.Or(t.Read32(p+32), m.Attributes) & settableAttributes
+	m.Attributes = cmp.Or(attributes, m.Attributes) & settableAttributes
 	f.node.SetMeta(m)
 	return abi.StatusSuccess
 }

@@ -1,11 +1,15 @@
 package files
 
 import (
+	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/xeparity/xeparity/emu/abi"
+	"github.com/xeparity/xeparity/emu/exports/console"
 	"github.com/xeparity/xeparity/emu/exports/internal/row"
 	"github.com/xeparity/xeparity/emu/kernel"
+	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/vfs"
 )
 
@@ -55,8 +59,9 @@ const (
 // dosDevices is the root handle that stands for the directory of drive names.
 const dosDevices = 0xFFFFFFFD
 
+const sharing = "Share modes are not enforced on directories, nor on the title's own drive."
+
 func addFile(table *kernel.Table) {
-	const sharing = "Share modes are not enforced on directories, nor on the title's own drive."
 	table.Add(
 		row.Partial("NtCreateFile", sharing, ntCreateFile),
 		row.Partial("NtOpenFile", sharing, ntOpenFile),
@@ -132,6 +137,7 @@ func fileStatus(t *kernel.Thread, err error) abi.Status {
 // locate follows a path from a root handle. To a caller that means to create
 // something it says when a directory on the way is missing.
 func locate(t *kernel.Thread, root abi.Handle, path string, creating bool) (vfs.Place, abi.Status) {
+	path = strings.TrimSpace(path) // titles leave spaces there, and Xenia trims them
 	from := t.Kernel().Files().Locate
 	if root != 0 && root != dosDevices {
 		dir, s := kernel.ObjectByHandle[*file](t, root)
@@ -184,37 +190,58 @@ func ntOpenFile(t *kernel.Thread, a struct {
 }
 
 func ntCreateFile(t *kernel.Thread, a createFileArgs) abi.Status {
-	k := t.Kernel()
-	node, action, s := openNode(t, a)
+	t.Probe(a.handleOut, 4, mem.Write)
+	t.ProbeOptional(a.statusOut)
+	f, action, s := open(t, a, func(creating bool) (vfs.Place, abi.Status) { return locateNamed(t, a.path, creating) })
 	if s.Failed() {
 		return t.WriteIOStatus(a.statusOut, s, 0)
+	}
+	t.Write32(a.handleOut, f.Handle)
+	return t.WriteIOStatus(a.statusOut, abi.StatusSuccess, action)
+}
+
+// A locator is locate for one path.
+type locator func(creating bool) (vfs.Place, abi.Status)
+
+// open returns a file with one handle. It uses none of a's pointers.
+func open(t *kernel.Thread, a createFileArgs, find locator) (_ *file, action uint32, _ abi.Status) {
+	k := t.Kernel()
+	node, action, s := openNode(t, &a, find)
+	if s.Failed() {
+		return nil, 0, s
 	}
 	f := &file{node: node, shared: openNodes(k)[node], access: a.access, options: a.options, claim: claimOn(k, node, a.access, a.share)}
 	if f.shared == nil {
 		f.shared = &openState{}
 	}
-	h, s := k.CreateObject(f, kernel.FileType, node.Path(), abi.DispatcherSize)
-	if s.Failed() {
-		return t.WriteIOStatus(a.statusOut, s, 0)
+	if _, s := k.CreateObject(f, kernel.FileType, node.Path(), abi.DispatcherSize); s.Failed() {
+		return nil, 0, s
 	}
 	f.shared.add(f.claim, 1)
 	openNodes(k)[node] = f.shared
 	f.SetSignalState(1)
-	t.Write32(a.handleOut, uint32(h))
-	return t.WriteIOStatus(a.statusOut, abi.StatusSuccess, action)
+	return f, action, abi.StatusSuccess
 }
 
-// openNode carries out a disposition.
-func openNode(t *kernel.Thread, a createFileArgs) (_ *vfs.Node, action uint32, _ abi.Status) {
+// openNode carries out a disposition. It may cut down the access asked for.
+func openNode(t *kernel.Thread, a *createFileArgs, find locator) (_ *vfs.Node, action uint32, _ abi.Status) {
 	wantsDirectory := a.options&optionDirectory != 0
 	overwrites := a.disposition == fileSupersede || a.disposition >= fileOverwrite
 	if a.disposition > fileOverwriteIf || wantsDirectory && (overwrites || a.options&optionNonDirectory != 0) {
 		return nil, 0, abi.StatusInvalidParameter
 	}
-	place, s := locateNamed(t, a.path, a.disposition != fileOpen && a.disposition != fileOverwrite)
+	place, s := find(a.disposition != fileOpen && a.disposition != fileOverwrite)
+	if !s.Failed() && isLocked(t.Kernel(), cmp.Or(place.Node, place.Dir())) {
+		s = a.limitToReading(place.Node == nil || overwrites)
+	}
 	if s.Failed() {
 		return nil, 0, s
 	}
+	return openPlace(t, a, place, overwrites)
+}
+
+func openPlace(t *kernel.Thread, a *createFileArgs, place vfs.Place, overwrites bool) (_ *vfs.Node, action uint32, _ abi.Status) {
+	wantsDirectory := a.options&optionDirectory != 0
 	node, action := place.Node, uint32(fileOpened)
 	var err error
 	switch {
@@ -247,21 +274,46 @@ func openNode(t *kernel.Thread, a createFileArgs) (_ *vfs.Node, action uint32, _
 	return node, action, fileStatus(t, err)
 }
 
+// isLocked reports whether a node is on the title's drive, and the user has made that read-only.
+func isLocked(k *kernel.Kernel, node *vfs.Node) bool {
+	return console.Of(k).ReadOnlyGame && k.Files().OnTitleDrive(node)
+}
+
+// limitToReading refuses an open that would itself change the drive. Titles
+// ask to write to files that they only read, so any other goes through, as in Xenia.
+func (a *createFileArgs) limitToReading(changes bool) abi.Status {
+	if changes {
+		return abi.StatusAccessDenied
+	}
+	if a.access&(accessAppend|accessDelete) != 0 {
+		a.access = rightRead
+	}
+	a.options &^= optionDeleteOnClose
+	return abi.StatusSuccess
+}
+
 func ntDeleteFile(t *kernel.Thread, a struct{ path abi.AttributesPtr }) abi.Status {
 	place, s := locateNamed(t, a.path, false)
-	switch {
-	case s.Failed():
+	if s.Failed() {
 		return s
-	case conflicts(t.Kernel(), place.Node, rightDelete, shareAll):
+	}
+	return deleteUnopened(t, place.Node)
+}
+
+// deleteUnopened is deleteNode for a caller that has no open of its own.
+func deleteUnopened(t *kernel.Thread, node *vfs.Node) abi.Status {
+	if conflicts(t.Kernel(), node, rightDelete, shareAll) {
 		return abi.StatusSharingViolation
 	}
-	return deleteNode(t, place.Node)
+	return deleteNode(t, node)
 }
 
 // deleteNode removes a node now, or when its last open is closed.
 func deleteNode(t *kernel.Thread, node *vfs.Node) abi.Status {
 	shared := openNodes(t.Kernel())[node]
 	switch {
+	case isLocked(t.Kernel(), node):
+		return abi.StatusAccessDenied
 	case isReadOnly(node):
 		return abi.StatusCannotDelete
 	case shared == nil:

@@ -24,10 +24,14 @@ type claim struct{ holds, denies abi.Flags }
 
 // claimOn gives no claim to an open that cannot touch the data, as NT does. Nor
 // is there any on the title's own drive: it may stand for a disc, and Xenia lets all opens through.
-func claimOn(k *kernel.Kernel, node *vfs.Node, access, share abi.Flags) (c claim) {
+func claimOn(k *kernel.Kernel, node *vfs.Node, access, share abi.Flags) claim {
 	if node.IsDir() || node.IsPartition() || k.Files().OnTitleDrive(node) {
-		return c
+		return claim{}
 	}
+	return claimOf(access, share)
+}
+
+func claimOf(access, share abi.Flags) (c claim) {
 	for bit, rights := range shareRights {
 		if access&rights != 0 {
 			c.holds, c.denies = c.holds|1<<bit, ^share&shareAll
@@ -38,8 +42,12 @@ func claimOn(k *kernel.Kernel, node *vfs.Node, access, share abi.Flags) (c claim
 
 // conflicts reports whether a further open of node would break a share mode, its own or another's.
 func conflicts(k *kernel.Kernel, node *vfs.Node, access, share abi.Flags) bool {
-	s, c := openNodes(k)[node], claimOn(k, node, access, share)
-	for bit := 0; s != nil && bit < len(shareRights); bit++ {
+	s := openNodes(k)[node]
+	return s != nil && s.refuses(claimOn(k, node, access, share))
+}
+
+func (s *openState) refuses(c claim) bool {
+	for bit := range shareRights {
 		if c.holds>>bit&1 != 0 && s.deniers[bit] > 0 || c.denies>>bit&1 != 0 && s.holders[bit] > 0 {
 			return true
 		}
@@ -62,14 +70,18 @@ func deletePending(k *kernel.Kernel, node *vfs.Node) bool {
 }
 
 // service keeps the state of each node that is open.
-type service struct{ opened map[*vfs.Node]*openState }
+type service struct {
+	opened map[*vfs.Node]*openState
+	// driverClaims are those of a title's own file system, by file object.
+	driverClaims map[abi.Ptr]claim
+}
 
 // NewService returns one machine's state of open files.
-func NewService() kernel.Service { return &service{map[*vfs.Node]*openState{}} }
+func NewService() kernel.Service { return &service{map[*vfs.Node]*openState{}, map[abi.Ptr]claim{}} }
 
 func (*service) Start(*kernel.Kernel) {}
 
-// Describe adds nothing: the files' own details say it all.
+// Describe adds nothing: the files' details and the guest's memory say it all.
 func (*service) Describe(map[string]any) {}
 
 func openNodes(k *kernel.Kernel) map[*vfs.Node]*openState {

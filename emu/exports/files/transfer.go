@@ -5,6 +5,7 @@ import (
 	"github.com/xeparity/xeparity/emu/exports/internal/row"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/mem"
+	"github.com/xeparity/xeparity/emu/vfs"
 )
 
 // The offsets with a meaning of their own.
@@ -15,10 +16,10 @@ const (
 
 func addFileTransfer(table *kernel.Table) {
 	table.Add(
-		row.Full("NtReadFile", transfer(accessRead, readFile, contiguous)),
-		row.Full("NtReadFileScatter", transfer(accessRead, readFile, scattered)),
-		row.Full("NtWriteFile", transfer(accessAppend, writeFile, contiguous)),
-		row.Full("NtWriteFileGather", transfer(accessAppend, writeFile, scattered)),
+		row.Full("NtReadFile", reading.export(contiguous)),
+		row.Full("NtReadFileScatter", reading.export(scattered)),
+		row.Full("NtWriteFile", writing.export(contiguous)),
+		row.Full("NtWriteFileGather", writing.export(scattered)),
 		row.Full("NtFlushBuffersFile", settled),
 		row.Full("NtCancelIoFile", settled),
 	)
@@ -35,6 +36,7 @@ type request struct {
 // perform runs an operation and completes its request. Every request is over
 // before its call returns, which NT allows also of one that it calls pending.
 func perform(t *kernel.Thread, r request, operation func(f *file) (abi.Status, uint32)) abi.Status {
+	t.ProbeOptional(r.statusOut)
 	f, s := kernel.ObjectByHandle[*file](t, r.file)
 	var done *kernel.Event
 	if !s.Failed() && r.event != 0 {
@@ -87,40 +89,54 @@ func scattered(t *kernel.Thread, a transferArgs, done uint32) (abi.Ptr, uint32) 
 // A mover moves one piece between memory and a file's position, and advances that.
 type mover func(t *kernel.Thread, f *file, p abi.Ptr, size uint32) (abi.Status, uint32)
 
-func transfer(needs abi.Flags, move mover, piece layout) func(*kernel.Thread, transferArgs) abi.Status {
+// A direction is a read or a write.
+type direction struct {
+	needs abi.Flags
+	move  mover
+}
+
+var reading, writing = direction{accessRead, readFile}, direction{accessAppend, writeFile}
+
+func (d direction) export(piece layout) func(*kernel.Thread, transferArgs) abi.Status {
 	return func(t *kernel.Thread, a transferArgs) abi.Status {
-		overlapped := false
-		s := perform(t, request{a.file, a.event, a.routine, a.context, a.statusOut}, func(f *file) (s abi.Status, done uint32) {
-			if f.access&needs == 0 {
-				return abi.StatusAccessDenied, 0
-			}
-			overlapped = !f.synchronous()
-			for s = seek(t, f, a.offset); !s.Failed() && done < a.length; {
-				p, size := piece(t, a, done)
-				var moved uint32
-				s, moved = move(t, f, p, size)
-				done += moved
-				if moved < size {
-					break
-				}
-			}
-			if s == abi.StatusEndOfFile && done > 0 {
-				s = abi.StatusSuccess
-			}
-			return s, done
-		})
-		if overlapped && !s.Failed() {
-			return abi.StatusPending
+		offset := int64(atFilePosition)
+		if a.offset != 0 {
+			offset = int64(t.Read64(abi.Ptr(a.offset)))
 		}
+		s, _ := d.transfer(t, a, offset, piece)
 		return s
 	}
 }
 
-func seek(t *kernel.Thread, f *file, p abi.OffsetPtr) abi.Status {
-	offset := int64(atFilePosition)
-	if p != 0 {
-		offset = int64(t.Read64(abi.Ptr(p)))
+// transfer also returns how many bytes it moved. It does not use a.offset.
+func (d direction) transfer(t *kernel.Thread, a transferArgs, offset int64, piece layout) (s abi.Status, done uint32) {
+	overlapped := false
+	s = perform(t, request{a.file, a.event, a.routine, a.context, a.statusOut}, func(f *file) (s abi.Status, _ uint32) {
+		if f.access&d.needs == 0 {
+			return abi.StatusAccessDenied, 0
+		}
+		overlapped = !f.synchronous()
+		for s = f.seek(offset); !s.Failed() && done < a.length; {
+			p, size := piece(t, a, done)
+			var moved uint32
+			s, moved = d.move(t, f, p, size)
+			done += moved
+			if moved < size {
+				break
+			}
+		}
+		if s == abi.StatusEndOfFile && done > 0 {
+			s = abi.StatusSuccess
+		}
+		return s, done
+	})
+	if overlapped && !s.Failed() {
+		s = abi.StatusPending
 	}
+	return s, done
+}
+
+func (f *file) seek(offset int64) abi.Status {
 	switch {
 	case f.node.IsDir():
 		return abi.StatusInvalidDeviceRequest
@@ -138,13 +154,19 @@ func readFile(t *kernel.Thread, f *file, p abi.Ptr, size uint32) (abi.Status, ui
 	if f.position >= f.node.Size() {
 		return abi.StatusEndOfFile, 0
 	}
-	data := make([]byte, min(int64(size), f.node.Size()-f.position))
-	if _, err := f.node.ReadAt(data, f.position); err != nil {
-		t.Abort(err)
-	}
+	data := readPiece(t, f.node, f.position, size)
 	t.WriteBytes(p, data)
 	f.position += int64(len(data))
 	return abi.StatusSuccess, uint32(len(data))
+}
+
+// readPiece returns up to size bytes from an offset that is inside the file.
+func readPiece(t *kernel.Thread, node *vfs.Node, offset int64, size uint32) []byte {
+	data := make([]byte, min(int64(size), node.Size()-offset))
+	if _, err := node.ReadAt(data, offset); err != nil {
+		t.Abort(err)
+	}
+	return data
 }
 
 func writeFile(t *kernel.Thread, f *file, p abi.Ptr, size uint32) (abi.Status, uint32) {

@@ -1,6 +1,8 @@
 package files
 
 import (
+	"slices"
+
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/exports/internal/row"
 	"github.com/xeparity/xeparity/emu/kernel"
@@ -104,6 +106,9 @@ func ntDeviceIoControlFile(t *kernel.Thread, a struct {
 	})
 }
 
+// storageTypes are the devices on which a volume is still to be mounted.
+var storageTypes = []uint8{2, 7, 36, 45, 58, 60, 61, 62, 64, 65, 66, 67, 68, 69, 70, 72, 73}
+
 func ioCreateDevice(t *kernel.Thread, a struct {
 	driver        abi.Ptr
 	extensionSize uint16
@@ -112,7 +117,7 @@ func ioCreateDevice(t *kernel.Thread, a struct {
 	_             abi.Flags
 	deviceOut     abi.Ptr
 }) abi.Status {
-	const objectType, initializing = 3, 0x10
+	const objectType, named, initializing = 3, 0x08, 0x10
 	size := abi.DeviceSize + uint32(a.extensionSize)
 	device := t.Kernel().Allocate(size)
 	if device == 0 {
@@ -120,8 +125,10 @@ func ioCreateDevice(t *kernel.Thread, a struct {
 	}
 	t.Write32(device, objectType<<24|size&0xFFFF)
 	t.Write32(device+abi.DeviceDriver, uint32(a.driver))
-	t.Write32(device+abi.DeviceMounted, uint32(device))
-	t.Write32(device+abi.DeviceFlags, initializing)
+	if !slices.Contains(storageTypes, a.deviceType) {
+		t.Write32(device+abi.DeviceMounted, uint32(device))
+	}
+	t.Write32(device+abi.DeviceFlags, initializing|named*abi.Bit(a.name != 0))
 	if a.extensionSize != 0 {
 		t.Write32(device+abi.DeviceExtension, uint32(device+abi.DeviceSize))
 	}

@@ -5,6 +5,7 @@ import "github.com/xeparity/xeparity/emu/kernel"
 
 // Add puts this package's exports in a table.
 func Add(table *kernel.Table) {
+	addHeap(table)
 	addPhysical(table)
 	addPool(table)
 	addVirtual(table)

@@ -22,11 +22,12 @@ func addPhysical(table *kernel.Table) {
 		row.Full("MmSetAddressProtect", row.Proc(mmSetAddressProtect)),
 		row.Full("MmQueryAllocationSize", mmQueryAllocationSize),
 		row.Partial("MmQueryStatistics", "Counts no page tables, cache or system memory.", mmQueryStatistics),
+		row.Partial("DmQueryTitleMemoryStatistics", "Counts no page tables or cache.", dmQueryTitleMemoryStatistics),
 		row.Full("MmLockUnlockBufferPages", row.Ignore), // no page ever moves
 		row.Partial("MmPersistPhysicalMemoryAllocation", "No other title is launched to inherit it.", row.Ignore),
 		row.Partial("KeGetImagePageTableEntry", "Returns Xenia's stand-in, made from the page's number.", keGetImagePageTableEntry),
 		row.Full("MmCreateKernelStack", mmCreateKernelStack),
-		row.Full("MmDeleteKernelStack", row.Proc(mmDeleteKernelStack)),
+		row.Full("MmDeleteKernelStack", mmDeleteKernelStack),
 	)
 }
 
@@ -94,6 +95,7 @@ func mmMapIoSpace(_ *kernel.Thread, a struct {
 }
 
 func mmIsAddressValid(t *kernel.Thread, a addressArgs) uint32 {
+	t.Kernel().MapOnDemand(uint32(a.address))
 	return abi.Bit(t.Kernel().Space().Allows(uint32(a.address), 1, mem.Read))
 }
 
@@ -143,17 +145,24 @@ type memoryStatistics struct {
 	HighestPage uint32
 }
 
+const statisticsSize = 104
+
 func mmQueryStatistics(t *kernel.Thread, a struct{ statistics abi.Ptr }) abi.Status {
-	const size, totalPages, virtualBytes = 104, mem.PhysicalSize / mem.PageSize, 0x2FFE0000
 	switch {
 	case a.statistics == 0:
 		return abi.StatusInvalidParameter
-	case t.Read32(a.statistics) != size:
+	case t.Read32(a.statistics) != statisticsSize:
 		return abi.StatusBufferTooSmall
 	}
-	s := memoryStatistics{Size: size, TotalPages: totalPages, HighestPage: totalPages - 1}
+	t.WriteStruct(a.statistics, countPages(t.Kernel()))
+	return abi.StatusSuccess
+}
+
+func countPages(k *kernel.Kernel) memoryStatistics {
+	const totalPages, virtualBytes = mem.PhysicalSize / mem.PageSize, 0x2FFE0000
+	s := memoryStatistics{Size: statisticsSize, TotalPages: totalPages, HighestPage: totalPages - 1}
 	used := uint32(0)
-	for r := range t.Kernel().Space().Regions() {
+	for r := range k.Space().Regions() {
 		count := &s.Title.Virtual
 		switch physical, isPhysical := mem.ToPhysical(r.Base); {
 		case isPhysical && physical == 0:
@@ -175,8 +184,19 @@ func mmQueryStatistics(t *kernel.Thread, a struct{ statistics abi.Ptr }) abi.Sta
 		}
 	}
 	s.Title.Available, s.Title.VirtualBytes = totalPages-min(used, totalPages), virtualBytes
-	t.WriteStruct(a.statistics, s)
-	return abi.StatusSuccess
+	return s
+}
+
+// dmQueryTitleMemoryStatistics fills in a DM_MEMORY_STATISTICS.
+func dmQueryTitleMemoryStatistics(t *kernel.Thread, a struct{ statistics abi.Ptr }) abi.HResult {
+	const size = 48
+	if t.Read32(a.statistics) != size {
+		return abi.ErrorInvalidParameter.HResult()
+	}
+	s := countPages(t.Kernel()).Title
+	total := s.Available + s.Stack + s.Pool + s.Virtual + s.Image + s.Physical
+	t.WriteStruct(a.statistics, [size / 4]uint32{size, total, s.Available, s.Stack, 0, 0, s.Pool, s.Virtual, s.Image, 0, s.Physical})
+	return abi.DebugOK
 }
 
 // mmCreateKernelStack returns the top of a stack, as fibers use. The caller
@@ -189,8 +209,12 @@ func mmCreateKernelStack(t *kernel.Thread, a struct{ size uint32 }) abi.Ptr {
 	return abi.Ptr(limit + a.size)
 }
 
-func mmDeleteKernelStack(t *kernel.Thread, a struct{ base, limit abi.Ptr }) {
-	if a.limit >= abi.StackRegion && mem.Virtual64K.Contains(uint32(a.limit)) {
-		_, _ = t.Kernel().Space().Release(uint32(a.limit)) // it has no result in which to refuse
+func mmDeleteKernelStack(t *kernel.Thread, a struct{ base, limit abi.Ptr }) abi.Status {
+	if a.limit < abi.StackRegion || !mem.Virtual64K.Contains(uint32(a.limit)) {
+		return abi.StatusUnsuccessful
 	}
+	if _, err := t.Kernel().Space().Release(uint32(a.limit)); err != nil {
+		return abi.StatusUnsuccessful
+	}
+	return abi.StatusSuccess
 }

@@ -13,7 +13,10 @@ func addPool(table *kernel.Table) {
 		row.Full("ExAllocatePoolTypeWithTag", exAllocatePoolWithTag),
 		row.Full("DmAllocatePool", exAllocatePool),
 		row.Full("DmAllocatePoolWithTag", exAllocatePoolWithTag),
-		row.Full("DmFreePool", row.Proc(exFreePool)),
+		row.Full("DmFreePool", func(t *kernel.Thread, a addressArgs) abi.HResult {
+			exFreePool(t, a)
+			return abi.DebugOK
+		}),
 		row.Full("ExFreePool", row.Proc(exFreePool)),
 		row.Full("ExQueryPoolBlockSize", exQueryPoolBlockSize),
 	)
@@ -30,13 +33,10 @@ func exAllocatePoolWithTag(t *kernel.Thread, a struct {
 	return t.Kernel().Allocate(a.size)
 }
 
-// exFreePool stops at what the console would stop at with a bug check.
-func exFreePool(t *kernel.Thread, a addressArgs) {
-	if !t.Kernel().Free(a.address) {
-		t.Fault("0x%08x is not an allocated pool block", a.address)
-	}
-}
+// exFreePool ignores what is no block, as Xenia does.
+func exFreePool(t *kernel.Thread, a addressArgs) { t.Kernel().Free(a.address) }
 
 func exQueryPoolBlockSize(t *kernel.Thread, a addressArgs) uint32 {
-	return t.Kernel().BlockSize(a.address)
+	size, _ := t.Kernel().BlockSize(a.address)
+	return size
 }

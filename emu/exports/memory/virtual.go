@@ -70,7 +70,15 @@ func ntAllocateVirtualMemory(t *kernel.Thread, a struct {
 	size             abi.SizePtr
 	kind, protection abi.Flags
 }) abi.Status {
+	if a.base == 0 || a.size == 0 {
+		return abi.StatusInvalidParameter
+	}
 	base, size := t.Read32(a.base), t.Read32(abi.Ptr(a.size))
+	if int32(size) < 0 { // titles pass such sizes, and run in Xenia, which negates them
+		size = -size
+	}
+	t.ProbeOptional(a.base)
+	t.ProbeOptional(abi.Ptr(a.size))
 	protection, ok := protectionOf(a.protection)
 	switch action := a.kind & (memCommit | memReserve | memReset); {
 	case size == 0 || action == 0 || action&memReset != 0 && (action != memReset || base == 0):
@@ -160,6 +168,10 @@ func ntProtectVirtualMemory(t *kernel.Thread, a struct {
 	protection abi.Flags
 	formerOut  abi.Ptr
 }) abi.Status {
+	if a.base == 0 || a.size == 0 {
+		return abi.StatusInvalidParameter
+	}
+	t.ProbeOptional(a.formerOut)
 	size := t.Read32(abi.Ptr(a.size))
 	r, inHeap := virtualPages(t.Read32(a.base), size)
 	protection, ok := protectionOf(a.protection)
@@ -185,6 +197,7 @@ type memoryInformation struct {
 }
 
 func ntQueryVirtualMemory(t *kernel.Thread, a struct{ address, informationOut abi.Ptr }) abi.Status {
+	t.Kernel().MapOnDemand(uint32(a.address))
 	r, ok := t.Kernel().Space().Query(uint32(a.address))
 	if !ok {
 		return abi.StatusInvalidParameter

@@ -97,6 +97,9 @@ func obOpenObjectByName(t *kernel.Thread, a struct {
 	_         uint32 // the parse context
 	handleOut abi.Ptr
 }) abi.Status {
+	if a.name == 0 {
+		return abi.StatusInvalidParameter
+	}
 	_, name := t.ReadAttributes(a.name)
 	if name == "" {
 		return abi.StatusObjectNameInvalid
@@ -146,16 +149,21 @@ func ntDuplicateObject(t *kernel.Thread, a struct {
 	handleOut abi.Ptr
 	options   abi.Flags
 }) abi.Status {
+	return Duplicate(t, a.handle, a.handleOut, a.options)
+}
+
+// Duplicate writes a further handle to h's object at out, unless that is null.
+func Duplicate(t *kernel.Thread, h abi.Handle, out abi.Ptr, options abi.Flags) abi.Status {
 	const closeSource = 1
-	o, s := kernel.ObjectByHandle[kernel.Object](t, a.handle)
+	o, s := kernel.ObjectByHandle[kernel.Object](t, h)
 	if s.Failed() {
 		return s
 	}
-	if a.handleOut != 0 {
-		s = t.ReturnHandle(a.handleOut, o)
+	if out != 0 {
+		s = t.ReturnHandle(out, o)
 	}
-	if a.options&closeSource != 0 {
-		t.CloseHandle(a.handle)
+	if options&closeSource != 0 {
+		t.CloseHandle(h)
 	}
 	return s
 }

@@ -2,7 +2,6 @@ package rtl
 
 import (
 	"bytes"
-	"encoding/binary"
 	"hash/crc32"
 
 	"github.com/xeparity/xeparity/emu/abi"
@@ -15,6 +14,9 @@ func addBytes(table *kernel.Table) {
 		row.Full("RtlCompareMemory", rtlCompareMemory),
 		row.Full("RtlCompareMemoryUlong", rtlCompareMemoryUlong),
 		row.Full("RtlFillMemoryUlong", row.Proc(rtlFillMemoryUlong)),
+		row.Full("XMemSet", xMemSet),
+		row.Full("XMemCpy", xMemCpy),
+		row.Full("XMemCpyStreaming", xMemCpy),
 		row.Full("RtlComputeCrc32", rtlComputeCrc32),
 	)
 }
@@ -56,10 +58,31 @@ func rtlCompareMemoryUlong(t *kernel.Thread, a patternArgs) uint32 {
 }
 
 func rtlFillMemoryUlong(t *kernel.Thread, a patternArgs) {
-	fill := bytes.Repeat(binary.BigEndian.AppendUint32(nil, uint32(a.pattern)), int(min(a.size, kernel.PieceSize)/4))
-	for p, size := range kernel.Pieces(a.address, a.size&^3) {
-		t.WriteBytes(p, fill[:size])
+	fill(t, a.address, a.size&^3, abi.Pack(a.pattern))
+}
+
+func fill(t *kernel.Thread, address abi.Ptr, size uint32, pattern []byte) {
+	piece := bytes.Repeat(pattern, int(min(size, kernel.PieceSize))/len(pattern))
+	for p, n := range kernel.Pieces(address, size) {
+		t.WriteBytes(p, piece[:n])
 	}
+}
+
+func xMemSet(t *kernel.Thread, a struct {
+	address abi.Ptr
+	value   uint8
+	size    uint32
+}) abi.Ptr {
+	fill(t, a.address, a.size, []byte{a.value})
+	return a.address
+}
+
+func xMemCpy(t *kernel.Thread, a struct {
+	destination, source abi.Ptr
+	size                uint32
+}) abi.Ptr {
+	t.Transform(a.source, a.destination, a.size, func([]byte) {})
+	return a.destination
 }
 
 func rtlComputeCrc32(t *kernel.Thread, a struct {

@@ -8,15 +8,18 @@ import (
 )
 
 func addException(table *kernel.Table) {
-	const note = "Does not go up past a callback, such as an APC or a DLL's entry point."
 	table.Add(
-		row.Partial("RtlRaiseException", note, row.Proc(rtlRaiseException)),
-		row.Partial("RtlRaiseStatus", note, row.Proc(rtlRaiseStatus)),
-		row.Partial("RtlUnwind", note, row.Proc(rtlUnwind)),
-		row.Partial("RtlUnwind2", note, row.Proc(rtlUnwind)),
+		row.Full("RtlRaiseException", row.Proc(rtlRaiseException)),
+		row.Full("RtlRaiseStatus", row.Proc(rtlRaiseStatus)),
+		row.Full("RtlUnwind", row.Proc(rtlUnwind)),
+		row.Full("RtlUnwind2", row.Proc(rtlUnwind)),
 		row.Full("__C_specific_handler", row.Proc(cSpecificHandler)),
 		row.Full("DbgBreakPoint", row.Proc(dbgBreakPoint)),
 		row.Full("DbgBreakPointWithStatus", row.Proc(dbgBreakPoint)),
+		row.Full("DebugBreak", row.Proc(dbgBreakPoint)),
+		row.Full("RaiseException", row.Proc(raiseException)),
+		row.Partial("SetUnhandledExceptionFilter", "Only UnhandledExceptionFilter calls it.", setUnhandledExceptionFilter),
+		row.Full("UnhandledExceptionFilter", unhandledExceptionFilter),
 		row.Full("RtlCaptureContext", row.Proc(rtlCaptureContext)),
 		row.Full("RtlLookupFunctionEntry", rtlLookupFunctionEntry),
 		row.Partial("RtlVirtualUnwind", "Does not fill the context pointers.", rtlVirtualUnwind),
@@ -26,14 +29,46 @@ func addException(table *kernel.Table) {
 }
 
 func rtlRaiseException(t *kernel.Thread, a struct{ exception abi.ExceptionPtr }) {
-	const namesThread = 0x406D1388
 	var record abi.ExceptionRecord
 	t.ReadStruct(abi.Ptr(a.exception), &record)
+	raise(t, &record, abi.Ptr(a.exception))
+}
+
+func raiseException(t *kernel.Thread, a struct {
+	code, flags abi.Flags
+	count       uint32
+	parameters  abi.Ptr
+}) {
+	record := abi.ExceptionRecord{Code: abi.Status(a.code), Flags: uint32(a.flags & abi.Noncontinuable)}
+	if a.parameters != 0 {
+		record.Count = min(a.count, uint32(len(record.Information)))
+		t.ReadStruct(a.parameters, record.Information[:record.Count])
+	}
+	raise(t, &record, 0)
+}
+
+func raise(t *kernel.Thread, record *abi.ExceptionRecord, p abi.Ptr) {
+	const namesThread = 0x406D1388
 	if record.Code == namesThread {
 		nameThread(t, abi.Ptr(record.Information[1]), record.Information[2])
 	} else {
-		t.RaiseInCaller(&record, abi.Ptr(a.exception))
+		t.RaiseInCaller(record, p)
 	}
+}
+
+func setUnhandledExceptionFilter(t *kernel.Thread, a struct{ filter abi.Ptr }) abi.Ptr {
+	s := kernel.ServiceOf[*service](t.Kernel())
+	former := s.filter
+	s.filter = a.filter
+	return former
+}
+
+// unhandledExceptionFilter gives the filter's verdict, or with none has the search go on.
+func unhandledExceptionFilter(t *kernel.Thread, a struct{ pointers abi.Ptr }) uint32 {
+	if filter := kernel.ServiceOf[*service](t.Kernel()).filter; filter != 0 {
+		return t.Call(uint32(filter), uint32(a.pointers))
+	}
+	return 0
 }
 
 // nameThread takes the exception as a debugger would. Some titles pass a name that they have freed.

@@ -8,7 +8,7 @@ import (
 )
 
 func addPrint(table *kernel.Table) {
-	table.Add(row.Full("DbgPrint", dbgPrint))
+	table.Add(row.Full("DbgPrint", dbgPrint), row.Full("wsprintfA", sprintf[abi.StringPtr](abi.NarrowChars)), row.Full("wsprintfW", sprintf[abi.WidePtr](abi.WideChars)))
 	table.Add(printfFamily[abi.StringPtr](abi.NarrowChars, "printf")...)
 	table.Add(printfFamily[abi.WidePtr](abi.WideChars, "wprintf")...)
 }
@@ -28,12 +28,7 @@ func printfFamily[F abi.StringPtr | abi.WidePtr](c abi.Charset, suffix string) [
 		}) int32 {
 			return int32(len(formatText(t, c, abi.Ptr(a.format), vaList(t, a.list))))
 		}),
-		row.Full("s"+suffix, func(t *kernel.Thread, a struct {
-			buffer abi.Ptr
-			format F
-		}) int32 {
-			return printTo(t, a.buffer, unbounded, c, abi.Ptr(a.format), variadic(t, 2))
-		}),
+		row.Full("s"+suffix, sprintf[F](c)),
 		row.Full("vs"+suffix, func(t *kernel.Thread, a struct {
 			buffer abi.Ptr
 			format F
@@ -56,6 +51,17 @@ func printfFamily[F abi.StringPtr | abi.WidePtr](c abi.Charset, suffix string) [
 		}) int32 {
 			return printTo(t, a.buffer, a.size, c, abi.Ptr(a.format), vaList(t, a.list))
 		}),
+	}
+}
+
+type sprintfArgs[F any] struct {
+	buffer abi.Ptr
+	format F
+}
+
+func sprintf[F abi.StringPtr | abi.WidePtr](c abi.Charset) func(*kernel.Thread, sprintfArgs[F]) int32 {
+	return func(t *kernel.Thread, a sprintfArgs[F]) int32 {
+		return printTo(t, a.buffer, unbounded, c, abi.Ptr(a.format), variadic(t, 2))
 	}
 }
 

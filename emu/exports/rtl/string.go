@@ -149,13 +149,15 @@ func (c stringKind) compareN(t *kernel.Thread, a struct {
 	secondLength int32
 	ignoreCase   abi.Boolean
 }) int32 {
-	read := func(p abi.Ptr, length int32) []uint16 {
-		if length < 0 {
-			return t.ReadText(p, c.chars)
-		}
-		return c.chars.Decode(t.ReadBytes(p, uint32(length)*uint32(c.chars)))
+	return c.compare(readOfLength(t, a.first, c.chars, a.firstLength), readOfLength(t, a.second, c.chars, a.secondLength), a.ignoreCase != 0)
+}
+
+// readOfLength reads so many characters, or up to a zero if that is negative.
+func readOfLength(t *kernel.Thread, p abi.Ptr, c abi.Charset, length int32) []uint16 {
+	if length < 0 {
+		return t.ReadText(p, c)
 	}
-	return c.compare(read(a.first, a.firstLength), read(a.second, a.secondLength), a.ignoreCase != 0)
+	return c.Decode(t.ReadBytes(p, uint32(length)*uint32(c)))
 }
 
 func (c stringKind) compare(first, second []uint16, ignoreCase bool) int32 {

@@ -10,12 +10,7 @@ import (
 // answers as the console does when that part has nothing to offer.
 
 func addAbsent(table *kernel.Table) {
-	table.Add(row.Full("DmIsDebuggerPresent", row.Always(uint32(0))))
-	const (
-		noCache     = "The machine has no cache."
-		xbdmSuccess = uint32(0x02DA0000)
-		xbdmFailure = uint32(0x82DA0000)
-	)
+	const noCache = "The machine has no cache."
 	table.Add(row.Answers("KeLockL2", noCache, uint32(0)), row.Ignored("KeUnlockL2", noCache))
 	table.Add(row.Alike("The routine is never called: the run ends with the title.", row.Ignore,
 		"ExRegisterTitleTerminateNotification", "HalRegisterPowerDownNotification")...)
@@ -26,14 +21,4 @@ func addAbsent(table *kernel.Table) {
 	table.Add(row.Alike("No beta feature is on.", row.Always(uint32(0)), "ExIsBetaFeatureEnabled")...)
 	table.Add(row.Alike("Nobody collects traces.", row.Always(abi.StatusSuccess),
 		"EtxProducerRegister", "EtxProducerUnregister", "EtxProducerLog", "EtxProducerLogV", "EtxProducerLogXwpp", "EtxProducerLogXwppV")...)
-	table.Add(row.Alike("Fails: there is no key vault.", row.Always(abi.StatusNotFound), "XeKeysGetKey", "XeKeysGetConsoleID", "XeKeysGetConsoleCertificate", "XeKeysHmacSha")...)
-	table.Add(row.Alike("Fails: there is no key vault.", row.Always(uint32(0)),
-		"XeKeysGetKeyProperties", "XeKeysConsolePrivateKeySign", "XeKeysConsoleSignatureVerification", "XeKeysObfuscate", "XeKeysUnObfuscate")...)
-	table.Add(row.Alike("No debugger is attached.", row.Always(xbdmSuccess),
-		"DmRegisterCommandProcessor", "DmRegisterCommandProcessorEx", "DmSendNotificationString", "DmCloseLoadedModules")...)
-	table.Add(row.Alike("No profiler is attached.", row.Ignore, "__CAP_Start_Profiling", "__CAP_End_Profiling", "__CAP_Enter_Function", "__CAP_Exit_Function")...)
-	table.Add(row.Alike("Fails: there is no debug monitor.", row.Always(xbdmFailure),
-		"DmCaptureStackBackTrace", "DmFindPdbSignature", "DmGetThreadInfoEx", "DmGetXbeInfo", "DmGetXboxName", "DmGetSystemInfo",
-		"DmMapDevkitDrive", "DmSetProfilingOptions", "DmStartProfiling", "DmStopProfiling", "DmWalkLoadedModules",
-		"DmRegisterPerformanceCounter", "DmGetConsoleDebugMemoryStatus", "DmIsFastCAPEnabled")...)
 }

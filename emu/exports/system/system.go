@@ -8,7 +8,7 @@ import (
 
 func addSystem(table *kernel.Table) {
 	const (
-		avPack    = 4 // Xenia's
+		avPack    = 8 // HDMI
 		retailBox = 2
 	)
 	table.Add(

@@ -25,7 +25,7 @@ const maxImageName = 0xFF
 
 func addVariables(table *kernel.Table) {
 	const hasHardDisk = 0x20
-	version := [...]uint16{2, 0, 1888, 0}
+	const version = uint64(abi.KernelVersion)
 	table.Add(
 		row.FixedVariable("KeDebugMonitorData", debugMonitorData, uint32(0)),
 		row.FixedVariable("KeCertMonitorData", certMonitorData, uint32(0)),

@@ -1,6 +1,8 @@
 package threads
 
 import (
+	"encoding/binary"
+
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/exports/internal/row"
 	"github.com/xeparity/xeparity/emu/kernel"
@@ -83,6 +85,9 @@ func keInsertQueueAPC(t *kernel.Thread, a struct {
 }) uint32 {
 	var record kapc
 	t.ReadStruct(a.apc, &record)
+	if record.Thread == 0 {
+		return 0
+	}
 	target := kernel.ObjectAt[*kernel.Thread](t, record.Thread)
 	if record.Inserted || target.Exiting() || target.APCsFull() {
 		return 0
@@ -106,17 +111,16 @@ func keInsertQueueAPC(t *kernel.Thread, a struct {
 // deliverKAPC runs the kernel routine, which may free the KAPC and change or
 // cancel the call that follows.
 func deliverKAPC(t *kernel.Thread, p abi.Ptr, record kapc) {
-	const scratch = 0x10
 	t.Kernel().Poke8(p+apcInserted, 0)
 	if record.KernelRoutine != 0 {
-		t.GPR[1] -= scratch
-		call := uint32(t.GPR[1])
-		t.WriteStruct(abi.Ptr(call), record.Call)
-		former := t.SetIRQL(max(t.IRQL(), abi.APCLevel))
-		t.Call(record.KernelRoutine, uint32(p), call, call+4, call+8, call+12)
-		t.SetIRQL(former)
-		t.ReadStruct(abi.Ptr(call), &record.Call)
-		t.GPR[1] += scratch
+		t.WithStack(uint32(binary.Size(record.Call)), func(room abi.Ptr) {
+			call := uint32(room)
+			t.WriteStruct(room, record.Call)
+			former := t.SetIRQL(max(t.IRQL(), abi.APCLevel))
+			t.Call(record.KernelRoutine, uint32(p), call, call+4, call+8, call+12)
+			t.SetIRQL(former)
+			t.ReadStruct(room, &record.Call)
+		})
 	}
 	record.Call.run(t)
 }
@@ -124,7 +128,7 @@ func deliverKAPC(t *kernel.Thread, p abi.Ptr, record kapc) {
 func keRemoveQueueAPC(t *kernel.Thread, a struct{ apc abi.Ptr }) uint32 {
 	var record kapc
 	t.ReadStruct(a.apc, &record)
-	if !record.Inserted {
+	if !record.Inserted || record.Thread == 0 {
 		return 0
 	}
 	kernel.ObjectAt[*kernel.Thread](t, record.Thread).RemoveAPC(a.apc)

@@ -55,6 +55,9 @@ func keSetPriorityThread(t *kernel.Thread, a struct {
 	thread   abi.ObjectPtr
 	priority int32
 }) int32 {
+	if a.thread == 0 {
+		return 0
+	}
 	target := kernel.ObjectAt[*kernel.Thread](t, a.thread)
 	former := target.Priority
 	target.SetPriority(max(0, min(a.priority, topPriority)))
@@ -103,6 +106,7 @@ type threadHandleArgs struct {
 
 func byThreadHandle(change func(*kernel.Thread) (uint32, abi.Status)) func(*kernel.Thread, threadHandleArgs) abi.Status {
 	return func(t *kernel.Thread, a threadHandleArgs) abi.Status {
+		t.ProbeOptional(a.formerOut)
 		target, s := kernel.ObjectByHandle[*kernel.Thread](t, a.thread)
 		if s.Failed() {
 			return s

@@ -29,6 +29,8 @@ type createThreadArgs struct {
 }
 
 func exCreateThread(t *kernel.Thread, a createThreadArgs) abi.Status {
+	t.ProbeOptional(a.handleOut)
+	t.ProbeOptional(a.idOut)
 	child, s := t.StartThread(kernel.ThreadRequest{StackSize: a.stackSize, Startup: a.startup, Start: a.start, Context: a.context, Flags: a.flags})
 	if s.Failed() {
 		return s

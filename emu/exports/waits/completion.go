@@ -60,6 +60,9 @@ func ntRemoveIOCompletion(t *kernel.Thread, a struct {
 	if s.Failed() {
 		return s
 	}
+	for _, out := range [...]abi.Ptr{a.keyOut, a.contextOut, a.ioStatusOut} {
+		t.ProbeOptional(out)
+	}
 	var p kernel.CompletionPacket
 	s = takeFrom(t, c, a.timeout, func() { p = c.Take() })
 	if s == abi.StatusSuccess {

@@ -44,6 +44,8 @@ func rtlEnterCriticalSection(t *kernel.Thread, a criticalArgs) {
 
 func rtlTryEnterCriticalSection(t *kernel.Thread, a criticalArgs) uint32 {
 	switch {
+	case a.section == 0: // titles pass null, and Xenia lets them through
+		return 1
 	case int32(t.Read32(a.section+abi.CriticalLockCount)) == -1:
 		ownCriticalSection(t, a.section)
 	case t.Read32(a.section+abi.CriticalOwner) == t.Pointer:
@@ -61,6 +63,9 @@ func ownCriticalSection(t *kernel.Thread, section abi.Ptr) {
 }
 
 func rtlLeaveCriticalSection(t *kernel.Thread, a criticalArgs) {
+	if a.section == 0 {
+		return
+	}
 	others := t.Add32(a.section+abi.CriticalLockCount, -1) >= 0
 	if t.Add32(a.section+abi.CriticalRecursion, -1) != 0 {
 		return

@@ -63,6 +63,7 @@ type eventHandleArgs struct {
 
 func byEventHandle(change func(*kernel.Event) int32) func(*kernel.Thread, eventHandleArgs) abi.Status {
 	return func(t *kernel.Thread, a eventHandleArgs) abi.Status {
+		t.ProbeOptional(a.formerOut)
 		e, s := kernel.ObjectByHandle[*kernel.Event](t, a.event)
 		if !s.Failed() {
 			t.WriteOptional(a.formerOut, uint32(change(e)))

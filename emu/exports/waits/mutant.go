@@ -1,6 +1,8 @@
 package waits
 
 import (
+	"fmt"
+
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/exports/internal/row"
 	"github.com/xeparity/xeparity/emu/kernel"
@@ -33,7 +35,7 @@ func keReleaseMutant(t *kernel.Thread, a struct {
 	if a.abandon != 0 {
 		m.Abandon()
 	} else if _, s := m.Release(t); s.Failed() {
-		t.Fault("this thread does not own the mutant at 0x%08x", a.mutant)
+		t.RaiseStatus(s, fmt.Sprintf("this thread does not own the mutant at 0x%08x", a.mutant))
 	}
 	return former
 }
@@ -55,6 +57,7 @@ type releaseMutantArgs struct {
 }
 
 func ntReleaseMutant(t *kernel.Thread, a releaseMutantArgs) abi.Status {
+	t.ProbeOptional(a.formerOut)
 	m, s := kernel.ObjectByHandle[*kernel.Mutant](t, a.mutant)
 	if s.Failed() {
 		return s

@@ -56,6 +56,7 @@ func ntReleaseSemaphore(t *kernel.Thread, a struct {
 	count     int32
 	formerOut abi.Ptr
 }) abi.Status {
+	t.ProbeOptional(a.formerOut)
 	sem, s := kernel.ObjectByHandle[*kernel.Semaphore](t, a.semaphore)
 	if s.Failed() {
 		return s

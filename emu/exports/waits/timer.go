@@ -14,7 +14,7 @@ func addTimer(table *kernel.Table) {
 		row.Full("KeSetTimerEx", keSetTimerEx),
 		row.Full("KeCancelTimer", keCancelTimer),
 		row.Full("NtCreateTimer", ntCreateTimer),
-		row.Full("NtSetTimerEx", ntSetTimerEx),
+		row.Full("NtSetTimerEx", SetTimer),
 		row.Full("NtCancelTimer", ntCancelTimer),
 		row.Full("NtQueryTimer", ntQueryTimer),
 	)
@@ -78,32 +78,36 @@ func ntCreateTimer(t *kernel.Thread, a struct {
 	})
 }
 
-func ntSetTimerEx(t *kernel.Thread, a struct {
-	timer     abi.Handle
-	due       abi.TimeoutPtr
-	routine   abi.Ptr
-	mode      uint8
-	context   abi.Opaque
+// TimerRequest is the arguments of NtSetTimerEx.
+type TimerRequest struct {
+	Timer     abi.Handle
+	Due       abi.TimeoutPtr
+	Routine   abi.Ptr
+	Mode      uint8
+	Context   abi.Opaque
 	_         uint32 // whether to wake the console
-	period    int32
-	formerOut abi.Ptr
-}) abi.Status {
-	m, s := kernel.ObjectByHandle[*kernel.Timer](t, a.timer)
+	Period    int32
+	FormerOut abi.Ptr
+}
+
+// SetTimer serves NtSetTimerEx.
+func SetTimer(t *kernel.Thread, a TimerRequest) abi.Status {
+	m, s := kernel.ObjectByHandle[*kernel.Timer](t, a.Timer)
 	if s.Failed() {
 		return s
 	}
-	if a.period < 0 {
+	if a.Period < 0 {
 		return abi.StatusInvalidParameter
 	}
-	due := int64(t.Read64(abi.Ptr(a.due)))
-	returnState(m, t, a.formerOut)
+	due := int64(t.Read64(abi.Ptr(a.Due)))
+	returnState(m, t, a.FormerOut)
 	var call func(t *kernel.Thread, now uint64)
-	if a.routine != 0 {
+	if a.Routine != 0 {
 		call = func(t *kernel.Thread, now uint64) {
-			t.Call(uint32(a.routine), uint32(a.context), uint32(now), uint32(now>>32))
+			t.Call(uint32(a.Routine), uint32(a.Context), uint32(now), uint32(now>>32))
 		}
 	}
-	m.SetWithAPC(t, due, a.period, a.mode, call)
+	m.SetWithAPC(t, due, a.Period, a.Mode, call)
 	return abi.StatusSuccess
 }
 

@@ -23,7 +23,11 @@ func keWaitForSingleObject(t *kernel.Thread, a struct {
 	alertable abi.Boolean
 	timeout   abi.TimeoutPtr
 }) abi.Status {
-	return t.WaitOn(kernel.ObjectAt[kernel.Object](t, a.object), newWait(t, a.alertable, a.timeout))
+	o := t.ByPointer(a.object)
+	if o == nil {
+		return abi.StatusAbandoned // as in Xenia: the call has no status for it
+	}
+	return t.WaitOn(o, newWait(t, a.alertable, a.timeout))
 }
 
 func ntWaitForSingleObjectEx(t *kernel.Thread, a struct {
@@ -71,7 +75,11 @@ func keWaitForMultipleObjects(t *kernel.Thread, a struct {
 	timeout   abi.TimeoutPtr
 }) abi.Status {
 	return t.WaitOnMany(a.count, a.objects, a.waitType, newWait(t, a.alertable, a.timeout), func(p uint32) kernel.Object {
-		return kernel.ObjectAt[kernel.Object](t, abi.ObjectPtr(p))
+		o := t.ByPointer(abi.ObjectPtr(p))
+		if o == nil {
+			t.ReturnEarly(abi.StatusInvalidParameter)
+		}
+		return o
 	})
 }
 

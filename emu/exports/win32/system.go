@@ -5,6 +5,7 @@ import (
 
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/exports/internal/row"
+	"github.com/xeparity/xeparity/emu/exports/objects"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/ppc"
 )
@@ -42,10 +43,10 @@ func addWin32(table *kernel.Table) {
 		}),
 		row.Full("GetTickCount", func(t *kernel.Thread, _ row.None) uint32 { return uint32(t.Kernel().Now() / kernel.Millisecond) }),
 
-		row.Full("lstrlenA", stringLength(abi.NarrowChars)),
-		row.Full("lstrlenW", stringLength(abi.WideChars)),
 		row.Full("GetModuleHandleA", getModuleHandle),
+		row.Full("RtlGetModuleFileName", getModuleFileName),
 		row.Full("CloseHandle", CloseHandle),
+		row.Full("DuplicateHandle", duplicateHandle),
 	)
 }
 
@@ -72,12 +73,27 @@ func getModuleHandle(t *kernel.Thread, a struct{ name abi.StringPtr }) uint32 {
 	return m.Pointer
 }
 
-// stringLength takes null for an empty string.
-func stringLength(c abi.Charset) func(*kernel.Thread, struct{ text abi.Ptr }) uint32 {
-	return func(t *kernel.Thread, a struct{ text abi.Ptr }) uint32 {
-		if a.text == 0 {
-			return 0
-		}
-		return uint32(len(t.ReadText(a.text, c)))
+func getModuleFileName(t *kernel.Thread, a struct {
+	module   abi.BodyPtr
+	pathOut  abi.Ptr
+	capacity uint32
+}) uint32 {
+	m := t.Kernel().ModuleByPointer(a.module)
+	if m == nil {
+		return t.Succeeded(abi.StatusInvalidHandle)
 	}
+	path := abi.NarrowChars.Decode([]byte(m.Path))
+	t.WriteTerminated(a.pathOut, abi.NarrowChars, a.capacity, path)
+	return min(uint32(len(path)), a.capacity)
+}
+
+func duplicateHandle(t *kernel.Thread, a struct {
+	_         uint32 // the process
+	handle    abi.Handle
+	_         uint32 // the other process
+	handleOut abi.Ptr
+	_, _      uint32 // the access, and whether it is inherited
+	options   abi.Flags
+}) uint32 {
+	return t.Succeeded(objects.Duplicate(t, a.handle, a.handleOut, a.options))
 }

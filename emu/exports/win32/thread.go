@@ -3,6 +3,7 @@ package win32
 import (
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/exports/internal/row"
+	"github.com/xeparity/xeparity/emu/exports/waits"
 	"github.com/xeparity/xeparity/emu/kernel"
 )
 
@@ -19,6 +20,7 @@ func addWin32Thread(table *kernel.Table) {
 	}
 	table.Add(
 		row.Full("CreateThread", createWin32Thread),
+		row.Full("XapipCreateThread", xapipCreateThread),
 		row.Full("ExitThread", row.Proc(func(t *kernel.Thread, a struct{ exitCode abi.Opaque }) { t.Exit(uint32(a.exitCode)) })),
 		row.Full("ResumeThread", resumeWin32Thread),
 		row.Full("GetCurrentThreadId", func(t *kernel.Thread, _ row.None) uint32 { return t.ID }),
@@ -27,6 +29,7 @@ func addWin32Thread(table *kernel.Table) {
 		row.Full("SetEvent", ChangeEvent((*kernel.Event).Set)),
 		row.Full("ResetEvent", ChangeEvent((*kernel.Event).Reset)),
 		row.Full("CreateMutexA", createWin32Mutex),
+		row.Full("OpenMutexA", openMutex),
 		row.Full("ReleaseMutex", func(t *kernel.Thread, a struct{ mutex abi.Handle }) uint32 {
 			m, s := kernel.ObjectByHandle[*kernel.Mutant](t, a.mutex)
 			if !s.Failed() {
@@ -35,6 +38,17 @@ func addWin32Thread(table *kernel.Table) {
 			return t.Succeeded(s)
 		}),
 
+		row.Full("CreateWaitableTimerA", createWaitableTimer),
+		row.Full("SetWaitableTimer", setWaitableTimer),
+		row.Full("CancelWaitableTimer", func(t *kernel.Thread, a struct{ timer abi.Handle }) uint32 {
+			m, s := kernel.ObjectByHandle[*kernel.Timer](t, a.timer)
+			if !s.Failed() {
+				m.Cancel()
+			}
+			return t.Succeeded(s)
+		}),
+
+		row.Full("XapiFormatTimeOut", xapiFormatTimeOut),
 		row.Full("SleepEx", sleep),
 		row.Full("RtlSleep", sleep),
 		row.Full("Sleep", row.Proc(func(t *kernel.Thread, a struct{ milliseconds uint32 }) { t.Sleep(win32Wait(a.milliseconds, 0)) })),
@@ -90,11 +104,33 @@ func createWin32Thread(t *kernel.Thread, a struct {
 	flags     abi.Flags
 	idOut     abi.Ptr
 }) uint32 {
+	return xapipCreateThread(t, createThreadArgs{0, a.stackSize, a.start, a.context, a.flags, anyProcessor, a.idOut})
+}
+
+const anyProcessor = -1
+
+type createThreadArgs struct {
+	_         abi.Ptr // security
+	stackSize uint32
+	start     abi.Ptr
+	context   abi.Opaque
+	flags     abi.Flags
+	processor int32
+	idOut     abi.Ptr
+}
+
+func xapipCreateThread(t *kernel.Thread, a createThreadArgs) uint32 {
 	const suspended = 4
-	child, s := t.StartThread(kernel.ThreadRequest{
-		StackSize: a.stackSize, Start: a.start, Context: a.context,
-		Flags: abi.Flags(abi.CreateSuspended * abi.Bit(a.flags&suspended != 0)),
-	})
+	flags := abi.Flags(abi.CreateSuspended * abi.Bit(a.flags&suspended != 0))
+	switch {
+	case a.processor == anyProcessor:
+	case uint32(a.processor) >= abi.CPUCount:
+		return t.Succeeded(abi.StatusInvalidParameter)
+	default:
+		flags |= 1 << 24 << a.processor
+	}
+	t.ProbeOptional(a.idOut)
+	child, s := t.StartThread(kernel.ThreadRequest{StackSize: a.stackSize, Start: a.start, Context: a.context, Flags: flags})
 	if t.Succeeded(s) == 0 {
 		return 0
 	}
@@ -156,4 +192,54 @@ func ChangeEvent(change func(*kernel.Event) int32) func(*kernel.Thread, struct{ 
 		}
 		return t.Succeeded(s)
 	}
+}
+
+func openMutex(t *kernel.Thread, a struct {
+	_, _ uint32 // the access, and whether it is inherited
+	name abi.StringPtr
+}) abi.Handle {
+	name := t.OptionalString(a.name)
+	if t.Kernel().Named(name) == nil {
+		return abi.Handle(t.Succeeded(abi.StatusObjectNameNotFound))
+	}
+	h, s := t.Kernel().OpenOrCreate(name, nil, kernel.MutantType, 0, nil)
+	t.Succeeded(s)
+	return h
+}
+
+func createWaitableTimer(t *kernel.Thread, a struct {
+	_      abi.Ptr // security
+	manual uint32
+	name   abi.StringPtr
+}) abi.Handle {
+	m := &kernel.Timer{}
+	return createWin32Object(t, a.name, m, kernel.TimerType, abi.TimerSize, func() {
+		t.InitializeDispatcher(m.Body(), abi.NotificationTimer+uint8(abi.Bit(a.manual == 0)), 0)
+	})
+}
+
+func setWaitableTimer(t *kernel.Thread, a struct {
+	timer   abi.Handle
+	due     abi.TimeoutPtr
+	period  int32
+	routine abi.Ptr
+	context abi.Opaque
+}) uint32 {
+	const userMode = 1
+	return t.Succeeded(waits.SetTimer(t, waits.TimerRequest{
+		Timer: a.timer, Due: a.due, Routine: a.routine, Mode: userMode, Context: a.context, Period: a.period,
+	}))
+}
+
+// xapiFormatTimeOut returns the address of an NT timeout, or null for none.
+func xapiFormatTimeOut(t *kernel.Thread, a struct {
+	timeoutOut   abi.Ptr
+	milliseconds uint32
+}) abi.Ptr {
+	timeout := win32Wait(a.milliseconds, 0).Timeout
+	if !timeout.Set {
+		return 0
+	}
+	t.Write64(a.timeoutOut, uint64(timeout.Ticks))
+	return a.timeoutOut
 }

@@ -2,10 +2,10 @@ package xam
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/exports/internal/row"
+	"github.com/xeparity/xeparity/emu/exports/memory"
 	"github.com/xeparity/xeparity/emu/exports/modules"
 	"github.com/xeparity/xeparity/emu/kernel"
 )
@@ -14,31 +14,17 @@ const maxLaunchData = 1020
 
 func addConsole(table *kernel.Table) {
 	const (
-		american        = "Always English, in the United States."
-		english         = 1
-		localeUS        = 36
-		northAmerica    = 0xFF
-		neverIdle       = "The console never dims or switches off."
-		endsTheRun      = "Ends the run: no other title starts."
-		trayIsClosed    = 2
-		notTheDashboard = "No title is the dashboard."
-		noCustomMenus   = "There is no guide to add actions to."
+		neverIdle     = "The console never dims or switches off."
+		endsTheRun    = "Ends the run: no other title starts."
+		gameDisc      = "A game disc is always in the drive, with no title id."
+		trayIsClosed  = 2
+		noCustomMenus = "There is no guide to add actions to."
 	)
 	titleID := func(t *kernel.Thread, _ row.None) uint32 { return t.Kernel().Title().Image.TitleID }
 	launch := row.Proc(func(t *kernel.Thread, _ struct{ path abi.StringPtr }) { t.EndTitle(0) })
 	table.Add(
-		row.Answers("XGetLanguage", american, uint32(english)),
-		row.Answers("XamGetLanguage", american, uint32(english)),
-		row.Answers("XamGetLocale", american, uint32(localeUS)),
-		row.Answers("XamGetLocaleEx", american, uint32(localeUS)),
-		row.Answers("XGetGameRegion", "Always North America.", uint32(northAmerica)),
-		row.Partial("XamFormatDateString", american, formatTime("01/02/2006")),
-		row.Partial("XamFormatTimeString", american, formatTime("15:04")),
-
 		row.Answers("XamGetSystemVersion", "Zero, as in Xenia, so that titles ask for no newer exports.", uint32(0)),
 		row.Answers("XamFeatureEnabled", "No optional feature is.", uint32(0)),
-		row.Answers("XamIsCurrentTitleDash", notTheDashboard, uint32(0)),
-		row.Answers("XamGetDashContext", notTheDashboard, uint32(0)),
 		row.Full("XamGetCurrentTitleId", titleID),
 		row.Full("XNetLogonGetTitleID", titleID),
 		row.Full("XamGetExecutionId", xamGetExecutionID),
@@ -51,6 +37,15 @@ func addConsole(table *kernel.Table) {
 		row.Full("XamLoaderTerminateTitle", row.Proc(func(t *kernel.Thread, _ row.None) { t.EndTitle(0) })),
 		row.Partial("XamLoaderLaunchTitle", endsTheRun, launch),
 		row.Partial("XamLoaderLaunchTitleEx", endsTheRun, launch),
+		row.Partial("XamContentLaunchImage", endsTheRun, launchContent),
+		row.Partial("XamContentLaunchImageInternal", endsTheRun, launchContent),
+		row.Partial("XamContentLaunchImageInternalEx", endsTheRun, launchContent),
+		row.Partial("XamContentLaunchImageFromFileInternal", endsTheRun, launchContent),
+		row.Partial("XamLoaderGetMediaInfo", gameDisc, row.Proc(xamLoaderGetMediaInfo)),
+		row.Partial("XamLoaderGetMediaInfoEx", gameDisc, row.Proc(func(t *kernel.Thread, a struct{ typeOut, titleOut, flagsOut abi.Ptr }) {
+			xamLoaderGetMediaInfo(t, mediaInfoArgs{a.typeOut, a.titleOut})
+			t.WriteOptional(a.flagsOut, 0)
+		})),
 		row.Full("XamLoaderSetLaunchData", xamLoaderSetLaunchData),
 		row.Full("XamLoaderGetLaunchDataSize", xamLoaderGetLaunchDataSize),
 		row.Full("XamLoaderGetLaunchData", xamLoaderGetLaunchData),
@@ -62,6 +57,19 @@ func addConsole(table *kernel.Table) {
 	)
 }
 
+func launchContent(t *kernel.Thread, _ row.None) abi.Win32 {
+	t.EndTitle(0)
+	return abi.ErrorSuccess
+}
+
+type mediaInfoArgs struct{ typeOut, titleOut abi.Ptr }
+
+func xamLoaderGetMediaInfo(t *kernel.Thread, a mediaInfoArgs) {
+	const gameDisc = 1
+	t.WriteOptional(a.typeOut, gameDisc)
+	t.WriteOptional(a.titleOut, 0)
+}
+
 func xamSwapDisc(t *kernel.Thread, a struct {
 	disc uint32
 	done abi.ObjectPtr
@@ -71,20 +79,6 @@ func xamSwapDisc(t *kernel.Thread, a struct {
 	}
 	kernel.ObjectAt[*kernel.Event](t, a.done).Set()
 	return abi.ErrorSuccess
-}
-
-type formatTimeArgs struct {
-	_         uint32 // the user
-	time      abi.Time
-	stringOut abi.Ptr
-	capacity  uint32
-}
-
-func formatTime(layout string) func(*kernel.Thread, formatTimeArgs) kernel.Void {
-	return row.Proc(func(t *kernel.Thread, a formatTimeArgs) {
-		text := time.Unix(int64(a.time/abi.TicksPerSecond)-abi.UnixEpoch, 0).UTC().Format(layout)
-		t.WriteTerminated(a.stringOut, abi.WideChars, a.capacity, abi.Wide(text))
-	})
 }
 
 func xamGetExecutionID(t *kernel.Thread, a struct{ identityOut abi.Ptr }) abi.Status {
@@ -141,8 +135,8 @@ func xamAlloc(t *kernel.Thread, a struct {
 }
 
 func xamFree(t *kernel.Thread, a struct{ block abi.Ptr }) abi.HResult {
-	if a.block != 0 && !t.Kernel().Free(a.block) {
-		return abi.ErrorInvalidParameter.HResult()
+	if a.block != 0 && !memory.FreeBlock(t.Kernel(), a.block) {
+		return invalidArgument
 	}
 	return abi.ResultOK
 }

@@ -2,9 +2,10 @@ package xam
 
 import (
 	"cmp"
-	"encoding/binary"
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/content"
@@ -19,6 +20,8 @@ const (
 	contentDevice = `\Device\Content`
 
 	maxThumbnail = 16 << 10
+
+	savedGame = 1 // a type of content
 )
 
 // XamContentCreate's dispositions, in its flags' low four bits.
@@ -41,20 +44,29 @@ func addContent(table *kernel.Table) {
 	table.Add(
 		row.Partial("XamContentCreate", lasts, xamContentCreate),
 		row.Partial("XamContentCreateEx", lasts, xamContentCreateEx),
+		row.Partial("XamContentCreateInternal", lasts, xamContentCreateInternal),
 		row.Full("XamContentClose", xamContentClose),
 		row.Full("XamContentFlush", xamContentFlush),
 		row.Full("XamContentDelete", xamContentDelete),
+		row.Full("XamContentDeleteInternal", func(t *kernel.Thread, a struct{ content, overlapped abi.Ptr }) abi.Win32 {
+			return xamContentDelete(t, contentArgs{noUser, a.content, a.overlapped})
+		}),
+		row.Partial("XamContentAggregateCreateEnumerator", "All content is taken to be the title's own.", xamContentAggregateCreateEnumerator),
 		row.Full("XamContentCreateEnumerator", xamContentCreateEnumerator),
 		row.Full("XamContentGetCreator", xamContentGetCreator),
 		row.Full("XamContentSetThumbnail", xamContentSetThumbnail),
 		row.Full("XamContentGetThumbnail", xamContentGetThumbnail),
 		row.Partial("XamContentGetLicenseMask", "No licence is granted, so an arcade title runs as its trial.",
 			func(t *kernel.Thread, a struct{ maskOut, overlapped abi.Ptr }) abi.Win32 {
+				if a.maskOut == 0 {
+					return abi.ErrorInvalidParameter
+				}
 				t.Write32(a.maskOut, 0)
 				return finish(t, a.overlapped, abi.ErrorSuccess, 0)
 			}),
 		row.Answers("XamContentOpenFile", "Package files are not read.", abi.ErrorFileNotFound),
-		row.Answers("XamContentResolve", "Content has no package file.", abi.ErrorNotFound),
+		row.Partial("XamContentResolve", "Gives the path that a console would, where there is no file.", xamContentResolve),
+		row.Ignored("XamContentRegisterChangeCallback", "The routine is never called."),
 	)
 }
 
@@ -110,8 +122,38 @@ func xamContentCreateEx(t *kernel.Thread, a struct {
 	return xamContentCreate(t, contentCreateArgs{a.user, a.root, a.content, a.flags, a.dispositionOut, a.licenceOut, a.overlapped})
 }
 
+func xamContentCreateInternal(t *kernel.Thread, a struct {
+	root                       abi.StringPtr
+	content                    abi.Ptr
+	flags                      abi.Flags
+	dispositionOut, licenceOut abi.Ptr
+	cacheSize                  uint32
+	size                       uint64
+	overlapped                 abi.Ptr
+}) abi.Win32 {
+	return xamContentCreate(t, contentCreateArgs{noUser, a.root, a.content, a.flags, a.dispositionOut, a.licenceOut, a.overlapped})
+}
+
+// isOwner reports whether content may be asked for in a user's name: one who is signed in, or nobody in particular.
+func isOwner(t *kernel.Thread, user uint32) bool {
+	return user == noUser || user == anyUser || checkUser(t, user) == abi.ErrorSuccess
+}
+
 func xamContentCreate(t *kernel.Thread, a contentCreateArgs) abi.Win32 {
-	done, e := mountContent(t, t.ReadString(a.root), a.content, uint32(a.flags&0xF))
+	root := strings.TrimSuffix(t.OptionalString(a.root), ":")
+	data, _, _ := findContent(t, a.content)
+	_, noSuchDrive := t.Kernel().Files().ReadLink(root + ":")
+	switch {
+	case data.Name() == "":
+		return abi.ErrorInvalidName
+	case !isOwner(t, a.user):
+		return abi.ErrorNoSuchUser
+	case root == "":
+		return abi.ErrorInvalidName
+	case noSuchDrive == nil:
+		return abi.ErrorInvalidParameter
+	}
+	done, e := mountContent(t, root, a.content, uint32(a.flags&0xF))
 	var licence uint32
 	if mounts := xamOf(t.Kernel()).mounts; e == abi.ErrorSuccess {
 		licence = mounts[len(mounts)-1].content.Licence
@@ -124,11 +166,10 @@ func xamContentCreate(t *kernel.Thread, a contentCreateArgs) abi.Win32 {
 func mountContent(t *kernel.Thread, root string, description abi.Ptr, disposition uint32) (done uint32, _ abi.Win32) {
 	k, s := t.Kernel(), xamOf(t.Kernel())
 	data, c, e := findContent(t, description)
-	_, noSuchDrive := k.Files().ReadLink(root + ":")
 	switch {
-	case root == "" || disposition < contentCreateNew || disposition > contentTruncateExisting:
+	case disposition < contentCreateNew || disposition > contentTruncateExisting:
 		return 0, abi.ErrorInvalidParameter
-	case noSuchDrive == nil, c != nil && disposition == contentCreateNew:
+	case c != nil && disposition == contentCreateNew:
 		return 0, abi.ErrorAlreadyExists
 	case e == abi.ErrorDeviceNotConnected, c == nil && (disposition == contentOpenExisting || disposition == contentTruncateExisting):
 		return 0, e
@@ -205,10 +246,15 @@ func xamContentClose(t *kernel.Thread, a contentRootArgs) abi.Win32 {
 	return finish(t, a.overlapped, e, 0)
 }
 
-func xamContentDelete(t *kernel.Thread, a struct {
+type contentArgs struct {
 	user                uint32
 	content, overlapped abi.Ptr
-}) abi.Win32 {
+}
+
+func xamContentDelete(t *kernel.Thread, a contentArgs) abi.Win32 {
+	if !isOwner(t, a.user) {
+		return abi.ErrorNoSuchUser
+	}
 	_, c, e := findContent(t, a.content)
 	if s := xamOf(t.Kernel()); s.isMounted(c) {
 		e = abi.ErrorSharingViolation
@@ -218,33 +264,42 @@ func xamContentDelete(t *kernel.Thread, a struct {
 	return finish(t, a.overlapped, e, 0)
 }
 
-func xamContentCreateEnumerator(t *kernel.Thread, a struct {
-	user, device, contentType uint32
-	flags                     abi.Flags
-	perCall                   uint32
-	sizeOut, handleOut        abi.Ptr
+func xamContentResolve(t *kernel.Thread, a struct {
+	user             uint32
+	content, pathOut abi.Ptr
+	capacity         uint32
 }) abi.Win32 {
-	if e := checkDevice(a.device); e != abi.ErrorSuccess && a.device != anyDevice {
-		return e
+	var data content.Data
+	t.ReadStruct(a.content, &data)
+	roots := map[uint32]string{hardDisk: `\Device\Harddisk0\Partition1\Content`, discDrive: `D:\content`}
+	if roots[data.Device] == "" {
+		return abi.ErrorInvalidParameter
 	}
-	var items [][]byte
-	for _, c := range xamOf(t.Kernel()).packages {
-		if c.Type == a.contentType {
-			items = append(items, abi.Pack(c.Data))
-		}
+	var owner uint64
+	if data.Type == savedGame && checkUser(t, a.user) == abi.ErrorSuccess {
+		owner = userXUID
 	}
-	return createEnumerator(t, enumeration{perCall: a.perCall, sizeOut: a.sizeOut, handleOut: a.handleOut}, uint32(binary.Size(content.Data{})), items)
+	path := fmt.Appendf(nil, `%s\%016X\%08X\%08X\%s`, roots[data.Device], owner, t.Kernel().Title().Image.TitleID, data.Type, data.Name())
+	t.WriteTerminated(a.pathOut, abi.NarrowChars, a.capacity, abi.NarrowChars.Decode(path))
+	return abi.ErrorSuccess
 }
 
 func xamContentGetCreator(t *kernel.Thread, a struct {
 	user                                       uint32
 	content, isCreatorOut, xuidOut, overlapped abi.Ptr
 }) abi.Win32 {
+	switch {
+	case a.isCreatorOut == 0:
+		return abi.ErrorInvalidParameter
+	case checkUser(t, a.user) != abi.ErrorSuccess:
+		return abi.ErrorNoSuchUser
+	}
 	_, c, e := findContent(t, a.content)
 	if c != nil {
-		t.Write32(a.isCreatorOut, abi.Bit(a.user == 0))
+		own := abi.Bit(c.Type == savedGame)
+		t.Write32(a.isCreatorOut, own)
 		if a.xuidOut != 0 {
-			t.Write64(a.xuidOut, userXUID)
+			t.Write64(a.xuidOut, userXUID*uint64(own))
 		}
 	}
 	return finish(t, a.overlapped, e, 0)
@@ -256,7 +311,10 @@ func xamContentSetThumbnail(t *kernel.Thread, a struct {
 	size           uint32
 	overlapped     abi.Ptr
 }) abi.Win32 {
-	if a.size > maxThumbnail {
+	switch {
+	case !isOwner(t, a.user):
+		return abi.ErrorNoSuchUser
+	case a.size > maxThumbnail:
 		return abi.ErrorInvalidParameter
 	}
 	_, c, e := findContent(t, a.content)
@@ -272,6 +330,9 @@ func xamContentGetThumbnail(t *kernel.Thread, a struct {
 	size              abi.SizePtr
 	overlapped        abi.Ptr
 }) abi.Win32 {
+	if !isOwner(t, a.user) {
+		return abi.ErrorNoSuchUser
+	}
 	_, c, e := findContent(t, a.content)
 	if c == nil {
 		return finish(t, a.overlapped, e, 0)

@@ -5,7 +5,13 @@ import "github.com/xeparity/xeparity/emu/kernel"
 
 // Add puts this package's exports in a table.
 func Add(table *kernel.Table) {
+	addAccount(table)
+	addAvatar(table)
 	addConsole(table)
+	addDashboard(table)
+	addLocale(table)
+	addSensor(table)
+	addTile(table)
 	addContent(table)
 	addEnumerate(table)
 	addInput(table)

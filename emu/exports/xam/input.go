@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/xeparity/xeparity/emu/abi"
+	"github.com/xeparity/xeparity/emu/exports/console"
 	"github.com/xeparity/xeparity/emu/exports/internal/row"
 	"github.com/xeparity/xeparity/emu/input"
 	"github.com/xeparity/xeparity/emu/kernel"
@@ -45,9 +46,6 @@ func addInput(table *kernel.Table) {
 			t.Write32(a.voiceOut, 0)
 			return abi.ErrorAccessDenied
 		}),
-		row.Partial("XamNuiGetDeviceStatus", noDevice, row.Proc(func(t *kernel.Thread, a struct{ statusOut abi.Ptr }) {
-			t.WriteStruct(a.statusOut, [6]uint32{})
-		})),
 	)
 }
 
@@ -58,22 +56,23 @@ type inputArgs struct {
 }
 
 // connected says whether the one gamepad answers to a user and to the kinds of device asked for.
-func (a inputArgs) connected() abi.Win32 {
+func (a inputArgs) connected(t *kernel.Thread) abi.Win32 {
 	const kinds, gamepad, fromAnyUser = 0xFF, 0x01, 1 << 30
 	switch {
 	case a.flags&kinds != 0 && a.flags&gamepad == 0:
-	case a.user == 0 || a.user&anyUser == anyUser || a.flags&fromAnyUser != 0:
+	case a.user != 0 && a.user&anyUser != anyUser && a.flags&fromAnyUser == 0:
+	case !console.Of(t.Kernel()).NoPad:
 		return abi.ErrorSuccess
 	}
 	return abi.ErrorDeviceNotConnected
 }
 
 // withBuffer is connected, for a call whose buffer is not optional.
-func (a inputArgs) withBuffer() abi.Win32 {
+func (a inputArgs) withBuffer(t *kernel.Thread) abi.Win32 {
 	if a.buffer == 0 {
 		return abi.ErrorBadArguments
 	}
-	return a.connected()
+	return a.connected(t)
 }
 
 // look returns the player, who has done all that the script says until now.
@@ -84,17 +83,23 @@ func look(k *kernel.Kernel) *input.Player {
 	return p
 }
 
+// xamInputGetState clears the buffer when there is no gamepad: titles read it whatever the result.
 func xamInputGetState(t *kernel.Thread, a inputArgs) abi.Win32 {
-	e := a.connected()
-	if e == abi.ErrorSuccess && a.buffer != 0 {
+	e := a.connected(t)
+	switch {
+	case a.buffer == 0:
+	case e == abi.ErrorSuccess:
 		t.WriteBytes(a.buffer, look(t.Kernel()).State())
+	default:
+		t.Write64(a.buffer, 0)
+		t.Write64(a.buffer+8, 0)
 	}
 	return e
 }
 
 func xamInputGetCapabilities(t *kernel.Thread, a inputArgs) abi.Win32 {
-	const standard, all = 1, 0xFFFF
-	e := a.withBuffer()
+	const standard, all, size = 1, 0xFFFF, 20
+	e := a.withBuffer(t)
 	if e == abi.ErrorSuccess {
 		t.WriteStruct(a.buffer, struct {
 			Type, Subtype uint8
@@ -102,20 +107,25 @@ func xamInputGetCapabilities(t *kernel.Thread, a inputArgs) abi.Win32 {
 			Pad           input.Gamepad
 			Motors        [2]uint16
 		}{standard, standard, 0, input.Gamepad{Buttons: 0xF3FF, Triggers: [2]uint8{0xFF, 0xFF}, Sticks: [4]int16{-1, -1, -1, -1}}, [2]uint16{all, all}})
+	} else if a.buffer != 0 {
+		t.WriteBytes(a.buffer, make([]byte, size))
 	}
 	return e
 }
 
 func xamInputGetCapabilitiesEx(t *kernel.Thread, a struct {
-	_, user uint32
-	flags   abi.Flags
-	buffer  abi.Ptr
+	version, user uint32
+	flags         abi.Flags
+	buffer        abi.Ptr
 }) abi.Win32 {
+	if a.version > 1 {
+		return abi.ErrorNotSupported
+	}
 	return xamInputGetCapabilities(t, inputArgs{a.user, a.flags, a.buffer})
 }
 
 func xamInputGetKeystroke(t *kernel.Thread, a inputArgs) abi.Win32 {
-	if e := a.withBuffer(); e != abi.ErrorSuccess {
+	if e := a.withBuffer(t); e != abi.ErrorSuccess {
 		return e
 	}
 	stroke, ok := look(t.Kernel()).Keystroke()
@@ -138,11 +148,17 @@ func xamInputGetKeystrokeEx(t *kernel.Thread, a struct {
 	return e
 }
 
-func xamInputSetState(_ *kernel.Thread, a inputArgs) abi.Win32 {
-	return inputArgs{user: a.user, buffer: a.buffer}.withBuffer()
+func xamInputSetState(t *kernel.Thread, a inputArgs) abi.Win32 {
+	if a.user >= maxUsers {
+		return abi.Win32(abi.ErrorDeviceNotConnected.HResult())
+	}
+	return inputArgs{user: a.user, buffer: a.buffer}.withBuffer(t)
 }
 
 func xamUserGetDeviceContext(t *kernel.Thread, a inputArgs) abi.HResult {
 	t.Write32(a.buffer, 0)
-	return inputArgs{user: a.user}.connected().HResult()
+	if a.user&anyUser != anyUser && checkUser(t, a.user) != abi.ErrorSuccess {
+		return abi.ErrorDeviceNotConnected.HResult()
+	}
+	return abi.ResultOK
 }

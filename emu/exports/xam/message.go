@@ -1,23 +1,33 @@
 package xam
 
 import (
+	"strings"
+
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/exports/internal/row"
 	"github.com/xeparity/xeparity/emu/kernel"
+	"github.com/xeparity/xeparity/emu/vfs"
 )
 
 // XAM's own applications, to which libraries in the title send messages.
 const (
-	musicApp  = 0xFA
-	gameApp   = 0xFB // presence, achievements and sessions
-	onlineApp = 0xFC
-	systemApp = 0xFE
+	messengerApp = 0xF7
+	musicApp     = 0xFA
+	gameApp      = 0xFB // presence, achievements and sessions
+	onlineApp    = 0xFC
+	systemApp    = 0xFE
 )
 
-const resultNotOnline abi.HResult = 0x80151802
+// nextContent asks systemApp for an enumerator's next item.
+const nextContent = 0x2000E
+
+const (
+	resultNotOnline    abi.HResult = 0x80151802
+	resultDisconnected abi.HResult = 0x001510F1
+)
 
 func addMessage(table *kernel.Table) {
-	const few = "Presence, achievements, sessions and music are accepted and forgotten; every other message fails."
+	const few = "Properties, achievements and local sessions are accepted and forgotten, and no music is played. Most other messages fail."
 	table.Add(
 		row.Partial("XMsgInProcessCall", few, sendMessage),
 		row.Partial("XMsgSystemProcessCall", few, sendMessage),
@@ -26,6 +36,13 @@ func addMessage(table *kernel.Table) {
 		row.Answers("XMsgCancelIORequest", "Every request is over before it can be cancelled.", abi.ErrorSuccess),
 		row.Full("XMsgCompleteIORequest", xMsgCompleteIORequest),
 		row.Full("XamGetOverlappedResult", xamGetOverlappedResult),
+		row.Full("XGetOverlappedResult", xamGetOverlappedResult),
+		row.Full("XGetOverlappedExtendedError", func(t *kernel.Thread, a struct{ overlapped abi.Ptr }) abi.HResult {
+			if abi.Win32(t.Read32(a.overlapped+abi.OverlappedResult)) == abi.ErrorIOPending {
+				return abi.HResult(abi.ErrorIOIncomplete)
+			}
+			return abi.HResult(t.Read32(a.overlapped + abi.OverlappedExtended))
+		}),
 	)
 }
 
@@ -34,56 +51,110 @@ type messageArgs struct {
 	buffer       abi.Ptr
 }
 
+var noSuchApp = abi.ErrorNotFound.HResult()
+
 func sendMessage(t *kernel.Thread, a messageArgs) abi.HResult {
+	switch a.app {
+	case musicApp:
+		return xamOf(t.Kernel()).music.message(t, a)
+	case gameApp:
+		return gameMessage(t, a)
+	case onlineApp:
+		return onlineMessage(t, a)
+	case systemApp:
+		return systemMessage(t, a)
+	case messengerApp:
+		return abi.ResultFail
+	}
+	return noSuchApp
+}
+
+// word reads one of a message's words, by index.
+func (a messageArgs) word(t *kernel.Thread, i int) uint32 { return t.Read32(a.buffer + abi.Ptr(4*i)) }
+
+// answer stores results, at the addresses that a message has from its word i on.
+func (a messageArgs) answer(t *kernel.Thread, i int, results ...uint32) abi.HResult {
+	for n, value := range results {
+		t.WriteOptional(abi.Ptr(a.word(t, i+n)), value)
+	}
+	return abi.ResultOK
+}
+
+func gameMessage(t *kernel.Thread, a messageArgs) abi.HResult {
 	const (
-		setContext, writeAchievements = 0xB0006, 0xB0008
-		createSession, endSession     = 0xB0010, 0xB0015
-		startOnline, nextContent      = 0x58046, 0x2000E
+		setContext, writeAchievements           = 0xB0006, 0xB0008
+		createSession, endSession               = 0xB0010, 0xB0015
+		readStatistics, getContext, awardAssets = 0xB0021, 0xB0041, 0xB0071
+
+		onlineFeatures     = 0x1E // presence, statistics, matchmaking and arbitration
+		sessionNotLoggedOn = 0x80155209
+		maxContexts        = 1 << 10
 	)
+	contexts := xamOf(t.Kernel()).contexts
 	switch m := a.message; {
-	case a.app == musicApp:
-		return musicMessage(t, a)
-	case a.app == gameApp && (setContext <= m && m <= writeAchievements || createSession <= m && m <= endSession):
+	case m == setContext && a.buffer != 0 && len(contexts) < maxContexts:
+		contexts[a.word(t, 4)] = a.word(t, 5)
+	case m == getContext: // or a property, if it has no context
+		context := abi.Ptr(a.word(t, 5))
+		if context == 0 {
+			return invalidArgument
+		}
+		value, ok := contexts[t.Read32(context)]
+		if !ok {
+			return invalidArgument
+		}
+		t.Write32(context+4, value)
+	case m == createSession && a.buffer != 0 && a.word(t, 1)&onlineFeatures != 0:
+		return sessionNotLoggedOn
+	case m == readStatistics:
+		return resultNotOnline
+	case setContext <= m && m <= writeAchievements, createSession <= m && m <= endSession, m == awardAssets:
+	default:
+		return abi.ResultFail
+	}
+	return abi.ResultOK
+}
+
+func onlineMessage(t *kernel.Thread, a messageArgs) abi.HResult {
+	const (
+		getLogonState, getLogonID, getNATType, getService = 0x58003, 0x58004, 0x58006, 0x58007
+		startPresence, startOnline                        = 0x58037, 0x58046
+	)
+	switch a.message {
+	case getLogonState:
+		return resultDisconnected
+	case getLogonID:
+		t.WriteOptional(a.buffer, 1)
 		return abi.ResultOK
-	case a.app == systemApp && m == nextContent:
-		return abi.ErrorNoMoreFiles.HResult()
-	case a.app == onlineApp && m == startOnline:
+	case startPresence, startOnline:
 		return abi.ResultOK
-	case a.app == onlineApp:
+	case getNATType, getService:
 		return resultNotOnline
 	}
 	return abi.ResultFail
 }
 
-// musicMessage answers for a player that is idle, and that the title controls.
-// A buffer holds the client, and then the addresses for results.
-func musicMessage(t *kernel.Thread, a messageArgs) abi.HResult {
+func systemMessage(t *kernel.Thread, a messageArgs) abi.HResult {
 	const (
-		play, setBehaviour, getStatus = 0x70002, 0x70008, 0x70009
-		getVolume, setVolume          = 0x7000B, 0x7000C
-		setController, getController  = 0x7001A, 0x7001B
-		getBehaviour                  = 0x70029
+		getDeviceType, enableGuide, getDeployment, startSensor = 0x20021, 0x21012, 0x22005, 0x2B003
 
-		fullVolume = 0x3F800000
+		fixedDisk, opticalDisc = 1, 4
 	)
-	var results []uint32
-	switch m := a.message; {
-	case m == getStatus:
-		results = []uint32{0}
-	case m == getVolume:
-		results = []uint32{fullVolume}
-	case m == getController:
-		results = []uint32{0, 0}
-	case m == getBehaviour:
-		results = []uint32{0, 0, 0}
-	case play <= m && m <= setBehaviour, m == setVolume, m == setController:
-	default:
-		return abi.ResultFail
+	onDisc := strings.HasPrefix(t.Kernel().Title().Path, vfs.DiscDevice)
+	switch a.message {
+	case nextContent:
+		return enumerateContent(t, a.buffer)
+	case getDeviceType: // after a drive's name and a flag
+		if onDisc {
+			return a.answer(t, 17, opticalDisc)
+		}
+		return a.answer(t, 17, fixedDisk)
+	case getDeployment:
+		return a.answer(t, 0, abi.Bit(!onDisc))
+	case enableGuide, startSensor:
+		return abi.ResultOK
 	}
-	for i, value := range results {
-		t.WriteOptional(abi.Ptr(t.Read32(a.buffer+4+abi.Ptr(4*i))), value)
-	}
-	return abi.ResultOK
+	return abi.ResultFail
 }
 
 func xMsgStartIORequest(t *kernel.Thread, a struct {
@@ -93,14 +164,14 @@ func xMsgStartIORequest(t *kernel.Thread, a struct {
 }) abi.HResult {
 	result := sendMessage(t, messageArgs{a.app, a.message, a.buffer})
 	t.SetLastError(abi.ErrorSuccess)
-	if a.overlapped == 0 {
+	switch {
+	case a.overlapped == 0 && result == noSuchApp:
+		t.SetLastError(abi.ErrorNotFound)
+		return invalidArgument
+	case a.overlapped == 0:
 		return result
 	}
-	e := abi.ErrorSuccess
-	if result != abi.ResultOK {
-		e = abi.ErrorFunctionFailed
-	}
-	completeOverlapped(t, a.overlapped, e, result, 0)
+	finishWith(t, a.overlapped, result, 0)
 	return abi.HResult(abi.ErrorIOPending)
 }
 

@@ -9,9 +9,12 @@ import (
 )
 
 const (
-	notifyUI           = 0x09
-	notifySignIn       = 0x0A
-	notifyInputDevices = 0x12
+	notifyUI             = 0x09
+	notifySignIn         = 0x0A
+	notifyProfileSetting = 0x0E
+	notifyDashContext    = 0x8000000C
+	notifyConnection     = 0x02000001
+	notifyLink           = 0x02000003
 
 	// maxNotifications bounds a listener that nobody reads. The oldest are lost.
 	maxNotifications = 256
@@ -38,12 +41,7 @@ func addNotify(table *kernel.Table) {
 		row.Ignored("XNotifyPositionUI", noPopups),
 		row.Answers("XNotifyDelayUI", noPopups, abi.ErrorSuccess),
 		row.Ignored("XNotifyUISetOptions", noPopups),
-		row.Partial("XNotifyQueueUI", noPopups, row.Proc(func(*kernel.Thread, struct {
-			kind, user uint32
-			areas      uint64
-			text       abi.WidePtr
-		}) {
-		})),
+		row.Answers("XNotifyQueueUI", noPopups, abi.ErrorSuccess),
 	)
 }
 
@@ -74,40 +72,55 @@ func (l *listener) Destroy() {
 	s.listeners = slices.DeleteFunc(s.listeners, func(o *listener) bool { return o == l })
 }
 
-// broadcast tells every listener that has asked for the id's area and knows its version.
+// tell queues a notification, if l has asked for its area and knows its version.
+func (l *listener) tell(id, parameter uint32) {
+	if area, version := id>>25&0x3F, id>>16&0x1FF; l.areas>>area&1 == 0 || version > l.maxVersion {
+		return
+	}
+	if len(l.queue) == maxNotifications {
+		l.queue = l.queue[1:]
+	}
+	l.queue = append(l.queue, notification{id, parameter})
+	l.Signal(1)
+}
+
 func broadcast(k *kernel.Kernel, id, parameter uint32) {
-	area, version := id>>25&0x3F, id>>16&0x1FF
 	for _, l := range xamOf(k).listeners {
-		if l.areas>>area&1 != 0 && version <= l.maxVersion {
-			if len(l.queue) == maxNotifications {
-				l.queue = l.queue[1:]
-			}
-			l.queue = append(l.queue, notification{id, parameter})
-			l.Signal(1)
-		}
+		l.tell(id, parameter)
 	}
 }
 
-// showUI is a system screen that opens and closes at once.
+// showUI is a system screen that opens and closes at once. Word of its closing
+// comes late, as in Xenia: some titles start to listen only once they have its result.
 func showUI(k *kernel.Kernel) {
+	s := xamOf(k)
+	closed := func() { broadcast(k, notifyUI, 0) }
+	if k.Cancel(s.closing) {
+		closed()
+	}
 	broadcast(k, notifyUI, 1)
-	broadcast(k, notifyUI, 0)
+	s.closing = k.At(k.Now()+100*kernel.Millisecond, closed)
 }
 
 func xamNotifyCreateListener(t *kernel.Thread, a listenerArgs) abi.Handle {
-	const systemArea = 1
+	const systemArea, onlineArea = 1, 2
 	k, l := t.Kernel(), &listener{listenerArgs: a}
 	h, s := k.CreateObject(l, kernel.ListenerType, "", abi.DispatcherSize)
 	if t.Succeeded(s) == 0 {
 		return 0
 	}
-	xamOf(k).listeners = append(xamOf(k).listeners, l)
-	// Some titles wait for these before they look for a user or a gamepad.
-	if !xamOf(k).greeted && a.areas&systemArea != 0 {
-		xamOf(k).greeted = true
-		showUI(k)
-		broadcast(k, notifySignIn, 1)
-		broadcast(k, notifyInputDevices, 0)
+	x := xamOf(k)
+	x.listeners = append(x.listeners, l)
+	// Some titles wait for these before they look for a user, or give up on the network.
+	if !x.greeted && a.areas&systemArea != 0 {
+		x.greeted = true
+		l.tell(notifyUI, 0)
+		l.tell(notifySignIn, 1)
+	}
+	if !x.greetedOnline && a.areas&onlineArea != 0 {
+		x.greetedOnline = true
+		l.tell(notifyConnection, uint32(resultDisconnected))
+		l.tell(notifyLink, 0)
 	}
 	return h
 }
@@ -119,12 +132,14 @@ func xNotifyGetNext(t *kernel.Thread, a struct {
 }) uint32 {
 	var next notification
 	i := -1
-	if l, s := kernel.ObjectByHandle[*listener](t, a.listener); !s.Failed() {
-		if i = slices.IndexFunc(l.queue, func(n notification) bool { return a.filter == 0 || n.ID == uint32(a.filter) }); i >= 0 {
-			next = l.queue[i]
-			l.queue = slices.Delete(l.queue, i, i+1)
-			l.SetSignalState(int32(abi.Bit(len(l.queue) > 0)))
-		}
+	l, s := kernel.ObjectByHandle[*listener](t, a.listener)
+	if !s.Failed() && a.idOut != 0 {
+		i = slices.IndexFunc(l.queue, func(n notification) bool { return a.filter == 0 || n.ID == uint32(a.filter) })
+	}
+	if i >= 0 {
+		next = l.queue[i]
+		l.queue = slices.Delete(l.queue, i, i+1)
+		l.SetSignalState(int32(abi.Bit(len(l.queue) > 0)))
 	}
 	t.WriteOptional(a.idOut, next.ID)
 	t.WriteOptional(a.parameterOut, next.Parameter)

@@ -6,16 +6,12 @@ import (
 	"github.com/xeparity/xeparity/emu/kernel"
 )
 
-// What a title may ask of the online service and the avatar system, which are not there.
+// What a title may ask of the online service, which is not there.
 
 const offline = "There is no online service."
 
 func addOnline(table *kernel.Table) {
-	const (
-		noAvatars                    = "There are no avatars."
-		noPictures                   = "There are no gamer pictures."
-		resultNotInParty abi.HResult = 0x807D0003
-	)
+	const resultNotInParty abi.HResult = 0x807D0003
 	table.Add(
 		row.Partial("XamSessionCreateHandle", "Sessions are local, and keep no state.", xamSessionCreateHandle),
 		row.Full("XamSessionRefObjByHandle", referenceAs[*session]),
@@ -33,7 +29,6 @@ func addOnline(table *kernel.Table) {
 		row.Answers("XamPartySetCustomData", offline, abi.ErrorFunctionFailed),
 		row.Answers("XamShowPartyUI", offline, abi.ErrorFunctionFailed),
 		row.Answers("XamShowCommunitySessionsUI", offline, abi.ErrorFunctionFailed),
-		row.Answers("XamShowMarketplaceDownloadItemsUI", offline, abi.ErrorFunctionFailed),
 		row.Partial("XamCreateEnumeratorHandle", "The list is always empty.", func(t *kernel.Thread, a struct {
 			user                           uint32
 			app, openMessage, closeMessage abi.Flags
@@ -41,21 +36,25 @@ func addOnline(table *kernel.Table) {
 			flags                          abi.Flags
 			handleOut                      abi.Ptr
 		}) abi.Win32 {
-			return createEnumerator(t, enumeration{perCall: a.perCall, privateSize: a.privateSize, handleOut: a.handleOut}, 0, nil)
+			p := protocol{uint32(a.app), uint32(a.openMessage), uint32(a.closeMessage), a.user, a.perCall, uint32(a.flags)}
+			return createEnumerator(t, enumeration{perCall: a.perCall, privateSize: a.privateSize, handleOut: a.handleOut, protocol: p}, 0, nil)
 		}),
 		row.Answers("XNetLogonGetMachineID", offline, resultNotOnline),
 		row.Answers("XampXAuthStartup", offline, resultNotOnline),
 		row.Ignored("XampXAuthShutdown", offline),
 		row.Answers("XamBackgroundDownloadSetMode", offline, abi.ErrorSuccess),
 		row.Answers("XamQueryLiveHiveW", offline, abi.ResultFail),
+		row.Partial("XamGetOnlineSchema", "The schema is empty.", xamGetOnlineSchema),
+		row.Answers("XampXAuthGetTitleBuffer", offline, abi.Ptr(0)),
+		row.Ignored("XampWebInstrumentationSetProfileCounts", offline),
 		row.Answers("XamGetStagingMode", offline, uint32(0)),
-
-		row.Answers("XamAvatarInitialize", noAvatars, abi.ResultFail),
-		row.Ignored("XamAvatarShutdown", noAvatars),
-		row.Answers("XamParseGamerTileKey", noPictures, abi.ErrorNotFound),
-		row.Answers("XamReadTileToTexture", noPictures, abi.ErrorNotFound),
-		row.Answers("XamWriteGamerTile", noPictures, abi.ErrorFunctionFailed),
 	)
+}
+
+// xamGetOnlineSchema returns the address of a schema's address and size.
+func xamGetOnlineSchema(t *kernel.Thread, _ row.None) abi.Ptr {
+	const at, size = abi.VariablePages + 0xD000, 0x2C
+	return abi.Ptr(t.Kernel().Place(at, [...]uint32{at + 8, size, 0, 0, 0, size, size, size, 4, size, 0, size << 16, 0x18}))
 }
 
 // session only gives a title a handle to close. Logs have no type for one, and call it an event.

@@ -1,6 +1,8 @@
 package xam
 
 import (
+	"math"
+
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/exports/internal/row"
 	"github.com/xeparity/xeparity/emu/kernel"
@@ -8,6 +10,7 @@ import (
 
 const (
 	maxSettingsPerCall = 32
+	maxUsersPerCall    = 16
 	maxSettings        = 256
 )
 
@@ -51,8 +54,14 @@ type profileValue struct {
 	data   []byte
 }
 
+// firstValues are those of a new profile that are not zero.
+var firstValues = map[settingID]profileValue{
+	0x10040003: {number: 3 << 32},                                                      // vibration is on
+	0x4064000F: {data: abi.WideChars.Encode(abi.Wide("FFFE07D10002000200010002\x00"))}, // the picture's key
+}
+
 func addProfile(table *kernel.Table) {
-	const zeros = "A setting that the title has not written is zero or empty."
+	const zeros = "A setting that the title has not written is zero or empty, but for vibration and the picture's key."
 	table.Add(
 		row.Partial("XamUserReadProfileSettings", zeros, xamUserReadProfileSettings),
 		row.Partial("XamUserReadProfileSettingsEx", zeros, xamUserReadProfileSettingsEx),
@@ -85,7 +94,7 @@ func xamUserReadProfileSettingsEx(t *kernel.Thread, a struct {
 
 func xamUserReadProfileSettings(t *kernel.Thread, a readSettingsArgs) abi.Win32 {
 	const headerSize, recordSize = 8, 40
-	if a.count == 0 || a.count > maxSettingsPerCall || a.size == 0 {
+	if a.count == 0 || a.count > maxSettingsPerCall || a.size == 0 || a.buffer == 0 && t.Read32(abi.Ptr(a.size)) != 0 {
 		return abi.ErrorInvalidParameter
 	}
 	ids := make([]settingID, a.count)
@@ -95,19 +104,23 @@ func xamUserReadProfileSettings(t *kernel.Thread, a readSettingsArgs) abi.Win32 
 	for _, id := range ids {
 		needed += id.room()
 	}
-	if a.buffer == 0 || t.Read32(abi.Ptr(a.size)) < needed {
-		t.Write32(abi.Ptr(a.size), needed)
+	needed = headerSize + (needed-headerSize)*max(1, min(a.xuidCount, maxUsersPerCall))
+	if room := t.Read32(abi.Ptr(a.size)); room < needed {
+		if room == 0 {
+			t.Write32(abi.Ptr(a.size), needed)
+		}
 		return abi.ErrorInsufficientBuffer
 	}
-	owner, e := uint64(0), checkUser(a.user)
-	if a.xuidCount > 0 {
+	owner, known := uint64(a.user)<<32|math.MaxUint32, checkUser(t, a.user) == abi.ErrorSuccess
+	if a.xuidCount > 0 && a.xuids != 0 {
 		owner = t.Read64(a.xuids)
-		if owner != userXUID {
-			e = abi.ErrorNoSuchUser
-		}
+		known = isSignedIn(t, owner)
 	}
-	if e != abi.ErrorSuccess {
-		return finish(t, a.overlapped, e, 0)
+	switch {
+	case !known && a.overlapped == 0:
+		return abi.ErrorFunctionFailed
+	case !known:
+		return finish(t, a.overlapped, abi.ErrorNoSuchUser, 0)
 	}
 	t.WriteStruct(a.buffer, [2]uint32{a.count, uint32(a.buffer) + headerSize})
 	for i, id := range ids {
@@ -122,6 +135,9 @@ func xamUserReadProfileSettings(t *kernel.Thread, a readSettingsArgs) abi.Win32 
 // exportSetting makes a setting's record, and writes its string or blob at data.
 func exportSetting(t *kernel.Thread, id settingID, data abi.Ptr) profileSetting {
 	value, written := xamOf(t.Kernel()).settings[id]
+	if !written {
+		value = firstValues[id]
+	}
 	record := profileSetting{Source: defaultValue, ID: id, Kind: id.kind(), Value: value.number}
 	switch {
 	case written:
@@ -145,12 +161,15 @@ func xamUserWriteProfileSettings(t *kernel.Thread, a struct {
 	if a.count == 0 || a.count > maxSettingsPerCall || a.records == 0 {
 		return abi.ErrorInvalidParameter
 	}
-	records, e := make([]profileSetting, a.count), checkUser(a.user)
+	records, e := make([]profileSetting, a.count), checkUser(t, a.user)
 	t.ReadStruct(a.records, records)
 	for _, record := range records {
 		if e == abi.ErrorSuccess {
 			e = importSetting(t, record)
 		}
+	}
+	if e == abi.ErrorSuccess {
+		broadcast(t.Kernel(), notifyProfileSetting, 1<<a.user)
 	}
 	return finish(t, a.overlapped, e, 0)
 }

@@ -15,7 +15,9 @@ type xamState struct {
 	config Config
 
 	listeners []*listener
-	greeted   bool // a listener has had the notifications of start-up
+	// greeted and greetedOnline are set once a listener has had the notifications of start-up.
+	greeted, greetedOnline bool
+	closing                *kernel.Alarm // for the latest system screen
 
 	content  *vfs.Node
 	packages []*content.Saved
@@ -26,6 +28,16 @@ type xamState struct {
 
 	settings   map[settingID]profileValue
 	launchData []byte
+	remembered
+}
+
+// remembered is what a title has told XAM, and may only ask for again. The
+// digest leaves it out: it was in guest memory, and counts once it is back there.
+type remembered struct {
+	music       music
+	contexts    map[uint32]uint32
+	dashContext uint32
+	dashApp     [12]byte
 }
 
 // Config is what the console holds, and what its player does.
@@ -36,7 +48,7 @@ type Config struct {
 
 // NewService returns one machine's XAM.
 func NewService(c Config) kernel.Service {
-	return &xamState{config: c, player: c.Input.Play(), settings: map[settingID]profileValue{}}
+	return &xamState{config: c, player: c.Input.Play(), settings: map[settingID]profileValue{}, remembered: remembered{music: music{volume: fullVolume}, contexts: map[uint32]uint32{}}}
 }
 
 func xamOf(k *kernel.Kernel) *xamState { return kernel.ServiceOf[*xamState](k) }
@@ -65,8 +77,20 @@ func finish(t *kernel.Thread, overlapped abi.Ptr, e abi.Win32, length uint32) ab
 	if overlapped == 0 {
 		return e
 	}
-	completeOverlapped(t, overlapped, e, e.HResult(), length)
+	finishWith(t, overlapped, e.HResult(), length)
 	return abi.ErrorIOPending
+}
+
+// finishWith completes an XOVERLAPPED. Every failure but a cancellation has the
+// same result, and titles look for its cause in the extended error.
+func finishWith(t *kernel.Thread, overlapped abi.Ptr, cause abi.HResult, length uint32) {
+	e := abi.ErrorSuccess
+	if cause == abi.ErrorCancelled.HResult() {
+		e = abi.ErrorCancelled
+	} else if int32(cause) < 0 {
+		e = abi.ErrorFunctionFailed
+	}
+	completeOverlapped(t, overlapped, e, cause, length)
 }
 
 func completeOverlapped(t *kernel.Thread, overlapped abi.Ptr, e abi.Win32, extended abi.HResult, length uint32) {

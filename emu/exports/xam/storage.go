@@ -11,6 +11,7 @@ import (
 const (
 	anyDevice    = 0
 	hardDisk     = 1
+	discDrive    = 2 // which holds no content
 	hardDiskName = "Hard Drive"
 )
 
@@ -18,13 +19,28 @@ func addStorage(table *kernel.Table) {
 	const flawless = "The disc is taken to be flawless."
 	table.Add(row.Alike(flawless, row.Always(abi.ErrorSuccess), "XamMediaVerificationCreate", "XamMediaVerificationClose")...)
 	table.Add(
-		row.Partial("XamMediaVerificationVerify", flawless, func(t *kernel.Thread, a struct{ _, overlapped abi.Ptr }) abi.Win32 {
+		row.Answers("XamMediaVerificationInject", flawless, abi.ResultOK),
+		row.Partial("XamMediaVerificationVerify", flawless, func(t *kernel.Thread, a struct{ _, overlapped, callback abi.Ptr }) abi.Win32 {
+			if a.callback != 0 {
+				t.QueueUserAPC(kernel.APC{Run: func(t *kernel.Thread) { t.Call(uint32(a.callback)&^1, 0, 0, 0) }})
+			}
 			return finish(t, a.overlapped, abi.ErrorSuccess, 0)
 		}),
 		row.Partial("XamMediaVerificationFailedBlocks", flawless, xamMediaVerificationFailedBlocks),
 
 		row.Full("XamContentCreateDeviceEnumerator", xamContentCreateDeviceEnumerator),
 		row.Full("XamContentGetDeviceData", xamContentGetDeviceData),
+		row.Full("XamContentGetDeviceVolumePath", func(t *kernel.Thread, a struct {
+			device   uint32
+			pathOut  abi.Ptr
+			capacity uint32
+		}) abi.Win32 {
+			if a.device != hardDisk {
+				return abi.ErrorFunctionFailed
+			}
+			t.WriteTerminated(a.pathOut, abi.NarrowChars, a.capacity, abi.Wide(`hdd0\`))
+			return abi.ErrorSuccess
+		}),
 		row.Full("XamContentGetDeviceName", xamContentGetDeviceName),
 		row.Full("XamContentGetDeviceState", func(t *kernel.Thread, a struct {
 			device     uint32
@@ -92,6 +108,13 @@ func xamContentGetDeviceName(t *kernel.Thread, a struct {
 
 // xamMediaVerificationFailedBlocks fills in an XSECURITY_FAILURE_INFORMATION, after its size.
 func xamMediaVerificationFailedBlocks(t *kernel.Thread, a struct{ information abi.Ptr }) abi.Win32 {
+	const size = 24
+	switch {
+	case a.information == 0:
+		return abi.ErrorSuccess
+	case t.Read32(a.information) != size:
+		return abi.ErrorNotEnoughMemory
+	}
 	t.WriteStruct(a.information+4, struct{ FailedReads, FailedHashes, Checked, Total, Complete uint32 }{Complete: 1})
 	return abi.ErrorSuccess
 }

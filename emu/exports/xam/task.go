@@ -15,7 +15,7 @@ func addTask(table *kernel.Table) {
 				t.WaitFor(thread)
 			}
 		})),
-		row.Full("XamTaskCloseHandle", row.Proc(func(t *kernel.Thread, a taskArgs) { t.CloseHandle(a.task) })),
+		row.Full("XamTaskCloseHandle", func(t *kernel.Thread, a taskArgs) uint32 { return t.Succeeded(t.CloseHandle(a.task)) }),
 		row.Answers("XamTaskShouldExit", "No task is ever cancelled.", uint32(0)),
 	)
 }

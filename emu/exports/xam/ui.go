@@ -23,18 +23,72 @@ func addUI(table *kernel.Table) {
 		row.Full("XamShowDirtyDiscErrorUI", row.Proc(func(t *kernel.Thread, _ row.None) { t.Fault("the title gave up on reading its disc") })),
 		row.Answers("XamIsUIActive", "Every screen closes at once.", uint32(0)),
 	)
-	table.Add(row.Alike(closes, showSignIn, "XamShowSigninUI", "XamShowSigninUIp")...)
+	table.Add(
+		row.Partial("XamShowSigninUI", closes, func(t *kernel.Thread, a struct{ users uint32 }) abi.Win32 { return showSignIn(t, a.users) }),
+		row.Partial("XamShowSigninUIp", closes, func(t *kernel.Thread, a struct{ user, users uint32 }) abi.Win32 { return showSignIn(t, a.users) }),
+		row.Partial("XamShowNuiSigninUI", closes, func(t *kernel.Thread, _ row.None) abi.Win32 { return showSignIn(t, 1) }),
+		row.Partial("XamShowSigninUIEx", closes, func(t *kernel.Thread, a struct {
+			users, _   uint32
+			overlapped abi.Ptr
+		}) abi.Win32 {
+			return finish(t, a.overlapped, showSignIn(t, a.users), 0)
+		}),
+		row.Partial("XamShowMarketplaceDownloadItemsUI", closes, xamShowMarketplaceDownloadItemsUI),
+	)
+	table.Add(row.Alike(closes, showToUser(checkUser), "XamShowMarketplaceUI", "XamShowMarketplaceUIEx", "XamShowForcedNameChangeUI")...)
+	table.Add(row.Alike(closes, showToUser(failsAs(abi.ErrorNoSuchUser)), "XamShowAchievementsUI")...)
+	table.Add(row.Alike(closes, showToUser(failsAs(abi.ErrorAccessDenied)), "XamShowGamerCardUI", "XamShowEditProfileUI")...)
 	table.Add(row.Alike(closes, showScreen,
-		"XamShowAchievementsUI", "XamShowFriendsUI", "XamShowFriendRequestUI", "XamShowGameInviteUI", "XamShowGamerCardUI",
-		"XamShowGamerCardUIForXUID", "XamShowMarketplaceUI", "XamShowMessagesUI", "XamShowPlayerReviewUI", "XamShowPlayersUI",
-		"XamShowMessageComposeUI", "XamShowNuiTroubleshooterUI")...)
+		"XamShowCreateProfileUI", "XamShowCreateProfileUIEx", "XamShowFriendsUI", "XamShowFriendRequestUI", "XamShowGameInviteUI",
+		"XamShowGamerCardUIForXUID", "XamShowMessagesUI", "XamShowPlayerReviewUI", "XamShowPlayersUI",
+		"XamShowMessageComposeUI", "XamShowNuiTroubleshooterUI", "XamShowNuiHardwareRequiredUI")...)
 }
 
 func showScreen(t *kernel.Thread, _ row.None) abi.Win32 { return dismiss(t, 0, 0, 0) }
 
-func showSignIn(t *kernel.Thread, _ row.None) abi.Win32 {
+// A userCheck gives the error for a user who may not see a screen.
+type userCheck func(t *kernel.Thread, user uint32) abi.Win32
+
+func failsAs(e abi.Win32) userCheck {
+	return func(t *kernel.Thread, user uint32) abi.Win32 {
+		if checkUser(t, user) != abi.ErrorSuccess {
+			return e
+		}
+		return abi.ErrorSuccess
+	}
+}
+
+func showToUser(check userCheck) func(*kernel.Thread, struct{ user uint32 }) abi.Win32 {
+	return func(t *kernel.Thread, a struct{ user uint32 }) abi.Win32 {
+		if e := check(t, a.user); e != abi.ErrorSuccess {
+			return e
+		}
+		return dismiss(t, 0, 0, 0)
+	}
+}
+
+func xamShowMarketplaceDownloadItemsUI(t *kernel.Thread, a struct {
+	user, kind            uint32
+	offers                abi.Ptr
+	count                 uint32
+	resultOut, overlapped abi.Ptr
+}) abi.Win32 {
+	const mostOffers = 6
+	switch e := checkUser(t, a.user); {
+	case e == abi.ErrorInvalidParameter || a.offers == 0 || a.count > mostOffers:
+		return abi.ErrorInvalidParameter
+	case e != abi.ErrorSuccess:
+		return finish(t, a.overlapped, e, 0)
+	}
+	return dismiss(t, a.resultOut, uint32(abi.ResultOK), a.overlapped)
+}
+
+func showSignIn(t *kernel.Thread, users uint32) abi.Win32 {
+	if users != 1 && users != 2 && users != 4 {
+		return abi.ErrorInvalidParameter
+	}
 	showUI(t.Kernel())
-	broadcast(t.Kernel(), notifySignIn, 1)
+	broadcast(t.Kernel(), notifySignIn, abi.Bit(isSignedIn(t, userXUID)))
 	return abi.ErrorSuccess
 }
 
@@ -122,7 +176,14 @@ func xamShowDeviceSelectorUI(t *kernel.Thread, a struct {
 	bytes                 uint64
 	deviceOut, overlapped abi.Ptr
 }) abi.Win32 {
-	if answer(t, input.Cancel).Action == input.Cancel {
+	const unknownFlags = 0x83F00008
+	switch {
+	case a.overlapped == 0:
+		return abi.ErrorInvalidParameter
+	case a.user >= maxUsers && a.user != anyUser || a.flags&unknownFlags != 0 || a.deviceOut == 0:
+		t.Write32(a.overlapped+abi.OverlappedExtended, uint32(abi.ErrorInvalidParameter))
+		return abi.ErrorInvalidParameter
+	case answer(t, input.Cancel).Action == input.Cancel:
 		return cancel(t, a.overlapped)
 	}
 	return dismiss(t, a.deviceOut, hardDisk, a.overlapped)

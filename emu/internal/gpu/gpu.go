@@ -31,6 +31,8 @@ const (
 	regScratchMask     = 0x01DC
 	regScratchAddress  = 0x01DD
 	regScratch         = 0x0578 // the first of scratchCount
+	regWriteBackStart  = 0x0A04
+	regWriteBackSize   = 0x0A05
 	regCoherence       = 0x0A31
 	regVisibility      = 0x0C44 // two words, a bit for each query
 	regEDRAMTiming     = 0x0F00

@@ -1,5 +1,7 @@
 package gpu
 
+import "github.com/xeparity/xeparity/emu/mem"
+
 // The kinds of PM4 packet, in a header's top two bits.
 const (
 	registerRun = iota
@@ -190,7 +192,12 @@ func (p *packet) fence() {
 	if p.arg(0)&timestamp != 0 {
 		value = p.g.blanks
 	}
-	p.g.store(p.arg(1), value)
+	// An address in the write-back window, which lies above memory, stands for one at its start.
+	addr := p.arg(1)
+	if start := p.g.read(regWriteBackStart); addr >= mem.PhysicalSize && start != 0 && addr-start < p.g.read(regWriteBackSize) {
+		addr -= start
+	}
+	p.g.store(addr, value)
 }
 
 func (p *packet) modifyRegister() {

@@ -114,16 +114,28 @@ func (c *exploreCmd) scheduleFlag() string {
 // replayCommand has every flag that shapes a run or its names, but for its schedule and its length.
 func (c *exploreCmd) replayCommand(env *Env) string {
 	words := []string{program, "exec", shellWord(env.Name(c.Guest))}
-	for _, flag := range []struct{ name, value string }{
-		{"engine", c.Engine}, {"cache-dir", env.Name(c.CacheDir)}, {"map", env.Name(c.Map)},
-		{"unimplemented", strings.TrimPrefix(c.Unimplemented, "stop")},
-	} {
-		if flag.value != "" {
-			words = append(words, "--"+flag.name, shellWord(flag.value))
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				words = append(words, "--"+flag, shellWord(env.Name(value)))
+			}
 		}
 	}
-	if c.ForceMap {
-		words = append(words, "--force-map")
+	add("engine", c.Engine)
+	add("cache-dir", c.CacheDir)
+	add("map", c.Map)
+	add("unimplemented", strings.TrimPrefix(c.Unimplemented, "stop"))
+	add("title-update", c.TitleUpdate)
+	add("content", c.Content...)
+	add("disc", c.Disc...)
+	add("input", c.Input)
+	for _, flag := range []struct {
+		name string
+		set  bool
+	}{{"force-map", c.ForceMap}, {"no-pad", c.NoPad}, {"no-user", c.NoUser}, {"no-audio", c.NoAudio}, {"read-only-game", c.ReadOnlyGame}} {
+		if flag.set {
+			words = append(words, "--"+flag.name)
+		}
 	}
 	return strings.Join(words, " ")
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/abi"
+	"github.com/xeparity/xeparity/emu/exports/console"
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/input"
 	"github.com/xeparity/xeparity/emu/kernel"
@@ -77,9 +78,18 @@ type runFlags struct {
 	Unimplemented string           `enum:"stop,continue" default:"stop" placeholder:"stop|continue" help:"What to do at a call to a missing export."`
 	Content       []string         `type:"input" sep:"none" placeholder:"PATH" help:"Install a download or a saved game: a package, or a folder such as Xenia's content. It is never written to."`
 	Disc          []string         `type:"input" sep:"none" placeholder:"PATH" help:"Another of the title's discs, for XamSwapDisc."`
-	Input         string           `type:"input" placeholder:"FILE" help:"Play a script of gamepad presses and dialog answers."`
+	Input         string           `xor:"pad" type:"input" placeholder:"FILE" help:"Play a script of gamepad presses and dialog answers."`
+	consoleFlags
 	updateFlags
 	mapFlags
+}
+
+// consoleFlags make our machine match another engine. They are console.Settings, with their help.
+type consoleFlags struct {
+	NoPad        bool `xor:"pad" help:"Connect no gamepad."`
+	NoUser       bool `help:"Sign nobody in."`
+	NoAudio      bool `help:"Have no audio driver, as Xenia with --apu=nop."`
+	ReadOnlyGame bool `help:"Refuse changes to game:, as Xenia does."`
 }
 
 // title is an opened guest with all that its runs share.
@@ -205,6 +215,7 @@ func (t *title) Close() {
 // config returns the flags' machine. The guest's output goes to out, which may be nil.
 func (t *title) config(engine emu.Engine, out io.Writer) emu.Config {
 	c := emu.Config{Engine: engine, Policy: kernel.Seeded(t.flags.Seed), Cache: t.cache, Input: t.input, SkipMissing: t.flags.Unimplemented == "continue"}
+	c.Console = console.Settings(t.flags.consoleFlags)
 	if t.flags.Schedule != nil {
 		c.Policy = t.flags.Schedule.Policy()
 	}

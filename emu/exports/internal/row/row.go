@@ -2,6 +2,8 @@
 package row
 
 import (
+	"strings"
+
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/kernel"
 )
@@ -9,7 +11,7 @@ import (
 // Full is the row of a function that keeps its whole contract. The fields of A
 // are its arguments, in order.
 func Full[A any, R kernel.Result](name string, run func(*kernel.Thread, A) R) kernel.Export {
-	return kernel.Export{Export: abi.Export{Name: name}, Support: kernel.Full, Handler: kernel.NewHandler(run)}
+	return kernel.Export{Export: abi.Export{Name: name}, Support: kernel.Full, Handler: kernel.NewHandler(run), SystemService: strings.HasPrefix(name, "Nt")}
 }
 
 // Partial is the row of a function that leaves out what note says.
