@@ -11,7 +11,7 @@ import (
 )
 
 func TestEverySignatureIsWellFormed(t *testing.T) {
-	const mostArgs = 12 // the C header has room for so many
+	const mostArgs = 13 // the C header has room for so many
 	for _, e := range All() {
 		s := SignatureOf(e.Name)
 		if s == nil {

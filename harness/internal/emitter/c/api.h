@@ -67,7 +67,7 @@ void xep_attach(const xep_guest *guest);
 
 /* One call, from xep_enter to xep_leave. It is at most 128 bytes. */
 typedef struct xep_frame {
-    uint64_t args[12];
+    uint64_t args[13];
     const struct xep_export *signature;
     const char *name;
     const char *printed; /* may be set to what the call wrote to the debug output */
