@@ -30,10 +30,11 @@ var (
 // with a move, and uses every kind of edit.
 func Update(base, target *image.Image) []byte {
 	// The move's end is also where the old image stops counting.
-	moved := len(base.Data) - piece - pushed
+	moved := max(len(base.Data)-3*piece, 0)
 	data := make([]byte, max(len(base.Data), len(target.Data)))
 	copy(data, base.Data)
 	copy(data[piece+pushed:], base.Data[piece:][:moved])
+	clear(data[piece+pushed+moved:])
 	link, payload := chain(edits(data, target.Data))
 
 	master := retailKey // which loaders also take for an unencrypted file
