@@ -17,6 +17,7 @@ const (
 // A module's import table: the addresses of its records follow.
 const (
 	tableNextDigest = 0x04
+	tableID         = 0x18
 	tableVersion    = 0x1C
 	tableMinVersion = 0x20
 	tableName       = 0x25
@@ -118,8 +119,8 @@ func (h *header) importsMatchDigests() bool {
 }
 
 // writeImports puts the import records into the image, returns the import
-// header, and enters that in the security header.
-func (im *Image) writeImports(security []byte) ([]byte, error) {
+// header, and enters that in the security header. versions is as importVersions gives it, or nil.
+func (im *Image) writeImports(security []byte, versions map[string][]byte) ([]byte, error) {
 	var modules []string
 	var tables [][]byte
 	for _, imp := range im.Imports {
@@ -148,6 +149,7 @@ func (im *Image) writeImports(security []byte) ([]byte, error) {
 		copy(table[tableNextDigest:], digest)
 		be.PutUint32(table[tableVersion:], oldestKernel)
 		be.PutUint32(table[tableMinVersion:], oldestKernel)
+		copy(table[tableID:], versions[modules[index]])
 		table[tableName] = byte(index)
 		be.PutUint16(table[tableCount:], uint16(records))
 		digest = sha1Of(table[4:])
@@ -160,8 +162,10 @@ func (im *Image) writeImports(security []byte) ([]byte, error) {
 func (im *Image) writeRecords(imp Import, module int, table []byte) []byte {
 	const mtctrR11, bctr = 0x7D6903A6, 0x4E800420
 	id := uint32(module)<<16 | uint32(imp.Ordinal)
-	copy(im.Bytes(imp.Slot, SlotSize), words(recordSlot<<24|id))
-	table = be.AppendUint32(table, imp.Slot)
+	if imp.Slot != 0 {
+		copy(im.Bytes(imp.Slot, SlotSize), words(recordSlot<<24|id))
+		table = be.AppendUint32(table, imp.Slot)
+	}
 	if imp.Thunk != 0 {
 		copy(im.Bytes(imp.Thunk, ThunkSize), words(recordThunk<<24|id, recordThunkRest<<24|id, mtctrR11, bctr))
 		table = be.AppendUint32(table, imp.Thunk)

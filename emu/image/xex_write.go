@@ -41,7 +41,7 @@ func Build(layout Image) (*Image, error) {
 	if err := im.writePE(); err != nil {
 		return nil, err
 	}
-	imports, err := im.writeImports(security)
+	imports, err := im.writeImports(security, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -50,18 +50,23 @@ func Build(layout Image) (*Image, error) {
 	}
 	optional[keyFileFormat] = basicFormat(im.Data)
 
-	h, err := readHeader(im.joinHeader(im.finishSecurity(security), optional))
-	if err != nil {
-		return nil, err
-	}
-	h.sign(im.Data)
-	built, err := describe(h, &payload{compression: compressBasic, encryption: "none"}, im.Data)
+	built, err := finish(im.joinHeader(im.finishSecurity(security), optional), im.Data)
 	if err != nil {
 		return nil, err
 	}
 	built.AddSymbols(im.Symbols)
 	built.Lines = im.Lines
 	return built, nil
+}
+
+// finish hashes a new header and its data, and describes them.
+func finish(raw, data []byte) (*Image, error) {
+	h, err := readHeader(raw)
+	if err != nil {
+		return nil, err
+	}
+	h.sign(data)
+	return describe(h, &payload{compression: compressBasic, encryption: "none"}, data)
 }
 
 // sign fills in the hashes. Each page's covers the next one's, so it goes backwards.

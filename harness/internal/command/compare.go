@@ -15,7 +15,7 @@ import (
 type compareCmd struct {
 	runFlags
 	Out      string  `short:"o" type:"output" placeholder:"DIR" help:"Keep both snapshots, logs and digests in DIR, with report.md, report.json and report.html."`
-	Canary   string  `default:"interp" placeholder:"SIDE" help:"The reference: interp, jit, cmd:COMMAND or dir:PATH."`
+	Canary   string  `default:"interp" placeholder:"SIDE" help:"The reference: interp, jit, xenia:PATH, cmd:COMMAND or dir:PATH."`
 	Ours     string  `placeholder:"SIDE" help:"The side to check. The JIT by default, where there is one."`
 	OursSeed *uint64 `placeholder:"N" help:"Give ours another schedule than --seed."`
 	Runs     *int    `placeholder:"N" help:"Make N runs of each side, to tell timing from bugs. By default more are made while the events differ."`
@@ -24,6 +24,7 @@ type compareCmd struct {
 	ciFlags
 	outputFlags
 	boundFlags
+	shimFlags
 	jitFlags
 }
 
@@ -68,7 +69,7 @@ func (c *compareCmd) compare(t *title, progress func(int64)) (r compare.Report, 
 		return r, err
 	}
 	o.Progress = progress
-	r.Result, err = t.compare(o)
+	r.Result, err = t.compare(o, c.shimFlags)
 	r.Caveat, r.Native = c.caveat(o), p.native.shares()
 	return r, err
 }

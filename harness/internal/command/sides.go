@@ -12,12 +12,13 @@ import (
 	"github.com/xeparity/xeparity/emu/jit"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/compare"
+	"github.com/xeparity/xeparity/harness/internal/instrument"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
 	"github.com/xeparity/xeparity/harness/internal/side"
 )
 
 // programKinds are the sides that start another engine.
-var programKinds = []side.Kind{side.Cmd}
+var programKinds = []side.Kind{side.Cmd, side.XeniaKind}
 
 // boundFlags stop another engine.
 type boundFlags struct {
@@ -34,6 +35,13 @@ func (f boundFlags) bounds(t *title) (side.Bounds, error) {
 
 // programParty returns a side of one of the programKinds.
 func programParty(name side.Name, host side.Host) (compare.Party, error) {
+	if name.Kind == side.XeniaKind {
+		xenia, err := side.NewXenia(name.Argument, host)
+		if err != nil {
+			return compare.Party{}, fmt.Errorf("%s: %w", name, err)
+		}
+		return compare.Party{Name: "xenia", Side: xenia}, nil
+	}
 	command, err := side.NewCommand(name.Argument, host)
 	if err != nil {
 		return compare.Party{}, fmt.Errorf("%s: %w", name, err)
@@ -46,24 +54,43 @@ func isMachine(p compare.Party) bool {
 	return ok
 }
 
-// compare completes the options with the guest as both sides can run it, and compares them.
-func (t *title) compare(o compare.Options) (*compare.Result, error) {
+// areXenia says which of the parties are Xenia.
+func areXenia(parties [2]compare.Party) (are [2]bool) {
+	for i, p := range parties {
+		_, are[i] = p.Side.(*side.Xenia)
+	}
+	return are
+}
+
+// stage returns the guest as both parties can run it, and an empty folder. done removes both.
+func (t *title) stage(parties [2]compare.Party, shim instrument.Options) (stage *side.Stage, scratch string, done func(), err error) {
 	scratch, remove, err := outfile.Scratch()
 	if err != nil {
-		return nil, err
+		return nil, "", nil, err
 	}
-	defer remove()
 	t.hide(scratch)
-	o.Scratch, o.Durability = scratch, t.env.durability()
-	o.Guest, err = side.Prepare(t.env.Context, t.Guest, []side.Side{o.Parties[0].Side, o.Parties[1].Side}, filepath.Join(scratch, "title"))
+	stage, err = side.Prepare(t.env.Context, t.Guest, []side.Side{parties[0].Side, parties[1].Side}, filepath.Join(scratch, "title"), shim)
+	if err != nil {
+		remove()
+		return nil, "", nil, err
+	}
+	return stage, scratch, func() { stage.Close(); remove() }, nil
+}
+
+// compare completes the options with the guest as both sides can run it, and compares them.
+func (t *title) compare(o compare.Options, flags shimFlags) (*compare.Result, error) {
+	shim, err := flags.options(o.Until)
 	if err != nil {
 		return nil, err
 	}
-	if o.Guest != t.Guest {
-		defer o.Guest.Medium.Close()
+	stage, scratch, done, err := t.stage(o.Parties, shim)
+	if err != nil {
+		return nil, err
 	}
+	defer done()
+	o.Stage, o.Scratch, o.Durability = stage, scratch, t.env.durability()
 	if !isMachine(o.Parties[0]) || !isMachine(o.Parties[1]) {
-		o.Title = describeGuest(o.Guest) // another loader may rightly patch imports differently
+		o.Title = describeGuest(stage.Guest) // another loader may rightly patch imports differently
 	}
 	return compare.Run(t.env.Context, o)
 }

@@ -145,7 +145,7 @@ func (s *Suite) differences(t *title, other compare.Party) (string, error) {
 	result, err := t.compare(compare.Options{
 		Parties: [2]compare.Party{other, ours}, Rules: s.Rules,
 		Bounds: side.Bounds{Until: t.flags.Until, Timeout: cmp.Or(s.Timeout, defaultGuestTimeout), MaxLog: maxGuestLog},
-	})
+	}, shimFlags{Unbuffered: true})
 	if err != nil || result.ExitCode == exitOK {
 		return "", err
 	}

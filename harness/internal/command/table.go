@@ -124,6 +124,12 @@ func table() []row {
 		example: "xeparity unpack game.iso -o game",
 		new:     func() runner { return new(unpackCmd) },
 	}, {
+		name:    "instrument",
+		help:    "Rewrite a title so that it logs its own calls, on any engine.",
+		detail:  "The records are in its debug output, which diff-events and trace read. compare does this itself for a xenia: side.",
+		example: "xeparity instrument default.xex -o logged.xex --skip RtlEnterCriticalSection,RtlLeaveCriticalSection",
+		new:     func() runner { return new(instrumentCmd) },
+	}, {
 		name:    "trace",
 		help:    "Turn an event log into Chrome trace JSON, which Perfetto opens.",
 		example: "xeparity trace ours.jsonl -o trace.json",

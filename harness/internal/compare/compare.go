@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/harness/internal/digest"
 	"github.com/xeparity/xeparity/harness/internal/ending"
 	"github.com/xeparity/xeparity/harness/internal/eventdiff"
@@ -28,7 +27,7 @@ type Party struct {
 
 // Options describes a comparison.
 type Options struct {
-	Guest   *emu.Guest
+	Stage   *side.Stage
 	Parties [2]Party
 	side.Bounds
 	// Out, if set, keeps the runs' files. Scratch is an empty folder for the rest.
@@ -148,6 +147,9 @@ func (c *comparison) diffEnds() {
 		if o.Failure != "" {
 			c.find("%s %s.", side.Labels[i], o.Failure)
 		}
+	}
+	if a.Exit != nil && b.Exit != nil && *a.Exit != *b.Exit {
+		c.find("The title's results differ: canary %d, ours %d.", *a.Exit, *b.Exit)
 	}
 	if c.bothOurs() {
 		ends := [2]ending.End{*a.End, *b.End}

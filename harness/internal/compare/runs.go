@@ -25,7 +25,7 @@ const (
 
 func (c *comparison) job(i, repeat int) (side.Job, error) {
 	layout, label := c.Out, side.Labels[i]
-	job := side.Job{Guest: c.Guest, Label: label, Repeat: repeat, Durability: c.Durability, Bounds: c.Bounds}
+	job := side.Job{Stage: c.Stage, Label: label, Repeat: repeat, Durability: c.Durability, Bounds: c.Bounds}
 	if layout == "" {
 		layout = side.Layout(c.Scratch)
 	} else if repeat == 0 {

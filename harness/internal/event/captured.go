@@ -47,7 +47,7 @@ func appendCaptured(b []byte, step *abi.Capture, found *abi.Captured) []byte {
 	case !found.Held:
 		return append(b, "null"...)
 	case step.IsText():
-		return AppendText(b, textOf(step, found))
+		return AppendText(b, TextOf(step, found))
 	case found.Hashed:
 		b = append(strconv.AppendUint(append(b, '"'), uint64(found.Size), 10), ':')
 		return append(appendHex(b, found.Hash), '"')
@@ -55,7 +55,8 @@ func appendCaptured(b []byte, step *abi.Capture, found *abi.Captured) []byte {
 	return append(hex.AppendEncode(append(b, '"'), found.Data), '"')
 }
 
-func textOf(step *abi.Capture, found *abi.Captured) string {
+// TextOf returns the text that a capture holds.
+func TextOf(step *abi.Capture, found *abi.Captured) string {
 	if step.Form == abi.AsWide {
 		return string(utf16.Decode(abi.WideChars.Decode(found.Data)))
 	}
@@ -76,7 +77,7 @@ func Resolve(resolved []Arg, s *abi.Signature, args []uint64, found []abi.Captur
 		for ; next < len(s.In) && int(s.In[next].Arg) == i; next++ {
 			switch step, found := &s.In[next], &found[next]; {
 			case step.IsText() && found.Held:
-				resolved = append(resolved, Text(step.Name, textOf(step, found)))
+				resolved = append(resolved, Text(step.Name, TextOf(step, found)))
 			case !step.Resolved || name == nil:
 			case found.Held:
 				var room [8]abi.Value

@@ -1,6 +1,7 @@
 package side
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,8 +51,8 @@ func NewCommand(text string, host Host) (*Command, error) {
 	switch {
 	case quote != 0:
 		return nil, fmt.Errorf("the command has a %c that is never closed", quote)
-	case !c.has(logMark):
-		return nil, errors.New("the command needs " + logMark + ", the event log that it is to write")
+	case c.has(snapshotMark) && !c.has(logMark):
+		return nil, errors.New(snapshotMark + " needs " + logMark + ": without it the title is instrumented, and takes its own snapshot")
 	}
 	_, err := host.lookPath(c.words[0])
 	return c, err
@@ -60,21 +61,24 @@ func NewCommand(text string, host Host) (*Command, error) {
 // Program returns the first word.
 func (c *Command) Program() string { return c.words[0] }
 
+// IsInstrumented implements Program.
+func (c *Command) IsInstrumented() bool { return !c.has(logMark) }
+
 func (c *Command) has(mark string) bool {
 	return slices.ContainsFunc(c.words, func(word string) bool { return strings.Contains(word, mark) })
 }
 
 // Run implements Side.
 func (c *Command) Run(ctx context.Context, job Job) (*Outcome, error) {
+	if c.IsInstrumented() {
+		return c.runInstrumented(ctx, job)
+	}
 	snapshotDir := filepath.Join(job.Scratch, "snapshot")
 	if err := os.Mkdir(snapshotDir, 0o777); err != nil {
 		return nil, err
 	}
-	marks := strings.NewReplacer(guestMark, absolute(job.Guest.Path), logMark, absolute(job.Log), snapshotMark, absolute(snapshotDir))
-	p := Process{Host: c.host, Log: job.Log}
-	for _, word := range c.words {
-		p.Words = append(p.Words, marks.Replace(word))
-	}
+	p := c.process(guestMark, absolute(job.Guest.Path), logMark, absolute(job.Log), snapshotMark, absolute(snapshotDir))
+	p.Log = job.Log
 	o, err := p.Run(ctx, job)
 	if err != nil || !c.has(snapshotMark) || job.Repeat > 0 {
 		return o, err
@@ -87,6 +91,31 @@ func (c *Command) Run(ctx context.Context, job Job) (*Outcome, error) {
 		return o, err
 	}
 	return o, o.Snapshot.Copy(job.Snapshot, job.Durability)
+}
+
+// process replaces each mark with the path after it.
+func (c *Command) process(marksAndPaths ...string) Process {
+	p, marks := Process{Host: c.host}, strings.NewReplacer(marksAndPaths...)
+	for _, word := range c.words {
+		p.Words = append(p.Words, marks.Replace(word))
+	}
+	return p
+}
+
+func (c *Command) runInstrumented(ctx context.Context, job Job) (_ *Outcome, err error) {
+	if !c.has(guestMark) {
+		return nil, errors.New("a command with no " + logMark + " needs " + guestMark + ", the instrumented title that it is to run")
+	}
+	log, err := newTitleLog(job)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = cmp.Or(err, log.close()) }()
+	o, err := c.process(guestMark, absolute(job.Instrumented.Guest.Path)).runInstrumented(ctx, job, log, log.Over)
+	if err != nil {
+		return nil, err
+	}
+	return o, log.conclude(o, isDone(ctx))
 }
 
 // absolute keeps a path from being taken for an option, or from another folder.

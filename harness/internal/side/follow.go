@@ -17,14 +17,13 @@ import (
 type callCounter struct {
 	// reached is closed at the point, or where the log cannot be read. It is nil without a point.
 	reached chan struct{}
-	log     growingFile
+	log     *growingFile
 	calls   uint64
 	err     error
 }
 
 func countCalls(path string, point until.Point) *callCounter {
-	c := &callCounter{log: growingFile{path: path, whole: make(chan struct{})}}
-	c.log.stopWaiting = sync.OnceFunc(func() { close(c.log.whole) })
+	c := &callCounter{log: newGrowingFile(path)}
 	if point.IsZero() {
 		return c
 	}
@@ -32,7 +31,7 @@ func countCalls(path string, point until.Point) *callCounter {
 	go func() {
 		defer close(c.reached)
 		defer c.log.close()
-		log, err := logfile.Read(path, &c.log, c.log.stopWaiting)
+		log, err := logfile.Read(path, c.log, c.log.stopWaiting)
 		if err != nil {
 			c.err = err
 			return
@@ -74,6 +73,21 @@ type growingFile struct {
 	whole       chan struct{}
 	stopWaiting func() // closes whole
 	file        *os.File
+}
+
+func newGrowingFile(path string) *growingFile {
+	g := &growingFile{path: path, whole: make(chan struct{})}
+	g.stopWaiting = sync.OnceFunc(func() { close(g.whole) })
+	return g
+}
+
+func (g *growingFile) isWhole() bool {
+	select {
+	case <-g.whole:
+		return true
+	default:
+		return false
+	}
 }
 
 func (g *growingFile) Read(p []byte) (int, error) {

@@ -56,20 +56,43 @@ type machineRun struct {
 	session *record.Session
 	stop    kernel.Stop
 	failure string
+	// log is nil unless the title is instrumented.
+	log *titleLog
 }
 
-func (m *Machine) start(job Job) (*machineRun, error) {
-	session, err := record.Start(job.Guest, m.config(job), record.Options{
-		Label: job.Label, EventLog: job.Log, TakeSnapshot: job.Log != "" && job.Repeat == 0, HashDisc: m.HashDisc,
-		Until: job.Until, Monitor: true,
-	})
-	return &machineRun{Machine: m, job: job, session: session}, err
+func (m *Machine) start(job Job) (r *machineRun, err error) {
+	r = &machineRun{Machine: m, job: job}
+	config := m.config(job)
+	if job.Instrumented == nil {
+		r.session, err = record.Start(job.Guest, config, record.Options{
+			Label: job.Label, EventLog: job.Log, TakeSnapshot: job.Log != "" && job.Repeat == 0, HashDisc: m.HashDisc,
+			Until: job.Until, Monitor: true,
+		})
+		return r, err
+	}
+	if r.log, err = newTitleLog(job); err != nil {
+		return nil, err
+	}
+	config.Debug = r.log
+	if r.session, err = record.Start(job.Instrumented.Guest, config, record.Options{Monitor: true}); err != nil {
+		return nil, cmp.Or(err, r.log.close())
+	}
+	return r, nil
+}
+
+func (r *machineRun) close() error {
+	if r.log != nil {
+		return cmp.Or(r.session.Close(), r.log.close())
+	}
+	return r.session.Close()
 }
 
 func (r *machineRun) instructions() uint64 { return r.session.Kernel.Counts().Instructions }
 
 // ended reports whether the run has got where it was going, rather than to a limit.
-func (r *machineRun) ended() bool { return r.stop.Final() || r.session.Reached() }
+func (r *machineRun) ended() bool {
+	return r.stop.Final() || r.session.Reached() || r.log != nil && r.log.Over()
+}
 
 func (r *machineRun) over() bool {
 	return r.ended() || r.instructions() >= r.Limit
@@ -88,7 +111,7 @@ func runMachines(ctx context.Context, tasks []Task, pace Pace, elsewhere *others
 		if startErr != nil {
 			return nil, startErr
 		}
-		defer func() { err = cmp.Or(err, r.session.Close()) }()
+		defer func() { err = cmp.Or(err, r.close()) }()
 		runs = append(runs, r)
 	}
 	if err := runInStep(ctx, runs, pace, elsewhere); err != nil {
@@ -141,7 +164,7 @@ func isDone(ctx context.Context) bool { return ctx.Err() != nil }
 
 func (r *machineRun) outcome(interrupted bool) (o *Outcome, err error) {
 	s := r.session
-	if r.Check != nil && r.job.Repeat == 0 {
+	if r.Check != nil && r.job.Repeat == 0 && !r.ended() {
 		if err := r.Check(s, r.stop); err != nil {
 			return nil, err
 		}
@@ -150,19 +173,16 @@ func (r *machineRun) outcome(interrupted bool) (o *Outcome, err error) {
 		Stopped: s.Describe(r.stop), Failure: r.failure, Log: r.job.Log, Cut: !r.stop.Final(),
 		Digest: new(s.Digest(r.stop)), End: new(s.End(r.stop)), Trace: s.Trace(),
 	}
+	if r.log != nil {
+		return o, r.instrumentedOutcome(o, interrupted)
+	}
 	if !interrupted {
 		o.Failure = cmp.Or(o.Failure, s.Shortfall())
 	}
 	if s.Snapshot == nil {
 		return o, nil
 	}
-	if r.job.Snapshot != "" {
-		if err := s.Snapshot.Write(r.job.Snapshot, r.job.Durability); err != nil {
-			return nil, err
-		}
-	}
-	o.Snapshot, err = s.Snapshot.Tree()
-	return o, err
+	return o, o.keepSnapshot(s.Snapshot, r.job)
 }
 
 // exceeded says which bound a run is past, or returns "".

@@ -16,12 +16,13 @@ const (
 	EagerJIT    Kind = "jit:eager"
 	ProfiledJIT Kind = "jit:profiled"
 	Cmd         Kind = "cmd:"
+	XeniaKind   Kind = "xenia:"
 	Dir         Kind = "dir:"
 	GDB         Kind = "gdb:"
 )
 
 // arguments names what follows each colon.
-var arguments = map[Kind]string{Cmd: "COMMAND", Dir: "PATH", GDB: "ADDRESS"}
+var arguments = map[Kind]string{Cmd: "COMMAND", XeniaKind: "PATH", Dir: "PATH", GDB: "ADDRESS"}
 
 // ownKinds are the engines of our own machine.
 var ownKinds = []Kind{Interp, JIT, EagerJIT, ProfiledJIT}

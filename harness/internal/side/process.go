@@ -10,8 +10,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
+	"syscall"
 	"time"
+
+	"github.com/xeparity/xeparity/harness/internal/event/selflog"
 )
 
 // Host is the surroundings in which a program starts.
@@ -42,8 +46,10 @@ func (h Host) lookPath(program string) (string, error) {
 type Process struct {
 	Host
 	Words []string
-	// Log is the file in which it logs. If that is "", its output is the log, and goes to the job's.
+	// Log is the file in which it logs.
 	Log string
+	// Offline takes the network from it, where the host can.
+	Offline bool
 }
 
 const (
@@ -51,52 +57,19 @@ const (
 	pollInterval = 10 * time.Millisecond
 )
 
-// Run starts the process, and stops it at the job's bounds. Nothing that it has started outlives the call.
+// Run starts an engine that writes an event log, and stops it at the job's bounds.
 func (p Process) Run(ctx context.Context, job Job) (*Outcome, error) {
-	program, err := p.lookPath(p.Words[0])
-	if err != nil {
-		return nil, err
-	}
-	o, outputPath := &Outcome{Log: p.Log}, filepath.Join(job.Scratch, "output")
-	if p.Log == "" {
-		o.Log, outputPath = job.Log, job.Log
-	}
-	// With a pipe, a child that kept it open would hold up the end of the run.
-	output, err := os.Create(outputPath)
-	if err != nil {
-		return nil, err
-	}
-	defer output.Close()
-	cmd := &exec.Cmd{Path: program, Args: p.Words, Dir: p.Dir, Env: p.Env, Stdout: output, Stderr: output}
-	runtime.LockOSThread() // on Linux the engine dies with the thread that started it
-	defer runtime.UnlockOSThread()
-	tree, err := startTree(cmd)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", job.Label, err)
-	}
-	exited := make(chan struct{})
-	go func() {
-		_ = cmd.Wait() // ProcessState tells all
-		close(exited)
-	}()
-	counter := countCalls(o.Log, job.Until)
-	o.watch(ctx, job, exited, counter.reached, outputPath)
-	tree.end(exited)
-	<-exited
+	counter := countCalls(p.Log, job.Until)
+	o, err := p.supervise(ctx, job, counter.reached)
 	calls, readErr := counter.finish()
-
-	o.output = lastLines(output)
-	switch state := cmd.ProcessState; {
-	case !job.Until.IsZero() && calls >= job.Until.Count: // whatever became of it after that
-		o.Stopped, o.Failure, o.Cut = "reached "+job.Until.String(), "", true
-	case o.Cut:
-	case !state.Success():
-		o.Stopped, o.Failure = state.String(), "failed with "+state.String()
-	default:
-		o.Stopped = state.String()
+	if err != nil {
+		return nil, err
 	}
-	if !job.Until.IsZero() && calls < job.Until.Count && ctx.Err() == nil {
-		o.Failure = strings.TrimPrefix(o.Failure+", and "+job.Until.Shortfall(calls), ", and ")
+	if !job.Until.IsZero() && calls >= job.Until.Count { // whatever became of it after that
+		o.Stopped, o.Failure, o.Cut = "reached "+job.Until.String(), "", true
+	}
+	if !isDone(ctx) {
+		o.fallShort(job.Until, calls)
 	}
 	if fileSize(o.Log) == 0 {
 		return nil, cmp.Or(ctx.Err(), o.nothingWritten(job, "event log"))
@@ -107,8 +80,59 @@ func (p Process) Run(ctx context.Context, job Job) (*Outcome, error) {
 	return o, readErr
 }
 
+// outputPath is where an engine's output goes. With a pipe, a child that kept it open would hold up the end of the run.
+func outputPath(job Job) string { return filepath.Join(job.Scratch, "output") }
+
+// supervise runs the process until it exits, passes a bound, or stop is closed. Nothing that it has started outlives the call.
+func (p Process) supervise(ctx context.Context, job Job, stop <-chan struct{}) (*Outcome, error) {
+	output, err := os.Create(outputPath(job))
+	if err != nil {
+		return nil, err
+	}
+	defer output.Close()
+	runtime.LockOSThread() // on Linux the engine dies with the thread that started it
+	defer runtime.UnlockOSThread()
+	cmd, tree, err := p.start(output)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", job.Label, err)
+	}
+	exited := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // ProcessState tells all
+		close(exited)
+	}()
+	o := &Outcome{Log: p.Log}
+	o.watch(ctx, job, exited, stop)
+	tree.end(exited)
+	<-exited
+	o.output = lastLines(output)
+	if !o.Cut {
+		o.Stopped = cmd.ProcessState.String()
+	}
+	if !o.Cut && !cmd.ProcessState.Success() {
+		o.Failure = "failed with " + o.Stopped
+	}
+	return o, nil
+}
+
+func (p Process) start(output *os.File) (cmd *exec.Cmd, t *tree, err error) {
+	program, err := p.lookPath(p.Words[0])
+	if err != nil {
+		return nil, nil, err
+	}
+	ways := []syscall.SysProcAttr{{}}
+	if p.Offline {
+		ways = append(offline(), ways...)
+	}
+	for i := 0; i < len(ways) && t == nil; i++ {
+		cmd = &exec.Cmd{Path: program, Args: p.Words, Dir: p.Dir, Env: p.Env, Stdout: output, Stderr: output, SysProcAttr: &ways[i]}
+		t, err = startTree(cmd)
+	}
+	return cmd, t, err
+}
+
 // watch returns when the process has exited, or is to be stopped.
-func (o *Outcome) watch(ctx context.Context, job Job, exited, reached <-chan struct{}, outputPath string) {
+func (o *Outcome) watch(ctx context.Context, job Job, exited, reached <-chan struct{}) {
 	ticks := time.NewTicker(pollInterval)
 	defer ticks.Stop()
 	for start := time.Now(); o.Failure == ""; {
@@ -122,7 +146,7 @@ func (o *Outcome) watch(ctx context.Context, job Job, exited, reached <-chan str
 			o.Stopped, o.Cut = "interrupted", true
 			return
 		case <-ticks.C:
-			o.Failure = job.exceeded(start, max(fileSize(o.Log), fileSize(outputPath)))
+			o.Failure = job.exceeded(start, max(fileSize(o.Log), fileSize(outputPath(job))))
 		}
 	}
 	o.Stopped, o.Cut = "at a limit", true
@@ -138,8 +162,12 @@ func (o *Outcome) nothingWritten(job Job, what string) error {
 
 // lastLines returns the end of a file of text.
 func lastLines(f *os.File) string {
-	const mostBytes, mostLines = 4096, 15
+	const mostBytes, mostLines = 16 << 10, 15
 	text, _ := io.ReadAll(io.NewSectionReader(f, max(fileSize(f.Name())-mostBytes, 0), mostBytes))
 	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")), "\n")
+	if len(text) == mostBytes && len(lines) > 1 {
+		lines = lines[1:] // it is cut
+	}
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, selflog.Marker) })
 	return strings.Join(lines[max(len(lines)-mostLines, 0):], "\n")
 }

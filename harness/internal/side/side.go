@@ -5,11 +5,12 @@ package side
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
-	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/harness/internal/digest"
 	"github.com/xeparity/xeparity/harness/internal/ending"
+	"github.com/xeparity/xeparity/harness/internal/event/selflog"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
 	"github.com/xeparity/xeparity/harness/internal/snapshot"
 	"github.com/xeparity/xeparity/harness/internal/until"
@@ -31,8 +32,8 @@ var ErrNoMoreRuns = errors.New("there is no further run")
 
 // Job is one run of a guest.
 type Job struct {
-	// Guest is the same for both sides. Its Path is a file that another engine can load.
-	Guest *emu.Guest
+	// Stage is the same for both sides.
+	*Stage
 	Label string
 	// Repeat is 0 for a side's first run. Further runs should differ from it in timing alone.
 	Repeat int
@@ -43,6 +44,8 @@ type Job struct {
 	Durability outfile.Durability
 	// Scratch is an empty folder for this run, which is deleted after the comparison.
 	Scratch string
+	// Watch, if set, may give hooks to the reader of an instrumented title. It is called anew if the run is made anew.
+	Watch func(*selflog.Decoder)
 	Bounds
 }
 
@@ -71,9 +74,26 @@ type Outcome struct {
 	Snapshot *snapshot.Tree `json:"-"`
 	// Cut says that the run was stopped from outside, so its threads may have had more to do.
 	Cut bool `json:"-"`
+	// Exit is what an instrumented title has returned, if it has.
+	Exit *uint32 `json:"-"`
 	// End and Trace are our machine's alone. Trace is a hash of its calls.
 	End   *ending.End `json:"-"`
 	Trace uint64      `json:"-"`
 
 	output string // the end of it
+}
+
+// fallShort fails a run that has made too few calls to get to its point.
+func (o *Outcome) fallShort(point until.Point, calls uint64) {
+	if calls < point.Count {
+		o.Failure = strings.TrimPrefix(o.Failure+", and "+point.Shortfall(calls), ", and ")
+	}
+}
+
+// keepSnapshot takes a snapshot that we have made, and writes it where the job says.
+func (o *Outcome) keepSnapshot(files snapshot.Encoded, job Job) (err error) {
+	if o.Snapshot, err = files.Tree(); err != nil || job.Snapshot == "" {
+		return err
+	}
+	return files.Write(job.Snapshot, job.Durability)
 }

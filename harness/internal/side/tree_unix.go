@@ -18,7 +18,7 @@ type tree struct {
 }
 
 func startTree(cmd *exec.Cmd) (*tree, error) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr.Setpgid = true
 	t := &tree{strays: markStrays(cmd)}
 	if err := cmd.Start(); err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io"
 
+	"github.com/xeparity/xeparity/harness/internal/event/selflog"
 	"github.com/xeparity/xeparity/harness/internal/event/xenialog"
 )
 
@@ -17,7 +18,7 @@ type format struct {
 }
 
 // formats are tried in order.
-var formats = []format{{xenialog.Recognise, xenialog.Convert}}
+var formats = []format{{selflog.Recognise, selflog.Convert}, {xenialog.Recognise, xenialog.Convert}}
 
 // headSize is how far into a log its format must show.
 const headSize = 4 << 20

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package side
+
+import "syscall"
+
+// offline lists the ways to start a process with no network.
+func offline() []syscall.SysProcAttr { return nil }
