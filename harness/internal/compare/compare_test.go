@@ -52,7 +52,7 @@ func run(ctx context.Context, t *testing.T, canary, ours func(*ppc.State, *mem.S
 	if err != nil {
 		t.Fatal(err)
 	}
-	options := compare.Options{Guest: &emu.Guest{Image: img, Name: "default.xex"}, Scratch: t.TempDir(), SameTiming: true}
+	options := compare.Options{Stage: &side.Stage{Guest: &emu.Guest{Image: img, Name: "default.xex"}}, Scratch: t.TempDir(), SameTiming: true}
 	options.Parties = [2]compare.Party{party("canary", canary), party("ours", ours)}
 	for _, plant := range twins {
 		options.Parties[1].Twin = new(party("twin", plant))

@@ -16,6 +16,7 @@ import (
 
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/abi"
+	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/kernel"
 	_ "github.com/xeparity/xeparity/emu/testflags"
 	"github.com/xeparity/xeparity/emu/vfs"
@@ -70,11 +71,15 @@ func (o *titleCalls) asTitle(t *kernel.Thread, f func()) {
 	f()
 }
 
+func (o *titleCalls) instrumented(im *image.Image) bool {
+	return im.End() == o.title.End() || slices.ContainsFunc(o.title.DLLs, func(dll *image.Image) bool { return dll.End() == im.End() })
+}
+
 func (o *titleCalls) Call(t *kernel.Thread, e *kernel.Export, args kernel.Args) {
 	lr := uint32(t.LR)
 	hide := lr > o.title.symbols["begin"] && lr < o.title.symbols["hook"]
-	if m := t.Kernel().ModuleAt(lr); m != nil && m.Image.End() != o.title.End() && len(o.title.DLLs) == 0 {
-		hide = true // it was loaded from memory
+	if m := t.Kernel().ModuleAt(lr); m != nil && !o.instrumented(m.Image) || !abi.IsSystem(e.Module) {
+		hide = true // the caller was loaded from memory, or the callee is a DLL that is missing
 	}
 	o.hidden[t] = append(o.hidden[t], hide)
 	if !hide {
@@ -190,11 +195,18 @@ func (c *call) normalize(own *call) {
 	}
 }
 
+func raised(c *call) bool  { return c.payloads[event.KindKernelReturn]["status"] == "0xc0000005" }
+func unwinds(c *call) bool { return c.export.Traits&abi.Frames != 0 }
+
 // checkLogs holds the title's own log against the machine's, and returns how many calls they share.
 func (r *run) checkLogs(t tester) (shared int) {
 	own := callsOf(t, &r.own)
 	for tid, want := range callsOf(t, &r.machines) {
 		got := own[tid]
+		// The shim is not told when an export raises an exception, nor when a handler has it called again.
+		if i := slices.IndexFunc(want, raised); i >= 0 {
+			got, want = got[:min(i, len(got))], want[:i]
+		}
 		// A run may end with a thread in the shim, after a call's record or before its return's.
 		stopped := r.decoder.Exit == nil || tid != r.decoder.Start.Thread
 		if len(got) != len(want) && !(stopped && (len(got) == len(want)+1 || r.decoder.Ended)) {
@@ -203,7 +215,7 @@ func (r *run) checkLogs(t tester) (shared int) {
 		for i := range min(len(got), len(want)) {
 			g, w := got[i], want[i]
 			w.normalize(g)
-			if stopped && g.payloads[event.KindKernelReturn] == nil && (i == len(got)-1 || w.export.Traits&abi.NoReturn != 0) {
+			if g.payloads[event.KindKernelReturn] == nil && (stopped && i == len(got)-1 || slices.ContainsFunc(got[i:], unwinds)) {
 				delete(w.payloads, event.KindKernelReturn)
 				delete(w.payloads, event.KindThreadCreate)
 			}
@@ -240,7 +252,7 @@ func TestScenarioGuestsLogWhatTheMachineDoes(t *testing.T) {
 		}
 		defer guest.Close()
 		plain, err := guest.Boot(configOf(g))
-		if err != nil || guest.Image.Format != "xex2" || guest.Image.IsDLL {
+		if err != nil || guest.Image.Format != image.XEX || guest.Image.IsDLL {
 			continue
 		}
 		want, _ := plain.Run(t.Context(), corpus.Budget/10)
@@ -261,6 +273,10 @@ func TestScenarioGuestsLogWhatTheMachineDoes(t *testing.T) {
 				t.Logf("%v ends otherwise: %s", g, r.stop.Reason)
 			}
 		})
+	}
+	// The rest count time, or look at the entry point, the unwind table or a tiny stack.
+	if alike < ran*9/10 || events < 10_000 {
+		t.Error("too few guests ran as they do without the shim")
 	}
 	t.Logf("%d guests logged %d calls, and %d of them ended as they do without the shim", ran, events, alike)
 }

@@ -42,6 +42,9 @@ func (m *Machine) Run(ctx context.Context, job Job) (*Outcome, error) {
 // config gives a further run another schedule.
 func (m *Machine) config(job Job) emu.Config {
 	c := m.Config()
+	for _, x := range job.xenias {
+		x.match(&c.Console)
+	}
 	if job.Repeat > 0 {
 		stream := uint64(len(Labels)*job.Repeat + slices.Index(Labels[:], job.Label))
 		c.Policy = kernel.Seeded(rand.NewPCG(m.Seed, stream).Uint64())

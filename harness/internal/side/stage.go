@@ -27,6 +27,8 @@ type Stage struct {
 	// Instrumented is nil unless an engine needs it. Our machine then runs it too, since the shim moves the clock.
 	Instrumented *Instrumented
 
+	// xenias are among the sides, and our machine has no more than they do.
+	xenias []*Xenia
 	copies []*emu.Guest
 }
 
@@ -42,6 +44,11 @@ func Prepare(ctx context.Context, guest *emu.Guest, sides []Side, dir string, op
 		return slices.ContainsFunc(sides, func(s Side) bool { p, ok := s.(Program); return ok && p.IsInstrumented() == instrumented })
 	}
 	s := &Stage{Guest: guest}
+	for _, side := range sides {
+		if x, ok := side.(*Xenia); ok {
+			s.xenias = append(s.xenias, x)
+		}
+	}
 	if needs(false) && guest.IsSource() {
 		s.Guest, err = s.assembled(ctx, guest, filepath.Join(dir, "assembled"))
 	}

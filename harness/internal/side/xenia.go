@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/xeparity/xeparity/emu/abi"
+	"github.com/xeparity/xeparity/emu/exports/console"
 	"github.com/xeparity/xeparity/harness/internal/event/selflog"
 )
 
@@ -33,20 +34,29 @@ func NewXenia(text string, host Host) (*Xenia, error) {
 		return nil, err
 	}
 	x := &Xenia{*c}
-	if _, given := x.Flag("log_file"); given || c.has(guestMark) || c.has(logMark) || c.has(snapshotMark) {
+	if x.flag("log_file") != "" || c.has(guestMark) || c.has(logMark) || c.has(snapshotMark) {
 		return nil, errors.New("give no --log_file and no {mark}: the title and the log are added to the command")
 	}
 	return x, nil
 }
 
-// Flag returns the value that the user has given to one of Xenia's flags.
-func (x *Xenia) Flag(name string) (value string, given bool) {
+// flag returns the value that the user has given to one of Xenia's flags, or "".
+func (x *Xenia) flag(name string) (value string) {
 	for _, word := range x.words {
 		if key, rest, _ := strings.Cut(word, "="); key == "--"+name {
-			value, given = cmp.Or(rest, "true"), true
+			value = cmp.Or(rest, "true")
 		}
 	}
-	return value, given
+	return value
+}
+
+// match takes from our console what Xenia's lacks, given its flags.
+func (x *Xenia) match(s *console.Settings) {
+	is := func(name, value string) bool { return cmp.Or(x.flag(name), value) == value }
+	s.NoPad = s.NoPad || is("hid", "nop")
+	s.NoAudio = s.NoAudio || is("apu", "nop")
+	s.NoUser = s.NoUser || is("logged_profile_slot_0_xuid", "")
+	s.ReadOnlyGame = s.ReadOnlyGame || is("allow_game_relative_writes", "false")
 }
 
 // IsInstrumented implements Program.
@@ -78,7 +88,7 @@ func (x *Xenia) try(ctx context.Context, job Job, dir string) (_ *Outcome, err e
 	p := Process{Host: x.host, Words: slices.Clone(x.words), Log: absolute(filepath.Join(dir, "xenia.log")), Offline: true}
 	for _, flag := range append([]string{"--log_file=" + p.Log, "--storage_root=" + absolute(filepath.Join(dir, "storage"))}, xeniaFlags...) {
 		name, _, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "=")
-		if _, given := x.Flag(name); !given {
+		if x.flag(name) == "" {
 			p.Words = append(p.Words, flag)
 		}
 	}
