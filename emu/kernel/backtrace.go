@@ -34,7 +34,7 @@ type walker struct {
 
 // walk starts from t's registers, as if it were at pc.
 func (t *Thread) walk(pc uint32) *walker {
-	return &walker{State: t.State, k: t.k, frames: t.Frames, pc: pc}
+	return &walker{State: *t.State, k: t.k, frames: t.Frames, pc: pc}
 }
 
 func (k *Kernel) memory() frames.Memory {

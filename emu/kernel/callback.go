@@ -48,12 +48,12 @@ func (t *Thread) Call(function uint32, args ...uint32) uint32 {
 		t.Fault("callbacks are nested more than %d deep", maxCallDepth)
 	}
 	depth := len(t.Frames)
-	t.Frames = append(t.Frames, Frame{State: t.State, Inside: t.inside, borrowed: t.borrowed, inRun: t.inRun})
+	t.Frames = append(t.Frames, Frame{State: *t.State, Inside: t.inside, borrowed: t.borrowed, inRun: t.inRun})
 	t.inside, t.borrowed, t.inRun = nil, borrowed{}, false
 	t.enter(function, args...)
 	result := t.run()
 	f := &t.Frames[depth]
-	t.State, t.inside, t.borrowed, t.inRun, t.Frames = f.State, f.Inside, f.borrowed, f.inRun, t.Frames[:depth]
+	*t.State, t.inside, t.borrowed, t.inRun, t.Frames = f.State, f.Inside, f.borrowed, f.inRun, t.Frames[:depth]
 	t.DropReservation()
 	return result
 }

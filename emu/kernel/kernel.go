@@ -62,14 +62,16 @@ type Kernel struct {
 	lastCPU   uint8
 	exited    hash.Hash // over the last registers of threads that are gone
 	lingering []*Thread // gone, but with their addresses
-	process   uint32
-	title     *Module
-	modules   []*Module
-	thunks    map[uint32]*Export // by the address of their sc
-	exported  map[*Export]uint32 // the addresses of variables
-	skipped   []Skipped
-	stubs     abi.Ptr // the page of thunks made at run time
-	stubOf    map[*Export]uint32
+	// noRegisters is the State of every thread that has exited.
+	noRegisters ppc.State
+	process     uint32
+	title       *Module
+	modules     []*Module
+	thunks      map[uint32]*Export // by the address of their sc
+	exported    map[*Export]uint32 // the addresses of variables
+	skipped     []Skipped
+	stubs       abi.Ptr // the page of thunks made at run time
+	stubOf      map[*Export]uint32
 
 	hypervisorCalls map[uint16]*Export
 

@@ -31,7 +31,9 @@ func (t *Thread) proceed() {
 			t.Exit(t.start(t))
 		})
 	}
-	t.co.next()
+	if _, alive := t.co.next(); !alive {
+		t.shrink()
+	}
 }
 
 // park returns control to Run, until it resumes t.
@@ -88,7 +90,7 @@ func (t *Thread) execute(budget uint64) ppc.Stop {
 	k := t.k
 	t.Clock = k.clock
 	k.space.Arm()
-	stop := k.config.Engine.Run(&t.State, budget)
+	stop := k.config.Engine.Run(t.State, budget)
 	held, watch := k.space.Disarm()
 	t.account()
 	if stop.Kind == ppc.Illegal && t.PC != ReturnAddress && k.space.Breakpoint(t.PC) {
@@ -132,7 +134,7 @@ func (t *Thread) step() ppc.Stop {
 		return ppc.Stop{Kind: ppc.FetchFault, Value: t.PC}
 	}
 	t.Clock, k.stepping = k.clock, true
-	stop := interp.Execute(&t.State, k.space, binary.BigEndian.Uint32(word[:]))
+	stop := interp.Execute(t.State, k.space, binary.BigEndian.Uint32(word[:]))
 	k.stepping = false
 	t.account()
 	return stop

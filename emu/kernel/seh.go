@@ -152,7 +152,7 @@ func (t *Thread) raise(record *abi.ExceptionRecord, p abi.Ptr, origin uint32, fa
 		f.Record = sp + frameRecord
 		t.WriteStruct(f.Record, record)
 	}
-	t.WriteContext(f.Context, &t.State, t.PC)
+	t.WriteContext(f.Context, t.State, t.PC)
 	t.offer(sp, f, w, handler)
 }
 
@@ -192,7 +192,7 @@ func (t *Thread) searchOn(sp abi.Ptr, f *kernelFrame, disposition int32) {
 			return
 		}
 	}
-	k.LoadContext(f.Context, &t.State)
+	k.LoadContext(f.Context, t.State)
 	switch {
 	case disposition == continueSearch || disposition == nestedException:
 		t.unhandled(f, code)
@@ -259,7 +259,7 @@ func (t *Thread) unwindFrom(sp abi.Ptr, f *kernelFrame, w *walker) {
 		callee.GPR[3] = uint64(int32(f.Result))
 		t.WriteContext(f.Context, &callee, f.TargetPC)
 		if !handles {
-			t.k.LoadContext(f.Context, &t.State)
+			t.k.LoadContext(f.Context, t.State)
 			return
 		}
 		t.Write32(f.Record+abi.RecordFlags, abi.Unwinding|abi.ExitUnwind*abi.Bit(f.Target == 0)|abi.TargetUnwind*abi.Bit(arrived)|abi.CollidedUnwind*abi.Bit(w.collided))
@@ -281,7 +281,7 @@ func (t *Thread) unwindOn(sp abi.Ptr, f *kernelFrame, disposition int32) {
 	case disposition != continueSearch:
 		t.Fault("a handler returned %d to an unwind, which is no disposition", disposition)
 	case f.Dispatcher.Establisher == f.Target:
-		k.LoadContext(f.Context, &t.State)
+		k.LoadContext(f.Context, t.State)
 		t.GPR[3] = uint64(int32(f.Result))
 		return
 	default:

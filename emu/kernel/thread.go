@@ -14,9 +14,10 @@ const (
 	NormalPriority = 8
 )
 
-// Thread is a guest thread. Its State is current whenever Run has returned or an observer is called.
+// Thread is a guest thread.
 type Thread struct {
-	ppc.State
+	// State is current whenever Run has returned or an observer is called. It means nothing after an exit.
+	*ppc.State
 	Header
 
 	ID uint32
@@ -121,7 +122,7 @@ func (k *Kernel) newThread(o threadOptions) (*Thread, abi.Status) {
 	if len(k.threads) >= maxThreads && o.role == "" {
 		return nil, abi.StatusInsufficientResources
 	}
-	t := &Thread{Role: o.role, Entry: o.entry, Priority: NormalPriority, start: o.start}
+	t := &Thread{State: new(ppc.State), Role: o.role, Entry: o.entry, Priority: NormalPriority, start: o.start}
 	t.k, t.suspendCount, t.suspensions = k, abi.Bit(o.suspended), abi.Bit(o.suspended)
 	if !t.allocateMemory(o.stackSize) {
 		return nil, abi.StatusNoMemory
@@ -169,6 +170,11 @@ func (t *Thread) Exit(code uint32) {
 	Release(t)
 	k.current = nil
 	panic(unwind{})
+}
+
+// shrink drops what only a running thread needs, since a handle may keep t for the rest of the run.
+func (t *Thread) shrink() {
+	t.State, t.Frames, t.start, t.co = &t.k.noRegisters, nil, nil, coroutine{}
 }
 
 // runDown makes t's last calls to guest code. One of them may itself end the thread.

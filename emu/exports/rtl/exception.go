@@ -105,7 +105,7 @@ func rtlUnwind(t *kernel.Thread, a struct {
 }
 
 func rtlCaptureContext(t *kernel.Thread, a struct{ contextOut abi.Ptr }) {
-	t.WriteContext(a.contextOut, &t.State, uint32(t.LR))
+	t.WriteContext(a.contextOut, t.State, uint32(t.LR))
 }
 
 func rtlLookupFunctionEntry(t *kernel.Thread, a struct{ address abi.Ptr }) abi.Ptr {
@@ -114,7 +114,7 @@ func rtlLookupFunctionEntry(t *kernel.Thread, a struct{ address abi.Ptr }) abi.P
 
 // rtlVirtualUnwind returns the address of the call in the caller.
 func rtlVirtualUnwind(t *kernel.Thread, a struct{ pc, function, context, inFunctionOut, establisherOut abi.Ptr }) abi.Ptr {
-	k, s := t.Kernel(), t.State
+	k, s := t.Kernel(), *t.State
 	t.Probe(a.function, 8, mem.Read)
 	t.Probe(a.context, abi.ContextSize, mem.Read)
 	k.LoadContext(a.context, &s)

@@ -102,6 +102,10 @@ func TestPackets(t *testing.T) {
 			packets{cmd(opFence, 3, data, 9), cmd(opFence, 1<<31, data+4, 9), cmd(opWriteCounter, data+8)},
 			[]uint32{9, 7, 7},
 		},
+		"a fence in the write-back window": {
+			packets{set(regWriteBackStart, 0x7F000000, 0x10000), cmd(opFence, 3, 0x7F000000+data, 9), cmd(opFence, 3, data+4, 8)},
+			[]uint32{9, 8},
+		},
 		"registers": {
 			packets{set(0x100, 1, 2), set(0x8102, 3, 4), {0x40000000 | 0x105<<11 | 0x104, 5, 6},
 				show(0x101, 0), show(0x102, 1), show(0x103, 2), show(0x104, 3), show(0x105, 4)},

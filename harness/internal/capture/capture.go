@@ -79,7 +79,7 @@ func (c *Capture) MakeUp(ctx context.Context, effort int, done func()) error {
 	if effort == 0 {
 		return nil
 	}
-	box, err := newSandbox(c.r, &c.Machine.Kernel.Main().State)
+	box, err := newSandbox(c.r, c.Machine.Kernel.Main().State)
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,7 @@ func (t *title) conclude(w io.Writer, session *record.Session, stop kernel.Stop)
 // showEvent shows the thread that has just logged an event.
 func showEvent(w io.Writer, verb string, m *emu.Machine, stop kernel.Stop) {
 	x := explain.New(m)
-	fmt.Fprintf(w, "%s: %s\n%s%s", verb, x.Stop(stop), x.Stack(stop.Thread), explain.Registers(&stop.Thread.State))
+	fmt.Fprintf(w, "%s: %s\n%s%s", verb, x.Stop(stop), x.Stack(stop.Thread), explain.Registers(stop.Thread.State))
 }
 
 // describeStop says in one line why and where a run stopped.

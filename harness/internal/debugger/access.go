@@ -66,7 +66,7 @@ func (s *server) accessRegisters(verb byte, rest string) string {
 	}
 	var held []byte
 	for _, f := range fields {
-		held = append(held, f.Get(&t.State)...)
+		held = append(held, f.Get(t.State)...)
 	}
 	if verb == 'g' || verb == 'p' {
 		return hex.EncodeToString(held)
@@ -80,7 +80,7 @@ func (s *server) accessRegisters(verb byte, rest string) string {
 
 func setFields(t *kernel.Thread, fields []gdb.Field, values []byte) {
 	for _, f := range fields {
-		f.Set(&t.State, values[:f.Size])
+		f.Set(t.State, values[:f.Size])
 		values = values[f.Size:]
 	}
 	t.PC &^= 3

@@ -161,7 +161,7 @@ func (p *pair) difference(count uint64, steps []Step) *Difference {
 		s := &steps[i]
 		s.Place, s.Stored = x.Place(s.Before.PC), peek(nil, canary.Space, s.Access.Addr, s.Access.Size)
 	}
-	thread.State = d.Culprit().Before
+	*thread.State = d.Culprit().Before
 	d.Stack = x.Stack(thread)
 	return d
 }
