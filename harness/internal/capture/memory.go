@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/harness/internal/cases"
 )
@@ -20,6 +21,7 @@ const (
 type cell struct {
 	first, now    byte
 	read, written bool // read: before it was written
+	saved         bool // it was written below r1, as a preserved register is
 	float         uint8
 	calls         int32 // of imports, when it was last touched
 }
@@ -53,9 +55,10 @@ func (r *recorder) addMemory(c *cases.Case, events []event) bool {
 	for i, e := range events {
 		switch e.kind {
 		case answered:
-			c.Calls = append(c.Calls, cases.Call{Thunk: e.addr, Args: arguments(r.imports[e.addr], events[i-8:i]), Result: e.value})
+			signature, registers := r.imports[e.addr], events[i-8:i]
+			c.Calls = append(c.Calls, cases.Call{Thunk: e.addr, Args: arguments(signature, registers), Given: s.given(signature, registers), Result: e.value})
 		case read:
-			if !s.read(e, c.Calls) {
+			if c.MadeUp && s.overruns(e) || !s.read(e, c.Calls) {
 				return false
 			}
 		case written:
@@ -99,6 +102,12 @@ func noteFloat(floats map[uint64]uint8, e event) event {
 
 func (e event) bytes() []byte { return binary.BigEndian.AppendUint64(nil, e.value)[8-e.size:] }
 
+// overruns reports whether a read takes a saved register from within a frame, as a
+// made-up index can. What a recompiler keeps there is its own business.
+func (s *shadow) overruns(e event) bool {
+	return e.addr >= e.sp && (s.at(e.addr).saved || s.at(e.addr+uint32(e.size)-1).saved)
+}
+
 // read lays a byte that has changed to the last call of an import. If there has
 // been none since, another thread or a device changed it, and it reports false.
 func (s *shadow) read(e event, calls []cases.Call) bool {
@@ -122,8 +131,54 @@ func (s *shadow) read(e event, calls []cases.Call) bool {
 func (s *shadow) write(e event, calls int) {
 	for i, value := range e.bytes() {
 		b := s.at(e.addr + uint32(i))
-		b.now, b.written, b.float, b.calls = value, true, e.float, int32(calls)
+		b.now, b.written, b.saved, b.float, b.calls = value, true, e.sp-e.addr-1 < redZone, e.float, int32(calls)
 	}
+}
+
+// find is at, but adds nothing.
+func (s *shadow) find(addr uint32) cell {
+	if l := s.lines[addr&^(lineSize-1)]; l != nil {
+		return l[addr%lineSize]
+	}
+	return cell{}
+}
+
+// Peek implements abi.Memory.
+func (s *shadow) Peek(addr uint32, buf []byte) bool {
+	for i := range buf {
+		b := s.find(addr + uint32(i))
+		if buf[i] = b.now; !b.read && !b.written {
+			return false
+		}
+	}
+	return true
+}
+
+// given returns what the call has written of an import's inputs. Such a structure is
+// often on the stack, where nothing else would check it. Its padding may hold saved
+// registers, which a recompiler need not store, and its floats may be inexact.
+func (s *shadow) given(signature *abi.Signature, registers []event) (spans []cases.Span) {
+	if signature == nil {
+		return nil
+	}
+	call := abi.Call{Memory: s, Args: make([]uint64, max(len(signature.Args), len(registers)))}
+	for i, register := range registers {
+		call.Args[i] = register.value
+	}
+	for i := range signature.In {
+		in := &signature.In[i]
+		addr, size, ok := call.Locate(in)
+		for at := addr; ok && at-addr < min(size, abi.MaxBytes); at++ {
+			b := s.find(at)
+			if b.written && !b.saved && b.float == 0 {
+				spans = appendByte(spans, at, b.now, 0)
+			}
+			if in.IsText() && !in.Counted && b.now == 0 && (in.Form == abi.AsText || (at-addr)%2 == 1 && s.find(at-1).now == 0) {
+				break
+			}
+		}
+	}
+	return spans
 }
 
 func appendByte(spans []cases.Span, addr uint32, value, float byte) []cases.Span {

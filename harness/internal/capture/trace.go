@@ -27,7 +27,7 @@ type event struct {
 	kind        eventKind
 	size, float uint8
 	addr        uint32
-	sp          uint32 // after a write
+	sp          uint32 // after an access
 	value       uint64
 }
 
@@ -101,9 +101,9 @@ func (t *trace) answer(s *ppc.State) {
 }
 
 func (t *trace) noteAccess(s *ppc.State, in *instruction, a ppc.Access) {
-	e := event{kind: read}
+	e := event{kind: read, sp: uint32(s.GPR[1])}
 	if a.Store {
-		e = event{kind: written, float: floatSize(in), sp: uint32(s.GPR[1])}
+		e.kind, e.float = written, floatSize(in)
 		if (in.op == ppc.Stwcx || in.op == ppc.Stdcx) && s.CR[0]&ppc.EQ == 0 {
 			return
 		}

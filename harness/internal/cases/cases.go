@@ -31,8 +31,10 @@ type Span struct {
 
 // Call is a call of an import, and the kernel's answer.
 type Call struct {
-	Thunk  uint32
-	Args   []Arg // from r3 on
+	Thunk uint32
+	Args  []Arg // from r3 on
+	// Given are the bytes that the function had written, of those that the import reads.
+	Given  []Span
 	Result uint64
 	// Writes are the bytes that changed under the function, and that it read again.
 	Writes []Span

@@ -10,6 +10,9 @@ import (
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
+// maxStack is more of the stack than any case uses.
+const maxStack = 16 << 20
+
 var (
 	errFormat  = errors.New(`not a file that "xeparity capture" wrote`)
 	errCorrupt = errors.New("the file of cases is cut short or corrupt")
@@ -119,11 +122,12 @@ func (f *fields) oneCase(last *ppc.State) *Case {
 	c.Before, c.After = *last, *last
 	f.changes(&c.After)
 	c.After.PC = uint32(c.Before.LR) &^ 3
+	f.bad = f.bad || uint32(c.Before.GPR[1])-c.StackLow > maxStack
 	c.Reads, c.Writes = f.spans(), f.spans()
 	c.Calls = list(f, func() Call {
 		return Call{
 			Thunk: f.word(), Result: uint64(f.word())<<32 | uint64(f.word()),
-			Args: list(f, func() Arg { return Arg{f.word(), f.word()} }), Writes: f.spans(),
+			Args: list(f, func() Arg { return Arg{f.word(), f.word()} }), Given: f.spans(), Writes: f.spans(),
 		}
 	})
 	return c

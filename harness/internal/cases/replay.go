@@ -14,7 +14,7 @@ import (
 )
 
 // maxLength is more instructions than any case has, and bounds the run of a corrupt one.
-const maxLength = 1 << 28
+const maxLength = 1 << 26
 
 // maxFailures is how many failed cases Replay describes.
 const maxFailures = 20
@@ -108,7 +108,11 @@ func (p *player) play(c *Case) string {
 			return fmt.Sprintf("%s is %s, not %s", r, r.Format(got), r.Format(want))
 		}
 	}
-	for _, want := range c.Writes {
+	return p.compare(c.Writes)
+}
+
+func (p *player) compare(spans []Span) string {
+	for _, want := range spans {
 		got := make([]byte, len(want.Bytes))
 		p.space.Peek(want.Addr, got)
 		for i := range got {
@@ -131,6 +135,9 @@ func (p *player) run(c *Case, s *ppc.State) string {
 			if got := uint32(s.GPR[3+n]); (got^arg.Value)&arg.Mask != 0 {
 				return fmt.Sprintf("its call %d of an import has r%d = 0x%08X, not 0x%08X", i+1, 3+n, got, arg.Value)
 			}
+		}
+		if difference := p.compare(call.Given); difference != "" {
+			return fmt.Sprintf("at its call %d of an import, %s", i+1, difference)
 		}
 		p.put(call.Writes)
 		s.GPR[3] = call.Result

@@ -78,6 +78,7 @@ func (w *Writer) Case(c *Case) {
 		for _, arg := range call.Args {
 			w.words(arg.Value, arg.Mask)
 		}
+		w.spans(call.Given)
 		w.spans(call.Writes)
 	}
 	w.flush(tagCase)

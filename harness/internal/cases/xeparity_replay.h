@@ -526,12 +526,28 @@ static void xrp_set_up(void)
     for (i = 0; i < xrp.open_count; i++) memcpy(xrp.expected + i * xrp.page_size, xrp_page(xrp.open[i]), xrp.page_size);
 }
 
+static const char *xrp_hex(char *text, const uint8_t *bytes, size_t count)
+{
+    size_t i;
+    for (i = 0; i < count; i++) snprintf(text + 2 * i, 3, "%02X", bytes[i]);
+    return text;
+}
+
+/* Reports the first bytes that differ, which are at got and want, out of the size that both have. */
+static void xrp_wrong_bytes(const char *when, const uint8_t *got, const uint8_t *want, size_t size)
+{
+    char a[17], b[17];
+    size_t count = 1;
+    while (count < 8 && count < size && got[count] != want[count]) count++;
+    xrp_wrong("%sthe bytes at 0x%08lX are %s, not %s", when, (unsigned long)(got - xrp.engine.base), xrp_hex(a, got, count), xrp_hex(b, want, count));
+}
+
 /* The arguments of "%.*s" for a function's name. */
 #define XRP_NAME(f) xrp_size((f)->name), (const char *)(f)->name.at
 
 uint64_t xrp_import(uint32_t thunk, const uint64_t arguments[8])
 {
-    xrp_cursor *c = &xrp.running.calls, writes;
+    xrp_cursor *c = &xrp.running.calls, spans;
     const xrp_function *called = xrp_need_function(thunk), *wanted;
     uint64_t result;
     uint32_t count, i;
@@ -548,10 +564,19 @@ uint64_t xrp_import(uint32_t thunk, const uint64_t arguments[8])
         if ((given ^ value) & mask)
             xrp_wrong("it called %.*s with r%u = 0x%08lX, not 0x%08lX", XRP_NAME(called), (unsigned)(3 + i), (unsigned long)given, (unsigned long)value);
     }
+    for (spans = xrp_spans(c); xrp_size(spans);) {
+        const xrp_span s = xrp_next_span(&spans);
+        const uint8_t *got = xrp.engine.base + s.address;
+        char when[80];
+        for (i = 0; i < s.size && got[i] == s.bytes[i]; i++) {}
+        if (i == s.size) continue;
+        snprintf(when, sizeof when, "as it calls %.*s, ", XRP_NAME(called));
+        xrp_wrong_bytes(when, got + i, s.bytes + i, s.size - i);
+    }
     if (xrp.what[0]) xrp_escape();
-    writes = xrp_spans(c);
-    xrp_expect(writes);
-    xrp_put(writes, 0);
+    spans = xrp_spans(c);
+    xrp_expect(spans);
+    xrp_put(spans, 0);
     return result;
 }
 
@@ -577,39 +602,30 @@ static int xrp_near(uint64_t a, uint64_t b, unsigned size)
     return distance <= xrp.ulps;
 }
 
-static void xrp_compare_number(const char *name, int n, uint64_t got, uint64_t want, int same)
+/* Compares a register, or a word of one, which holds a float if it has a size. One
+ * that calls should preserve and the original did not is scratch, and may be left alone. */
+static void xrp_compare_register(const char *file, int n, int preserved, uint64_t before, uint64_t got, uint64_t want, unsigned float_size)
 {
-    if (!same) xrp_wrong("%s%d is 0x%016llX, not 0x%016llX", name, n, (unsigned long long)got, (unsigned long long)want);
+    const int digits = float_size == 4 ? 8 : 16;
+    if (got == want || (preserved && got == before) || (float_size && want != before && xrp_near(got, want, float_size))) return;
+    xrp_wrong("%s%d is 0x%0*llX, not 0x%0*llX", file, n, digits, (unsigned long long)got, digits, (unsigned long long)want);
 }
 
-/* A caller sees the results, and the registers that calls preserve.
- * Only a float that the original computed may be near and not the same. */
+/* A caller sees the results, and the registers that calls preserve. */
 static void xrp_compare_registers(void)
 {
-    const xrp_registers *got = &xrp.now, *want = &xrp.after;
+    static const char *const words[] = {"word 0 of v", "word 1 of v", "word 2 of v", "word 3 of v"};
+    const xrp_registers *before = &xrp.before, *got = &xrp.now, *want = &xrp.after;
     int n, i;
     for (n = 1; n < 32; n++) {
-        if (n == 1 || n == 3 || n >= 13) xrp_compare_number("r", n, got->r[n], want->r[n], got->r[n] == want->r[n]);
-        if ((n == 1 || n >= 14) && got->f[n] != want->f[n])
-            xrp_compare_number("f", n, got->f[n], want->f[n], want->f[n] != xrp.before.f[n] && xrp_near(got->f[n], want->f[n], 8));
+        if (n == 1 || n == 3 || n >= 13) xrp_compare_register("r", n, n >= 14, before->r[n], got->r[n], want->r[n], 0);
+        if (n == 1 || n >= 14) xrp_compare_register("f", n, n >= 14, before->f[n], got->f[n], want->f[n], 8);
     }
-    for (n = 1; n < 128; n = n == 1 ? 14 : n == 31 ? 64 : n + 1) {
-        for (i = 0; i < 4; i++) {
-            uint32_t a = got->v[n][i], b = want->v[n][i];
-            if (a != b && (b == xrp.before.v[n][i] || !xrp_near(a, b, 4)))
-                xrp_wrong("word %d of v%d is 0x%08lX, not 0x%08lX", i, n, (unsigned long)a, (unsigned long)b);
-        }
-    }
+    for (n = 1; n < 128; n = n == 1 ? 14 : n == 31 ? 64 : n + 1)
+        for (i = 0; i < 4; i++) xrp_compare_register(words[i], n, n >= 14, before->v[n][i], got->v[n][i], want->v[n][i], 4);
     if ((got->cr ^ want->cr) & 0x00FFF000)
         xrp_wrong("cr2 to cr4 are 0x%03lX, not 0x%03lX", (unsigned long)got->cr >> 12 & 0xFFF, (unsigned long)want->cr >> 12 & 0xFFF);
     if ((got->fpscr ^ want->fpscr) & 3) xrp_wrong("the rounding mode is %d, not %d", (int)(got->fpscr & 3), (int)(want->fpscr & 3));
-}
-
-static const char *xrp_hex(char *text, const uint8_t *bytes, size_t count)
-{
-    size_t i;
-    for (i = 0; i < count; i++) snprintf(text + 2 * i, 3, "%02X", bytes[i]);
-    return text;
 }
 
 static void xrp_compare_memory(void)
@@ -631,11 +647,8 @@ static void xrp_compare_memory(void)
         if (!memcmp(got, want, xrp.page_size)) continue;
         for (i = 0; i < xrp.page_size; i++) {
             const uint32_t address = (uint32_t)(got + i - xrp.engine.base);
-            char a[17], b[17];
-            size_t count = 1;
             if (got[i] == want[i] || (address >= k->stack_low && address < (uint32_t)xrp.before.r[1])) continue;
-            while (count < 8 && i + count < xrp.page_size && got[i + count] != want[i + count]) count++;
-            xrp_wrong("the bytes at 0x%08lX are %s, not %s", (unsigned long)address, xrp_hex(a, got + i, count), xrp_hex(b, want + i, count));
+            xrp_wrong_bytes("", got + i, want + i, xrp.page_size - i);
             return;
         }
     }
@@ -979,7 +992,7 @@ static void xrp_move_vectors(bool in, void *host, xrp_registers *s, int first, i
     for (int i = 0; i < 4 * count; i++) xrp_move(in, (char *)host + 4 * (i ^ 3), &s->v[first + i / 4][i % 4], 4);
 }
 
-static void xrp_move_flag(bool in, uint8_t *flag, uint32_t *word, int bit)
+static inline void xrp_move_flag(bool in, uint8_t *flag, uint32_t *word, int bit)
 {
     if (in) *flag = *word >> bit & 1;
     else *word = (*word & ~(1u << bit)) | (uint32_t)(*flag != 0) << bit;

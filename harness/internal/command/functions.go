@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 
 	"github.com/xeparity/xeparity/emu"
+	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/explain"
 	"github.com/xeparity/xeparity/harness/internal/functions"
@@ -91,7 +93,16 @@ func (c *functionsCmd) writeTOML(t *title, p *functions.Program) error {
 		if format.path == "" {
 			continue
 		}
-		executable, err := relativeTo(filepath.Dir(format.path), t.Path)
+		executable := t.Path
+		if !t.recompilerCanRead() {
+			plain, err := t.Image.Plain()
+			if err != nil {
+				return fmt.Errorf("%s: a recompiler needs a XEX file: %w", t.Path, err)
+			}
+			executable = strings.TrimSuffix(format.path, filepath.Ext(format.path)) + ".plain.xex"
+			files = append(files, outfile.Bytes(executable, plain))
+		}
+		executable, err := relativeTo(filepath.Dir(format.path), executable)
 		if err != nil {
 			return fmt.Errorf("%s: %w", format.path, err)
 		}
@@ -100,10 +111,13 @@ func (c *functionsCmd) writeTOML(t *title, p *functions.Program) error {
 			return nil
 		}})
 	}
-	if len(files) > 0 && t.Image.Packaging.Encryption == "devkit" {
-		fmt.Fprintf(t.env.Stderr, "%s: %s has the devkit's key, which a recompiler may not know: give what \"%[1]s unpack\" makes of it\n", program, t.Path)
-	}
 	return t.env.Write(files...)
+}
+
+// recompilerCanRead reports whether the guest is a XEX file of its own, as it was
+// analysed, and not under the devkit's key, which XenonRecomp does not know.
+func (t *title) recompilerCanRead() bool {
+	return t.Image.Format == image.XEX && filepath.Base(t.Path) == t.Name && t.Update == nil && t.Image.Packaging.Encryption != "devkit"
 }
 
 // relativeTo returns the way from a folder to a file, with forward slashes.

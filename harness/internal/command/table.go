@@ -84,9 +84,10 @@ func table() []row {
 		example: "xeparity conform xenia/src/xenia/cpu/ppc/testing --engine interp",
 		new:     func() runner { return new(conformCmd) },
 	}, {
-		name:    "functions",
-		help:    "Find a guest's functions and jump tables, and write them for a static recompiler.",
-		detail:  "It runs nothing unless -n is given. Then it adds and marks what the run reaches.",
+		name: "functions",
+		help: "Find a guest's functions and jump tables, and write them for a static recompiler.",
+		detail: "It runs nothing unless -n is given. Then it adds and marks what the run reaches. " +
+			"If a recompiler could not read GUEST, a plain XEX is written beside its TOML file.",
 		example: "xeparity functions default.xex -n 50M --xenonrecomp ppc/config.toml",
 		new:     func() runner { return new(functionsCmd) },
 	}, {

@@ -248,7 +248,7 @@ func (d *dispatch) onlyWriter(r flow.Register, addr uint32) (writer uint32, ok b
 		for _, previous := range d.before(at) {
 			data := flow.DataOf(d.word(previous))
 			switch {
-			case data.Result != r && data.Updated != r && !(r.Volatile() && d.kind(previous).Calls()):
+			case data.Result != r && data.Updated != r && (!r.Volatile() || !d.kind(previous).Calls()):
 				pending = append(pending, previous)
 			case writer != 0 && writer != previous:
 				return 0, false

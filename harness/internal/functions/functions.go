@@ -76,7 +76,7 @@ func find(im *image.Image, starts []uint32) (*Program, error) {
 		a.set(addr, ran)
 	}
 	a.sweepAll()
-	p := &Program{Image: im, Functions: a.functions, Tables: a.tables.sorted(), Data: a.dataRanges()}
+	p := &Program{Image: im, Functions: a.functions, Tables: a.tables.inside(a.functions), Data: a.dataRanges()}
 	p.Routines = a.findRoutines()
 	p.addEntries(a.code)
 	return p, a.tables.err

@@ -34,8 +34,10 @@ func (t *tableFinder) close() {
 	}
 }
 
-func (t *tableFinder) sorted() []Table {
-	return slices.SortedFunc(maps.Values(t.found), func(a, b Table) int { return cmp.Compare(a.Site, b.Site) })
+// inside returns the tables whose jumps have turned out to be in functions, in order.
+func (t *tableFinder) inside(functions []Function) []Table {
+	all := slices.SortedFunc(maps.Values(t.found), func(a, b Table) int { return cmp.Compare(a.Site, b.Site) })
+	return slices.DeleteFunc(all, func(table Table) bool { return functionAt(functions, table.Site) == nil })
 }
 
 // execute runs the instruction at addr. Only the image can be read.
@@ -64,7 +66,7 @@ func (t *tableFinder) find(site uint32, within Range) uint32 {
 	d := t.dispatchOf(site, within)
 	for _, index := range d.candidates() {
 		entries := d.enumerate(index)
-		if len(entries) < 2 && !(len(entries) == 1 && index.guard != nil) {
+		if len(entries) == 0 || len(entries) == 1 && index.guard == nil {
 			continue
 		}
 		table := d.table(index, entries)
