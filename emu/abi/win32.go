@@ -63,6 +63,7 @@ const (
 	ResultFail           HResult = 0x80004005
 )
 
+// HResult returns the same error as an HRESULT.
 func (e Win32) HResult() HResult {
 	const fromWin32 = 0x80070000
 	if e == ErrorSuccess {

@@ -8,11 +8,10 @@ import (
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
-const (
-	maxThreads = 1024
+const maxThreads = 1024
 
-	NormalPriority = 8
-)
+// NormalPriority is the priority at which a thread starts.
+const NormalPriority = 8
 
 // Thread is a guest thread.
 type Thread struct {
