@@ -18,7 +18,7 @@ type family struct {
 	list func(l *lab) ([]mutant, error)
 }
 
-var families = []family{kernelFamily, stubFamily}
+var families = []family{kernelFamily, stubFamily, jitFamily}
 
 type mutant struct {
 	name string
