@@ -104,7 +104,7 @@ func BenchmarkScale(b *testing.B) {
 			}
 			var memory runtime.MemStats
 			runtime.ReadMemStats(&memory)
-			b.ReportMetric(float64((memory.Sys+2*defaultMemory)>>20), "peak-MiB") // the stores may lie outside the heap
+			b.ReportMetric(float64((memory.Sys+defaultMemory)>>20), "peak-MiB") // the stores may lie outside the heap
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*events), "ns/event")
 		})
 	}

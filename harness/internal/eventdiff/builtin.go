@@ -21,6 +21,9 @@ const (
 	OneSidedField  Builtin = "one-sided-field"
 	UnknownObject  Builtin = "unknown-object"
 	LoneLock       Builtin = "critical-section"
+	LateDestroy    Builtin = "late-destroy"
+	NotLogged      Builtin = "not-logged"
+	Timing         Builtin = "timing"
 	Prefix         Builtin = "prefix"
 )
 
@@ -29,7 +32,7 @@ func (b Builtin) Meaning() string { return meanings[b] }
 
 var meanings = map[Builtin]string{
 	FloatingCreate: "first touches of a shared-global object, stepped over",
-	FloatingWait:   "waits for a contended critical section, stepped over",
+	FloatingWait:   "waits for a contended lock, stepped over",
 	EngineChosen:   "values that the engine chooses, skipped",
 	Clock:          "clock readings that differ",
 	Allocator:      "allocated addresses and handles that differ",
@@ -37,61 +40,54 @@ var meanings = map[Builtin]string{
 	OneSidedField:  "optional fields on one side only, not compared",
 	UnknownObject:  "objects with no paired creator on either side, not compared",
 	LoneLock:       "critical sections that only one engine wrapped",
-	Prefix:         "early ends, unpaired threads and one-sided objects, accepted by --prefix",
+	LateDestroy:    "closings of an object still in use, which only one engine logs",
+	NotLogged:      "events of a kind or an export that only one engine logs, stepped over",
+	Timing:         "calls and values that differ where the runs of one side do too",
+	Prefix:         "early ends, unpaired threads and one-sided objects, where a log was cut",
 }
-
-// namedCalls lists, for Clock and Allocator, the calls whose results the rule covers.
-var namedCalls = map[Builtin][]string{
-	Clock: {
-		"GetLocalTime", "GetSystemTime", "GetSystemTimeAsFileTime", "GetTickCount",
-		"KeQueryInterruptTime", "KeQueryPerformanceCounter", "KeQuerySystemTime", "QueryPerformanceCounter",
-	},
-	Allocator: {
-		// These return an address.
-		"DmAllocatePool", "DmAllocatePoolWithTag", "ExAllocatePool", "ExAllocatePoolTypeWithTag", "ExAllocatePoolWithTag",
-		"IoAllocateIrp", "LocalAlloc", "MmAllocatePhysicalMemory", "MmAllocatePhysicalMemoryEx", "MmCreateKernelStack",
-		"RtlAllocateHeap", "RtlReAllocateHeap", "XMemAlloc", "XuiAlloc",
-		// These return a handle.
-		"CreateEventA", "CreateFileA", "CreateMutexA", "CreateThread", "CreateWaitableTimerA", "FindFirstFileA",
-		"NetDll_WSACreateEvent", "NetDll_accept", "NetDll_socket", "OpenMutexA",
-		"XamNotifyCreateListener", "XamNotifyCreateListenerInternal", "XamNotifyCreateListenerRangeInternal",
-	},
-}
-
-const (
-	// enterLock is the call inside which a wait is contention.
-	enterLock = "RtlEnterCriticalSection"
-	// lockCalls is in the name of every call that touches a critical section.
-	lockCalls = "CriticalSection"
-)
 
 // The keys of a payload that have rules of their own.
 const (
 	keyArgs        = "args"
 	keyResolved    = "args_resolved"
+	keyIn          = "in"
+	keyOut         = "out"
+	keyPrinted     = "printed"
+	keySP          = "sp"
 	keyChild       = "child_tid"
+	keyContext     = "ctx_ptr"
+	keyEntry       = "entry_pc"
 	keyExitCode    = "exit_code"
 	keyObject      = "handle_semantic_id"
 	keyObjects     = "handles_semantic_ids"
 	keyObjectType  = "object_type"
 	keyRawHandle   = "raw_handle_id"
 	keyReturnValue = "return_value"
+	keyStackStart  = "stack_start"
+	keyStackEnd    = "stack_end"
 	keyStatus      = "status"
+	keyTimeout     = "timeout_ns"
 )
 
 // isEngineChosen reports whether a key's value is skipped wherever it stands.
 func isEngineChosen(key string) bool {
-	return key == keyRawHandle || key == keyChild || key == "sp" || key == "in" || key == "out" || key == "stack_start" || key == "stack_end" || key == "wait_duration_cycles" || key == "woken_by_semantic_id"
+	return key == keyRawHandle || key == keyChild || key == "parent_tid" || key == "wait_duration_cycles" || key == "woken_by_semantic_id"
 }
 
-// optionalKeys are our additions to the format, which another engine may not write.
+// guides are keys that only help to read other values.
+var guides = map[string][]string{
+	event.KindKernelCall:   {keySP},
+	event.KindThreadCreate: {keyStackStart, keyStackEnd},
+}
+
+// optionalKeys are those that some engines do not write.
 var optionalKeys = map[string][]string{
 	event.KindImportCall:   {"module", "ord", "name"},
-	event.KindKernelCall:   {keyResolved, "in"},
-	event.KindKernelReturn: {"out", "printed"},
+	event.KindKernelCall:   {keyArgs, keyResolved, keyIn},
+	event.KindKernelReturn: {keyOut, keyPrinted, "side_effects"},
 	event.KindHandleCreate: {"object_name"},
-	event.KindWaitBegin:    {"timeout_ns", "alertable", "wait_type"},
-	event.KindThreadCreate: {keyChild, "entry_pc", "ctx_ptr"},
+	event.KindWaitBegin:    {keyTimeout, "alertable", "wait_type"},
+	event.KindThreadCreate: {keyChild, keyEntry, keyContext},
 	event.KindThreadExit:   {keyExitCode},
 }
 

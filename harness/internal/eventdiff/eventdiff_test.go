@@ -28,7 +28,7 @@ func TestLargerThanMemory(t *testing.T) {
 		last := bytes.LastIndex(ours, []byte(`"return_value":`))
 		ours[last+len(`"return`)] = '-'
 		r, err := diffText(canary, ours, Options{memory: 100_000})
-		if err != nil || r.Findings != (Findings{Diverged: 1}) || r.Matched != r.Logs.Canary.Events-1 {
+		if err != nil || r.Findings != (Findings{Diverged: 1, Other: 1}) || r.Matched != r.Logs.Canary.Events-1 {
 			t.Fatalf("%+v: got %+v, %v", l, r, err)
 		}
 	}

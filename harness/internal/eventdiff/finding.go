@@ -45,8 +45,9 @@ type Finding struct {
 	// Call is the export, and Site its return address. Either may be unknown.
 	Call string `json:"call,omitempty"`
 	Site uint32 `json:"site,omitzero"`
-	// Field is such as "args.length", "result" or "out.status_out.information",
-	// or the kind of an event that is no call.
+	// Event is the kind of the event, unless that is the call or its return.
+	Event string `json:"event,omitempty"`
+	// Field is such as "args.length", "result" or "out.status_out.information".
 	Field string `json:"field,omitempty"`
 	Count int64  `json:"count"`
 	// Values are those of the first example, for KindValue and KindSite. Where

@@ -62,7 +62,8 @@ func TestEqualsThePlainModel(t *testing.T) {
 		logs := drawDamaged(t)
 		options := drawOptions(t, logs)
 		result := diffPlain(t, logs, options)
-		if got, want := outcomeOf(result), runModel(logs, options); !reflect.DeepEqual(got, want) {
+		want, tied := runModel(logs, options)
+		if got := outcomeOf(result); !tied && !reflect.DeepEqual(got.upToDivergence(), want.upToDivergence()) {
 			t.Fatalf("got  %q\nwant %q", fmt.Sprint(got), fmt.Sprint(want))
 		}
 		if (result.ExitCode == 0) != (result.Findings == Findings{}) {
@@ -193,7 +194,9 @@ func changed(e modelEvent, field string, v any, l plainLog) (other any, compared
 	key := strings.TrimPrefix(field, "payload.")
 	isResult := key == keyReturnValue || key == keyStatus
 	switch {
-	case strings.HasPrefix(key, "args["), isEngineChosen(strings.Split(key, ".")[0]), key == "args_resolved.hint",
+	case slices.Contains(guides[e.kind], key), isEngineChosen(key), key == "args_resolved.hint",
+		// TestAnyOneWrongValueIsFound knows what these mean.
+		strings.HasPrefix(key, "args["), isCaptured(field),
 		isResult && e.call == "KeQuerySystemTime",
 		// A create's SID is what gives the object its identity.
 		e.kind == event.KindHandleCreate && key == keyObject:

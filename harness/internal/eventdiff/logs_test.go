@@ -157,7 +157,14 @@ func parsePlain(t *rapid.T, text []byte) plainLog {
 	return l
 }
 
-func decodeScalar(_ string, v any) any {
+func isCaptured(path string) bool {
+	return strings.HasPrefix(path, "payload.in.") || strings.HasPrefix(path, "payload.out.")
+}
+
+func decodeScalar(path string, v any) any {
+	if isCaptured(path) {
+		return v
+	}
 	text := fmt.Sprint(v)
 	if id, err := strconv.ParseUint(text, 16, 64); err == nil && v == any(text) && len(text) == sid.Digits {
 		return sid.ID(id)
@@ -174,9 +181,14 @@ func diffText(canary, ours []byte, options Options) (*Result, error) {
 }
 
 func diffReaders(in both[io.Reader], options Options) (*Result, error) {
-	return diff(context.Background(), &options, func(_ context.Context, side Side, l *log) error {
-		return l.read(event.NewReader(side.String(), in[side]))
-	})
+	return diffRuns(both[[]io.Reader]{{in[Canary]}, {in[Ours]}}, options)
+}
+
+func diffRuns(in both[[]io.Reader], options Options) (*Result, error) {
+	read := func(_ context.Context, l *log) error {
+		return l.read(event.NewReader(l.side.String(), in[l.side][l.run]))
+	}
+	return analyse(context.Background(), &options, both[int]{len(in[Canary]), len(in[Ours])}, read, (*study).compare)
 }
 
 // diffPlain compares two logs as some engine might write them, sometimes with

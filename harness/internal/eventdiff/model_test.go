@@ -19,6 +19,8 @@ type model struct {
 	absorbed map[Builtin]int64
 	accepted []int64
 	locks    map[sid.ID]bool
+	// tied says that roots share a first call. The model does not tell those apart as the diff does.
+	tied bool
 }
 
 type modelSide struct {
@@ -28,7 +30,14 @@ type modelSide struct {
 	children map[uint32][]uint32
 	wrapped  map[sid.ID]bool // false if the user's rules excuse it
 	made     map[sid.ID]created
+	births   map[sid.ID]birth
 	partner  map[uint32]uint32
+}
+
+// birth is which of the objects that a thread's calls of one export made.
+type birth struct {
+	call      string
+	nth, part int
 }
 
 type modelEvent struct {
@@ -46,8 +55,17 @@ type outcome struct {
 	Accepted []int64
 }
 
+// upToDivergence drops the counts if a pair has diverged: the model stops there, and the diff goes on.
+func (o outcome) upToDivergence() outcome {
+	if o.Findings.Diverged > 0 {
+		o.Absorbed, o.Accepted = nil, nil
+	}
+	return o
+}
+
 func outcomeOf(r *Result) outcome {
 	o := outcome{Findings: r.Findings, Absorbed: map[Builtin]int64{}, Accepted: []int64{}}
+	o.Findings.Other = 0
 	for _, t := range r.Threads {
 		row := fmt.Sprint(t.CanaryTID, t.OursTID, t.Matched, t.CanaryTotal, t.OursTotal, t.FloatingCreate, t.FloatingWait)
 		if d := t.FirstDivergence; t.EndedEarly != nil {
@@ -69,7 +87,7 @@ func outcomeOf(r *Result) outcome {
 	return o
 }
 
-func runModel(logs both[plainLog], options Options) outcome {
+func runModel(logs both[plainLog], options Options) (_ outcome, tied bool) {
 	m := model{options: options, absorbed: map[Builtin]int64{}, accepted: make([]int64, len(options.Rules)), locks: map[sid.ID]bool{}}
 	for side, l := range logs {
 		m.sides[side] = m.load(l)
@@ -96,7 +114,11 @@ func runModel(logs both[plainLog], options Options) outcome {
 			}
 		}
 	}
-	return o
+	return o, m.tied
+}
+
+func (m *model) first(candidates []int) int {
+	return m.options.Rules.First(candidates, new(rules.Place))
 }
 
 func (m *model) find(findings *int, accepted bool) {
@@ -145,9 +167,16 @@ func toSID(v any) (sid.ID, bool) {
 }
 
 func (e plainEvent) isWrap() bool {
-	pointer, _ := e.payload[keyRawHandle].(uint64)
-	code, _ := e.payload[keyObjectType].(uint64)
-	return e.kind == event.KindHandleCreate && e.payload[keyObject] == any(sid.SharedGlobal(uint32(pointer), sid.Type(code)))
+	id, hasID := toSID(e.payload[keyObject])
+	code, hasType := e.payload[keyObjectType].(uint64)
+	_, hasRaw := e.payload[keyRawHandle].(uint64)
+	_, isShared := id.Pointer(sid.Type(code))
+	return e.kind == event.KindHandleCreate && hasID && hasType && hasRaw && isShared
+}
+
+func (e modelEvent) allocates() bool {
+	result, _ := e.payload[keyReturnValue].(uint64)
+	return e.kind == event.KindKernelReturn && e.call == "ExAllocatePool" && isAllocated(uint32(result))
 }
 
 // contendsFor returns what a wait inside a critical section waits for.
@@ -164,17 +193,26 @@ func (e modelEvent) contendsFor() (ids []sid.ID) {
 func (m *model) load(l plainLog) modelSide {
 	s := modelSide{
 		l, map[uint32][]modelEvent{}, map[uint32]both[uint64]{}, map[uint32][]uint32{},
-		map[sid.ID]bool{}, map[sid.ID]created{}, map[uint32]uint32{},
+		map[sid.ID]bool{}, map[sid.ID]created{}, map[sid.ID]birth{}, map[uint32]uint32{},
 	}
 	for _, tid := range sortedKeys(l) {
-		creates := 0
+		creates, givers, last := 0, map[string]int{}, birth{}
 		for _, e := range inCalls(l[tid]) {
-			rule := m.options.Rules.Skip(e.kind, e.call)
+			if e.kind == event.KindKernelCall {
+				last = birth{}
+			} else if e.kind == event.KindHandleCreate && !e.isWrap() || e.allocates() {
+				last.part++
+				if last.nth == 0 || last.call != e.call {
+					givers[e.call]++
+					last = birth{e.call, givers[e.call], 0}
+				}
+			}
+			rule := m.first(m.options.Rules.Skip(e.kind, e.call))
 			id, hasID := toSID(e.payload[keyObject])
 			floats := e.isWrap() && !m.options.Strict
 			if counts, seen := s.wrapped[id]; floats {
 				s.wrapped[id] = rule == rules.None && (counts || !seen)
-				m.locks[id] = m.locks[id] || strings.Contains(e.call, lockCalls)
+				m.locks[id] = m.locks[id] || e.call == enterLock
 			}
 			for _, lock := range e.contendsFor() {
 				m.locks[lock] = true
@@ -189,7 +227,7 @@ func (m *model) load(l plainLog) modelSide {
 				continue
 			case e.kind == event.KindHandleCreate:
 				if _, reused := s.made[id]; hasID && !reused {
-					s.made[id] = created{int(tid), creates}
+					s.made[id], s.births[id] = created{int(tid), creates}, last
 				}
 				creates++
 			case e.kind == event.KindThreadCreate && e.payload[keyChild] != nil:
@@ -264,6 +302,7 @@ func (m *model) pair() {
 		}
 		for _, a := range roots[Canary] {
 			for _, b := range roots[Ours] {
+				m.tied = m.tied || canary.firstCall(a) == ours.firstCall(b) && (canary.isPaired(a) || ours.isPaired(b))
 				if canary.firstCall(a) == ours.firstCall(b) || len(roots[Canary])*len(roots[Ours]) == 1 {
 					join(a, b)
 				}
@@ -306,8 +345,8 @@ func (m *model) compareEvents(a, b modelEvent) (differing []string) {
 		return []string{"kind"}
 	}
 	return slices.DeleteFunc(m.compareValues(a, b, payloadField, a.payload, b.payload), func(field string) bool {
-		rule := m.options.Rules.Event(a.kind, a.call, field)
-		if rule == rules.None || m.options.Rules.Event(b.kind, b.call, field) == rules.None {
+		rule := m.first(m.options.Rules.Field(a.kind, a.call, field))
+		if rule == rules.None || m.first(m.options.Rules.Field(b.kind, b.call, field)) == rules.None {
 			return false
 		}
 		m.accepted[rule]++
@@ -365,7 +404,9 @@ func (m *model) agree(a, b modelEvent, path string, x, y any) bool {
 		if i == nil && j == nil {
 			m.absorbed[UnknownObject]++
 		}
-		return i == j
+		one, isOne := i.(created)
+		other, isOther := j.(created)
+		return i == j || isOne && isOther && one.thread == other.thread && m.sides[Canary].births[first] == m.sides[Ours].births[second]
 	}
 	if x == y || path != "payload.return_value" {
 		return x == y
@@ -373,9 +414,9 @@ func (m *model) agree(a, b modelEvent, path string, x, y any) bool {
 	u, v := uint64(first), uint64(second)
 	var rule Builtin
 	switch {
-	case a.call == b.call && slices.Contains(namedCalls[Clock], a.call):
+	case a.call == b.call && a.call == "KeQuerySystemTime":
 		rule = Clock
-	case a.call == b.call && slices.Contains(namedCalls[Allocator], a.call) &&
+	case a.call == b.call && a.call == "ExAllocatePool" &&
 		!slices.ContainsFunc([]uint64{0, 1<<32 - 1, 1<<64 - 1}, func(failure uint64) bool { return u == failure || v == failure }):
 		rule = Allocator
 	case min(u, v)>>31 == 1 && max(u, v) == min(u, v)|0xffffffff<<32:

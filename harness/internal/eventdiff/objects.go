@@ -2,10 +2,9 @@ package eventdiff
 
 import (
 	"encoding/binary"
-	"iter"
 	"math/bits"
-	"slices"
 
+	"github.com/xeparity/xeparity/harness/internal/eventdiff/store"
 	"github.com/xeparity/xeparity/harness/internal/sid"
 )
 
@@ -17,10 +16,11 @@ const (
 	isShared                            // the rest is a type and a pointer
 	isLock                              // seen in use as a critical section
 	isExcused                           // wrapped by an event that the user's rules step over
+	isAlias                             // another name for some object
 
-	marks       = isLock | isExcused
-	objectBits  = 60
-	ordinalBits = 40
+	marks       = isLock | isExcused | isAlias
+	objectBits  = 59
+	ordinalBits = 39
 )
 
 func createdObject(thread uint32, ordinal uint64) object {
@@ -43,11 +43,9 @@ func (o object) is(b object) bool { return o&b != 0 }
 // table there.
 type objects struct {
 	log     *log
-	noted   [1 << bucketBits]stream
+	noted   [1 << bucketBits]store.Stream
 	tables  [1 << bucketBits]table
-	wrapped stream // the shared-global objects, once each
-	// reused says that some SID was given to two objects.
-	reused bool
+	wrapped store.Stream // the shared-global objects, once each
 	// cache holds recent answers, and before build, recent notes.
 	cache  [1 << cacheBits]entry
 	buffer []byte
@@ -56,7 +54,12 @@ type objects struct {
 type entry struct {
 	id     sid.ID
 	object object
+	// birth is the call site that created it, above a hash of which of that site's
+	// objects it is. Unlike its ordinal, that survives a difference elsewhere.
+	birth uint64
 }
+
+func (e entry) site() uint32 { return uint32(e.birth >> 32) }
 
 // table is a hash table with linear probing. It does not wrap around, and ends
 // with probeRun empty entries.
@@ -68,7 +71,7 @@ type table struct {
 const (
 	bucketBits = 8
 	cacheBits  = 13
-	entrySize  = 16
+	entrySize  = 24
 	probeRun   = 8 // entries that are read at a time
 	// unheardOf is what the cache holds for a SID that the log says nothing of.
 	unheardOf object = 1
@@ -89,41 +92,29 @@ func (o *objects) cached(id sid.ID) *entry { return &o.cache[scatter(id)>>(64-ca
 func (e entry) put(b []byte) {
 	binary.LittleEndian.PutUint64(b, uint64(e.id))
 	binary.LittleEndian.PutUint64(b[8:], uint64(e.object))
+	binary.LittleEndian.PutUint64(b[16:], e.birth)
 }
 
 func entryAt(b []byte) entry {
-	return entry{sid.ID(binary.LittleEndian.Uint64(b)), object(binary.LittleEndian.Uint64(b[8:]))}
+	return entry{sid.ID(binary.LittleEndian.Uint64(b)), object(binary.LittleEndian.Uint64(b[8:])), binary.LittleEndian.Uint64(b[16:])}
 }
 
-func (o *objects) entries(t *stream) iter.Seq[entry] {
-	return func(yield func(entry) bool) {
-		var blocks blocks
-		blocks.open(&o.log.store, t)
-		for b, _ := blocks.next(); b != nil; b, _ = blocks.next() {
-			for e := range slices.Chunk(b, entrySize) {
-				if !yield(entryAt(e)) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (o *objects) note(id sid.ID, what object) {
-	if e, recent := (entry{id, what}), o.cached(id); *recent != e {
+func (o *objects) note(e entry) {
+	if recent := o.cached(e.id); *recent != e {
 		*recent = e
-		e.put(o.noted[bucketOf(id)].reserve(&o.log.store, entrySize))
+		e.put(o.noted[bucketOf(e.id)].Reserve(&o.log.store, entrySize))
 	}
 }
 
 // build makes the tables, after the last note.
 func (o *objects) build() {
 	clear(o.cache[:])
-	merged := map[sid.ID]object{}
+	merged := map[sid.ID]entry{}
 	var slots []byte
 	for bucket := range o.noted {
-		for e := range o.entries(&o.noted[bucket]) {
-			merged[e.id] = o.merge(merged[e.id], e.object)
+		for b := range o.log.store.Entries(&o.noted[bucket], entrySize) {
+			e := entryAt(b)
+			merged[e.id] = o.merge(merged[e.id], e)
 		}
 		if len(merged) == 0 {
 			continue
@@ -131,18 +122,18 @@ func (o *objects) build() {
 		t := table{homes: 2 * uint64(len(merged))}
 		slots = append(slots[:0], make([]byte, (int(t.homes)+len(merged)+probeRun)*entrySize)...)
 		end := int(t.homes) * entrySize
-		for id, what := range merged {
+		for id, e := range merged {
 			at := int(t.home(id)) * entrySize
 			for entryAt(slots[at:]).object != 0 {
 				at += entrySize
 			}
-			entry{id, what}.put(slots[at:])
+			e.put(slots[at:])
 			end = max(end, at+entrySize)
-			if what.is(isShared) {
-				entry{id, what}.put(o.wrapped.reserve(&o.log.store, entrySize))
+			if e.object.is(isShared) {
+				e.put(o.wrapped.Reserve(&o.log.store, entrySize))
 			}
 		}
-		t.offset = o.log.store.put(slots[:end+probeRun*entrySize])
+		t.offset = o.log.store.Put(slots[:end+probeRun*entrySize])
 		o.tables[bucket] = t
 		clear(merged)
 	}
@@ -150,16 +141,14 @@ func (o *objects) build() {
 
 // merge joins two notes on one SID. The result does not depend on their order:
 // shared-global outranks per-thread, and the lowest tid's first create the others.
-func (o *objects) merge(a, b object) object {
-	kept := (a | b) & marks
-	if a, b = a&^marks, b&^marks; a == 0 || b == 0 || a == b {
-		return a | b | kept
+func (o *objects) merge(old, e entry) entry {
+	kept := (old.object | e.object) & marks
+	a, b := old.object&^marks, e.object&^marks
+	if a != 0 && (b == 0 || !b.is(isShared) && (a.is(isShared) || o.precedes(a, b))) {
+		e = old
 	}
-	o.reused = true
-	if b.is(isShared) || a.is(isCreated) && o.precedes(b, a) {
-		return b | kept
-	}
-	return a | kept
+	e.object |= kept
+	return e
 }
 
 func (o *objects) precedes(a, b object) bool {
@@ -170,31 +159,25 @@ func (o *objects) precedes(a, b object) bool {
 }
 
 // find returns what the log says of a SID.
-func (o *objects) find(id sid.ID) object {
+func (o *objects) find(id sid.ID) entry {
 	recent := o.cached(id)
 	if recent.id != id || recent.object == 0 {
-		*recent = entry{id, max(o.search(id), unheardOf)}
+		*recent = o.search(id)
 	}
-	return recent.object
+	return *recent
 }
 
-// foresee tells the cache of a create, which will often be used next.
-func (o *objects) foresee(id sid.ID, what object) {
-	if !o.reused {
-		*o.cached(id) = entry{id, what}
-	}
-}
-
-func (o *objects) search(id sid.ID) object {
+func (o *objects) search(id sid.ID) entry {
 	t := o.tables[bucketOf(id)]
-	if t.homes == 0 {
-		return 0
-	}
-	for at := t.offset + int64(t.home(id))*entrySize; ; at += probeRun * entrySize {
-		for run := o.log.store.read(at, probeRun*entrySize, &o.buffer); len(run) > 0; run = run[entrySize:] {
-			if e := entryAt(run); e.id == id || e.object == 0 {
-				return e.object
+	for at := t.offset + int64(t.home(id))*entrySize; t.homes > 0; at += probeRun * entrySize {
+		for run := o.log.store.Read(at, probeRun*entrySize, &o.buffer); len(run) > 0; run = run[entrySize:] {
+			switch e := entryAt(run); {
+			case e.object == 0:
+				return entry{id: id, object: unheardOf}
+			case e.id == id:
+				return e
 			}
 		}
 	}
+	return entry{id: id, object: unheardOf}
 }

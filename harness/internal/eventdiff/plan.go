@@ -3,30 +3,37 @@ package eventdiff
 import (
 	"slices"
 
+	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/harness/internal/event"
 	"github.com/xeparity/xeparity/harness/internal/event/scan"
-	"github.com/xeparity/xeparity/harness/internal/rules"
 )
 
 // plan is how to compare any two records of two given forms. All that depends
-// on keys, kinds, calls and rules is settled in it, once.
+// on keys, kinds and calls is settled in it, once.
 type plan struct {
 	forms both[*form]
+	// apart says that the events are of different kinds or calls.
+	apart bool
+	// site compares the call sites, if the events have any to compare.
+	site  *step
 	steps []step
 	// always are the counts that go up by one with each use of the plan.
 	always []*int64
-	// creates says that both events are a handle.create; object is where their SIDs are.
-	creates bool
-	object  both[int]
+	// results are the calls' results, if both have one.
+	results both[*field]
 }
 
 // step compares one field.
 type step struct {
-	test   test
-	places both[int] // in the records, if both sides have a scalar
-	field  string
+	test test
+	// plain says that equal values always agree.
+	plain  bool
+	places both[int]        // in the records, if both sides have a scalar
+	fields both[*field]     // likewise
 	nodes  both[*scan.Node] // nil on a side that lacks the field
-	rule   int              // the user's rule that accepts a difference here
+	part   *part
+	// gives says that the value is what the call gives out, and clock that it is a reading.
+	gives, clock bool
 	// tallied is the field as the counts name it, without list indexes.
 	tallied string
 	// count is that of the built-in rule that last applied.
@@ -34,48 +41,39 @@ type step struct {
 	count   *int64
 }
 
-// test is a way for two values to agree. Under each, equal values do, except
-// for SIDs: the same digits can name different objects in two logs.
-type test uint8
-
-const (
-	testLiteral   test = iota
-	testValue          // 16 hex digits are a SID if a log creates that object
-	testMaybeSID       // 16 hex digits are a SID
-	testSID            // any number is a SID
-	testResult         // sign extension does not count
-	testClock          // anything agrees
-	testAddress        // only failure matters
-	testMirror         // a status that may repeat an address
-	testDifferent      // the forms already differ here
-)
-
 // scope is where in a payload the planner is.
 type scope struct {
 	field, tallied string
-	key            string // the nearest
+	top, key       string // the outermost and the nearest
 	depth          int
-	resolved       bool // under args_resolved
 }
 
 type planner struct {
 	*plan
-	differ  *differ
-	options *Options
-	kind    string
+	differ *differ
+	kind   string
 }
 
-const payloadField = "payload"
+// The Field of a Divergence that is not in the payload.
+const (
+	kindField = "kind"
+	siteField = "lr"
+	// endField says that one side has an event where the other has ended.
+	endField = "event"
+)
 
 func (d *differ) newPlan(forms both[*form]) *plan {
-	p := planner{&plan{forms: forms}, d, d.options, forms[Canary].kind}
+	p := planner{&plan{forms: forms, results: both[*field]{forms[Canary].result(), forms[Ours].result()}}, d, forms[Canary].kind}
 	if p.kind != forms[Ours].kind {
-		p.steps = []step{{test: testDifferent, field: kindField, rule: rules.None}}
+		p.apart, p.steps = true, []step{{test: testDifferent, part: &part{form: forms[Canary], name: kindField, path: kindField}}}
 		return p.plan
 	}
 	p.addMap(both[*scan.Node]{forms[Canary].payload, forms[Ours].payload}, scope{field: payloadField, tallied: payloadField})
-	if p.creates = p.kind == event.KindHandleCreate; p.creates {
-		p.object = both[int]{slotOf(forms[Canary].payload, keyObject), slotOf(forms[Ours].payload, keyObject)}
+	if !d.options.Strict && p.kind == event.KindKernelCall && forms[Canary].call == forms[Ours].call {
+		p.addRegisters()
+	}
+	if d.sited && forms[Canary].opens() {
+		p.site = &step{test: testDifferent, part: d.newPart(forms[Canary], siteField, siteField, &abi.Type{Kind: abi.KindAddress})}
 	}
 	return p.plan
 }
@@ -96,37 +94,51 @@ func (p planner) addMap(maps both[*scan.Node], in scope) {
 		if order >= 0 {
 			nodes[Ours], key, ours = &ours[0], ours[0].Key, ours[1:]
 		}
-		resolved := in.resolved || in.depth == 0 && key == keyResolved
-		p.addMember(nodes, scope{in.field + "." + key, in.tallied + "." + key, key, in.depth + 1, resolved})
+		at := scope{in.field + "." + key, in.tallied + "." + key, in.top, key, in.depth + 1}
+		if in.depth == 0 {
+			at.top = key
+		}
+		p.addMember(nodes, at)
 	}
 }
 
 func (p planner) addMember(nodes both[*scan.Node], at scope) {
-	oneSided := nodes[Canary] == nil || nodes[Ours] == nil
-	switch top := at.depth == 1; {
-	case p.options.Strict:
+	captured := at.top == keyIn || at.top == keyOut
+	switch {
+	case p.differ.options.Strict:
 		p.add(nodes, at)
-	case top && at.key == keyArgs && p.kind == event.KindKernelCall:
-	case isEngineChosen(at.key):
-		p.always = append(p.always, p.differ.counter(EngineChosen, p.kind, at.tallied))
-	case oneSided && (at.resolved || top && isOptional(p.kind, at.key)):
-		p.always = append(p.always, p.differ.counter(OneSidedField, p.kind, at.tallied))
+	case at.top == keyArgs && p.kind == event.KindKernelCall, slices.Contains(guides[p.kind], at.top):
+	case isEngineChosen(at.key) && !captured:
+		p.always = append(p.always, p.differ.counts.counter(EngineChosen, p.kind, at.tallied))
+	case (nodes[Canary] == nil || nodes[Ours] == nil) && p.mayLack(nodes, at):
+		p.always = append(p.always, p.differ.counts.counter(OneSidedField, p.kind, at.tallied))
 	default:
 		p.add(nodes, at)
 	}
+}
+
+// mayLack reports whether the side that lacks a field may.
+func (p planner) mayLack(nodes both[*scan.Node], at scope) bool {
+	logs, lacking := p.differ.logs, Canary
+	if nodes[Ours] == nil {
+		lacking = Ours
+	}
+	return at.top == keyResolved || isOptional(p.kind, at.top) && (at.depth == 1 || at.top == keyIn || at.top == keyOut) ||
+		p.kind == event.KindThreadCreate && (logs[Canary].xeniaRS || logs[Ours].xeniaRS) ||
+		p.kind == event.KindKernelReturn && logs[lacking].lacksReturns
 }
 
 func (p planner) add(nodes both[*scan.Node], at scope) {
 	canary, ours := nodes[Canary], nodes[Ours]
 	switch {
 	case canary == nil || ours == nil || canary.Form != ours.Form:
-		p.addStep(testDifferent, nodes, at)
+		p.addDifference(nodes, at)
 	case canary.Form == scan.Map:
 		p.addMap(nodes, at)
 	case canary.Form == scan.Scalar:
 		p.addScalar(nodes, at)
 	case len(canary.Children) != len(ours.Children):
-		p.addStep(testDifferent, nodes, at)
+		p.addDifference(nodes, at)
 	default:
 		element := at
 		element.depth++
@@ -141,47 +153,78 @@ func (p planner) addScalar(nodes both[*scan.Node], at scope) {
 	canary, ours := p.forms[Canary], p.forms[Ours]
 	switch {
 	case canary.place(nodes[Canary]) != nameSlot && ours.place(nodes[Ours]) != nameSlot:
-		p.addStep(p.testFor(at), nodes, at)
+		p.addStep(nodes, at.tallied)
 	case canary.named != ours.named || canary.call != ours.call:
-		p.addStep(testDifferent, nodes, at)
+		p.addDifference(nodes, at)
+		p.apart = p.steps[len(p.steps)-1].part.rules == nil
 	}
 }
 
-func (p planner) testFor(at scope) test {
-	isResult := at.depth == 1 && (at.key == keyReturnValue || at.key == keyStatus)
-	switch {
-	case p.options.Strict:
-		return testLiteral
-	case isResult && p.returnsFrom(Clock):
-		return testClock
-	case isResult && p.returnsFrom(Allocator) && at.key == keyStatus:
-		return testMirror
-	case isResult && p.returnsFrom(Allocator):
-		return testAddress
-	case isResult || at.depth == 1 && at.key == keyExitCode:
-		return testResult
-	case namesObject(at.key):
-		return testSID
-	case suggestsObject(at.key):
-		return testMaybeSID
-	}
-	return testValue
+func (p planner) addDifference(nodes both[*scan.Node], at scope) {
+	part := p.differ.newPart(p.forms[Canary], shortPath(at.field), at.field, nil)
+	p.steps = append(p.steps, step{test: testDifferent, nodes: nodes, part: p.forBoth(part)})
 }
 
-func (p planner) returnsFrom(class Builtin) bool {
-	call := p.forms[Canary].call
-	return p.kind == event.KindKernelReturn && call == p.forms[Ours].call && slices.Contains(namedCalls[class], call)
+// forBoth sees to it that a rule about one call does not excuse making another.
+func (p planner) forBoth(canary *part) *part {
+	if p.forms[Canary].call == p.forms[Ours].call {
+		return canary
+	}
+	both, ours := *canary, p.differ.newPart(p.forms[Ours], canary.name, canary.path, nil)
+	if ours.rules == nil {
+		both.rules = nil
+	}
+	return &both
 }
 
-func (p planner) addStep(t test, nodes both[*scan.Node], at scope) {
-	s := step{test: t, field: at.field, tallied: at.tallied, nodes: nodes}
-	if t != testDifferent {
-		s.places = both[int]{p.forms[Canary].place(nodes[Canary]), p.forms[Ours].place(nodes[Ours])}
+// addRegisters compares the raw arguments that both logs have and the signature knows.
+// They come last, because what was resolved from them says more.
+func (p planner) addRegisters() {
+	fields := both[[]field]{p.forms[Canary].list(keyArgs), p.forms[Ours].list(keyArgs)}
+	for i := range min(len(fields[Canary]), len(fields[Ours])) {
+		if fd := &fields[Canary][i]; fd.test == testTyped && p.differ.logs[Canary].hasValue(fd) && p.differ.logs[Ours].hasValue(fd) {
+			node := func(side Side) *scan.Node { return &p.forms[side].payload.Member(keyArgs).Children[i] }
+			p.addStep(both[*scan.Node]{node(Canary), node(Ours)}, payloadField+"."+keyArgs)
+		}
 	}
-	// A rule about one call must not excuse making another.
-	s.rule = p.options.Rules.Event(p.kind, p.forms[Canary].call, at.field)
-	if p.options.Rules.Event(p.kind, p.forms[Ours].call, at.field) == rules.None {
-		s.rule = rules.None
+}
+
+// hasValue reports whether a field holds what its type says. A log that just has
+// r3 to r10 has no floats.
+func (d *dialect) hasValue(fd *field) bool {
+	return fd.top != keyArgs || fd.typ.Kind != abi.KindFloat || d.has(keyArgs)
+}
+
+func (p planner) addStep(nodes both[*scan.Node], tallied string) {
+	canary, ours := &p.forms[Canary].fields[nodes[Canary].Slot], &p.forms[Ours].fields[nodes[Ours].Slot]
+	s := step{
+		test: canary.test, places: both[int]{canary.place, ours.place}, fields: both[*field]{canary, ours},
+		nodes: nodes, part: p.forBoth(canary.part), tallied: tallied,
 	}
+	switch sig := p.forms[Canary].signature; {
+	case p.forms[Canary].call != p.forms[Ours].call && (canary.typ != nil || canary.capture != nil):
+		s.fields[Canary] = &field{place: canary.place}
+		s.test = testResult
+	case sig != nil && canary.name == resultField:
+		s.gives = sig.Allocates.Place == abi.InResult || sig.Top.Place == abi.InResult || sig.Creates.Place == abi.InResult
+		s.clock = readsClock(sig)
+	}
+	typ := s.fields[Canary].typ
+	s.plain = s.test != testSID && (typ == nil || !isLocated(typ.Kind) || s.gives || s.test == testMirror)
 	p.steps = append(p.steps, s)
+}
+
+// readsClock reports whether a call's result is a reading. Engines that log one
+// for a call that has none give the reading that it wrote.
+func readsClock(s *abi.Signature) bool {
+	return s.Result.Kind == abi.KindClock || s.Result.Kind == abi.KindUnused && len(s.Out) == 1 &&
+		(s.Out[0].Type().Kind == abi.KindClock || s.Out[0].Type().Kind == abi.KindDate || s.Out[0].Type().Kind == abi.KindChosen)
+}
+
+func (p *plan) size() int {
+	size := 8 * len(p.always)
+	for i := range p.steps {
+		size += cacheOverhead + 2*len(p.steps[i].part.path)
+	}
+	return size
 }

@@ -28,6 +28,7 @@ const (
 	firstGlobal = global(0x828a3230)
 	globals     = 3
 	lockAddress = 0x828f0000
+	enterLock   = "RtlEnterCriticalSection"
 )
 
 type author struct {
@@ -74,7 +75,7 @@ func (a *author) call(name string, resolved fields, result any, inside ...plainE
 	tid := uint32(a.thread)
 	a.program[tid] = slices.Concat(a.program[tid], []plainEvent{
 		{event.KindImportCall, fields{"name": name, "ord": uint64(len(name))}},
-		{event.KindKernelCall, fields{"name": name, keyArgs: []any{anything{}}, keyResolved: resolved}},
+		{event.KindKernelCall, fields{"name": name, keyResolved: resolved}},
 	}, inside, []plainEvent{
 		{event.KindKernelReturn, fields{"name": name, keyReturnValue: result}},
 	})

@@ -32,8 +32,8 @@ type Sides[T any] struct {
 	Ours   T `json:"ours"`
 }
 
-// Result is the outcome of a diff, and its JSON report. Nothing in it depends on
-// how the lines of a log interleave.
+// Result is the outcome of a diff, and its JSON report. What the exact walk
+// finds does not depend on how the lines of a log interleave.
 type Result struct {
 	// ExitCode is 1 if there is any finding, else 0.
 	ExitCode int      `json:"exit_code"`
@@ -51,6 +51,8 @@ type Result struct {
 	// Matched is the sum over Threads.
 	Matched uint64     `json:"matched"`
 	Logs    Sides[Log] `json:"logs"`
+	// Headers has the payload of each log's header.
+	Headers Sides[[]map[string]any] `json:"-"`
 	// Threads has the pairs, in order of canary's tid.
 	Threads  []Thread   `json:"threads"`
 	Unpaired []Unpaired `json:"unpaired,omitempty"`
@@ -67,6 +69,8 @@ type Findings struct {
 	EndedEarly int `json:"ended_early"`
 	Unpaired   int `json:"unpaired"`
 	Wrapped    int `json:"one_sided_objects"`
+	// Other counts the Differences that are none of those.
+	Other int `json:"other,omitzero"`
 }
 
 // Log describes one input.
@@ -93,7 +97,7 @@ type Thread struct {
 	OursTotal      uint64        `json:"ours_total"`
 	FloatingCreate Sides[uint64] `json:"floating_create"`
 	FloatingWait   Sides[uint64] `json:"floating_wait"`
-	// FirstDivergence is nil if the pair agrees, or ends early under Prefix.
+	// FirstDivergence is nil if the pair agrees, or ends early where a log was cut.
 	FirstDivergence *Divergence `json:"first_divergence"`
 	EndedEarly      *EarlyEnd   `json:"ended_early,omitempty"`
 }
@@ -119,7 +123,7 @@ type Divergence struct {
 	// The tid_event_idx on each side, or nil on one that has ended.
 	CanaryIdx *uint64 `json:"canary_idx"`
 	OursIdx   *uint64 `json:"ours_idx"`
-	// Field is "kind", a path such as "payload.status", or "event" for an early end.
+	// Field is "kind", "lr", a path such as "payload.status", or "event" for an early end.
 	Field string `json:"field"`
 	// The two values, as in a Field, and what there is to say of each.
 	Canary     any    `json:"canary"`

@@ -1,194 +1,296 @@
 package eventdiff
 
 import (
-	"context"
+	"fmt"
+	"math"
+	"slices"
 
-	"github.com/xeparity/xeparity/harness/internal/event/scan"
+	"github.com/xeparity/xeparity/harness/internal/event"
 )
 
-// cursor reads the events of a thread that do not float.
-type cursor struct {
-	differ *differ
-	side   Side
-	thread *thread
-	blocks blocks
-	block  []byte
-	offset int64 // of block
+// checkEvery is how many events are compared between looks at the context.
+const checkEvery = 1 << 12
 
-	read          uint64 // events of any sort
-	contended     uint64 // of those, the ones that may float
-	floatingWaits uint64
-
-	// history holds the last events given out; given counts them all.
-	history [historySize]mark
-	given   uint64
-}
-
-// mark is where to find a record again.
-type mark struct {
-	offset int64
-	size   int
-	index  uint64
-}
-
-// placed is a record with its tid_event_idx.
-type placed struct {
-	record record
-	index  uint64
-}
-
-// contextBefore is how many matched events are shown before a divergence.
-// The history also holds the divergence and one event after.
-const contextBefore, historySize = 5, 8
-
-// open moves a side's one cursor to the start of a thread.
-func (d *differ) open(side Side, t *thread) *cursor {
-	c := &d.cursors[side]
-	*c = cursor{differ: d, side: side, thread: t, blocks: c.blocks}
-	c.blocks.open(&d.logs[side].store, &t.records)
-	return c
-}
-
-// next returns a record that is valid until it is called again, or nil at the end.
-func (c *cursor) next() record {
-	for {
-		if len(c.block) == 0 {
-			if c.block, c.offset = c.blocks.next(); c.block == nil {
-				return nil
+// walk compares a pair of threads until one ends. Where they part, it finds where
+// they meet again.
+func (d *differ) walk(threads both[*thread], row *Thread) {
+	d.threads, d.row, d.inStep = threads, row, true
+	d.cursors = both[*cursor]{d.open(d.logs[Canary], threads[Canary]), d.open(d.logs[Ours], threads[Ours])}
+	canary, ours := d.cursors[Canary], d.cursors[Ours]
+	for steps := 1; canary.head != nil && ours.head != nil; steps++ {
+		if steps%checkEvery == 0 {
+			d.aligner.Earn(checkEvery)
+			if d.ctx.Err() != nil {
+				return
 			}
 		}
-		size := record(c.block).size()
-		r := record(c.block[:size])
-		c.block, c.offset = c.block[size:], c.offset+int64(size)
-		c.read++
-		if size == tagSize || r.mayFloat() && c.floats(r) {
+		in := both[record]{canary.head, ours.head}
+		p := d.plan(in)
+		if p.apart || p.site != nil && in[Canary].lr() != in[Ours].lr() && !d.sameSite(p, in) {
+			d.part()
 			continue
 		}
-		c.history[c.given%historySize] = mark{c.offset - int64(size), size, c.read - 1}
-		c.given++
-		return r
-	}
-}
-
-// at returns the event at a position that is still in the history, or that is
-// past the end, in which case its record is nil.
-func (c *cursor) at(position uint64) placed {
-	if position >= c.given {
-		return placed{}
-	}
-	m := c.history[position%historySize]
-	return placed{c.blocks.store.read(m.offset, m.size, new([]byte)), m.index}
-}
-
-// floats decides on a wait inside enterLock, and counts it.
-func (c *cursor) floats(r record) bool {
-	c.contended++
-	f := c.differ.form(c.side, r)
-	if f.waited == nil {
-		f.waited = waitedSlots(f.payload)
-	}
-	for _, slot := range f.waited {
-		if id, ok := asObject(r.value(slot)); !ok || !c.differ.identify(c.side, id).is(isShared) {
-			return false
+		if !d.inStep && in[Canary].opens() {
+			d.inStep = !d.isTiming(canary)
 		}
-	}
-	c.floatingWaits++
-	return true
-}
-
-// countWaits returns the floating waits of the whole thread, wherever the walk stopped.
-func (c *cursor) countWaits() uint64 {
-	for c.contended < c.thread.contended && c.next() != nil { //nolint:revive // next does the counting
-	}
-	return c.floatingWaits
-}
-
-// isActive reports whether a thread has any event that does not float.
-func (d *differ) isActive(side Side, t *thread) bool {
-	return t.kept > t.contended || t.contended > 0 && d.open(side, t).next() != nil
-}
-
-// checkEvery is how many events are compared between looks at the context.
-const checkEvery = 1 << 16
-
-// walk compares a pair of threads up to their first divergence.
-func (d *differ) walk(ctx context.Context, p pair) Thread {
-	cursors := both[*cursor]{d.open(Canary, p.threads[Canary]), d.open(Ours, p.threads[Ours])}
-	row := Thread{
-		CanaryTID: p.threads[Canary].tid, OursTID: p.threads[Ours].tid, PairedBy: p.basis,
-		CanaryTotal: p.threads[Canary].total, OursTotal: p.threads[Ours].total,
-		FloatingCreate: Sides[uint64]{p.threads[Canary].floatingCreates, p.threads[Ours].floatingCreates},
-	}
-	for creates := uint64(0); row.Matched%checkEvery != 0 || ctx.Err() == nil; row.Matched++ {
-		canary, ours := cursors[Canary].next(), cursors[Ours].next()
-		if canary == nil || ours == nil {
-			if canary != nil || ours != nil {
-				d.endEarly(&row, cursors)
+		if d.inStep {
+			if failed := d.compare(p, in); len(failed) > 0 {
+				d.differ(p, failed, in)
 			}
-			break
 		}
-		plan := d.plan(canary, ours)
-		if plan.creates {
-			d.foresee(cursors[Canary], canary, plan, creates)
-			d.foresee(cursors[Ours], ours, plan, creates)
-			creates++
+		if row.FirstDivergence == nil {
+			row.Matched++
 		}
-		if failed := d.compare(plan, canary, ours); failed != nil {
-			d.diverge(&row, cursors, plan, failed)
-			break
+		canary.advance()
+		ours.advance()
+	}
+	d.end()
+}
+
+// sameSite reports whether two call sites that are not equal may pass.
+func (d *differ) sameSite(p *plan, in both[record]) bool {
+	return in[Canary].lr() == 0 || in[Ours].lr() == 0 || d.accepts(p, difference{p.site, p.site.part, whole}, in)
+}
+
+// differ deals with the values in which two aligned events differ.
+func (d *differ) differ(p *plan, failed []difference, in both[record]) {
+	d.found.begin()
+	site := d.cursors[Canary].site()
+	key := siteKey(p.forms[Canary].export, site)
+	if d.timing && !d.learning {
+		n := len(failed)
+		failed = slices.DeleteFunc(failed, func(at difference) bool { return d.noise.has(d.noise.values, d.threads, key+at.part.id) })
+		*d.counts.timing += int64(n - len(failed))
+	}
+	for i, at := range failed[:min(len(failed), maxFields)] {
+		// A log may give one thing in several ways.
+		if slices.ContainsFunc(failed[:i], func(earlier difference) bool { return earlier.part.id == at.part.id }) {
+			continue
+		}
+		if d.learning {
+			d.noise.add(d.noise.values, d.threads, key+at.part.id)
+		}
+		f, _ := d.found.report(at.part.topic(site), d.threads[Canary], 1)
+		if f != nil {
+			f.Text, f.example, f.when = "The values differ.", d.spots(), d.now()
+			f.Values = &Sides[Field]{d.value(Canary, p, at, in[Canary]), d.value(Ours, p, at, in[Ours])}
+		}
+		if d.row.FirstDivergence == nil {
+			d.diverge(p, failed, in, d.spots())
 		}
 	}
-	row.FloatingWait = Sides[uint64]{cursors[Canary].countWaits(), cursors[Ours].countWaits()}
-	return row
 }
 
-func (d *differ) foresee(c *cursor, r record, p *plan, ordinal uint64) {
-	if slot := p.object[c.side]; slot != noSlot && r.value(slot).Type == scan.TypeSID {
-		id, _ := asObject(r.value(slot))
-		d.logs[c.side].objects.foresee(id, createdObject(c.thread.number, ordinal))
+// spots returns where the cursors are.
+func (d *differ) spots() (spots both[spot]) {
+	for side, c := range d.cursors {
+		spots[side] = spot{c.log, c.thread, c.index()}
 	}
+	return spots
 }
 
-func (d *differ) form(side Side, r record) *form {
-	f := d.forms[side][r.form()]
-	if f == nil {
-		var size int
-		f, size = d.logs[side].store.readForm(r.form())
-		d.remember(size)
-		d.forms[side][r.form()] = f
+// now returns how many calls the log that the profiles judge has had. With one log a
+// side it returns 0, so that the report does not depend on how lines interleave.
+func (d *differ) now() uint64 {
+	c := d.cursors[d.candidates()]
+	switch {
+	case !d.timing:
+		return 0
+	case c.head == nil:
+		return c.thread.lastAt
 	}
-	return f
+	return c.head.calls()
 }
 
-func (d *differ) plan(canary, ours record) *plan {
-	key := both[int64]{canary.form(), ours.form()}
-	recent := &d.recent[recentPlace(uint64(key[Canary]+key[Ours]<<20))]
-	if recent.key != key {
-		p := d.plans[key]
-		if p == nil {
-			p = d.newPlan(both[*form]{d.form(Canary, canary), d.form(Ours, ours)})
-			d.remember(p.size())
-			d.plans[key] = p
+// part deals with two events that are not of one kind, call and site.
+func (d *differ) part() {
+	if d.passLateDestroy() {
+		return
+	}
+	timing := both[bool]{d.isTiming(d.cursors[Canary]), d.isTiming(d.cursors[Ours])}
+	d.onlyTiming = timing[Canary]
+	var skip [2]int
+	switch {
+	case timing[Canary] && timing[Ours]:
+		skip = d.realign(0)
+	case timing[Canary]:
+		skip[Canary] = 1
+	case timing[Ours]:
+		skip[Ours] = 1
+	default:
+		skip = d.realign(math.MaxInt32)
+	}
+	from, marks := d.spots(), both[bookmark]{d.cursors[Canary].bookmark(), d.cursors[Ours].bookmark()}
+	d.found.begin()
+	reported := false
+	if skip == [2]int{1, 1} && !timing[Canary] && d.isMoved() {
+		reported = d.moved(from)
+	} else {
+		// Ours comes first, as what it does in place of a call says more than that call.
+		for _, side := range []Side{Ours, Canary} {
+			for range skip[side] {
+				reported = d.pass(side, from) || reported
+			}
 		}
-		recent.key, recent.plan = key, p
 	}
-	return recent.plan
+	if reported && d.row.FirstDivergence == nil {
+		in := both[record]{d.forks[Canary].resume(d.cursors[Canary], marks[Canary]).head, d.forks[Ours].resume(d.cursors[Ours], marks[Ours]).head}
+		p := d.plan(in)
+		failed := d.compare(p, in)
+		if !p.apart {
+			failed = append(failed, difference{p.site, p.site.part, whole})
+		}
+		d.diverge(p, failed, in, from)
+	}
 }
 
-func (p *plan) size() int {
-	size := 8 * len(p.always)
-	for i := range p.steps {
-		size += cacheOverhead + 2*len(p.steps[i].field)
-	}
-	return size
+func (d *differ) realign(maxCost int) [2]int {
+	return d.aligner.Find(d.forks[Canary].follow(d.cursors[Canary]), d.forks[Ours].follow(d.cursors[Ours]), maxCost)
 }
 
-func (d *differ) remember(size int) {
-	if d.cached += cacheOverhead + 2*size; d.cached > 4*maxCached {
-		clear(d.forms[Canary])
-		clear(d.forms[Ours])
-		clear(d.plans)
-		clear(d.recent[:])
-		d.cached = 0
+// isTiming reports whether the runs of one side have differed in a cursor's call.
+// What lies inside such a call is timing too.
+func (d *differ) isTiming(c *cursor) bool {
+	return d.timing && (d.noise.has(d.noise.calls, d.threads, c.key()) || !d.inStep && !c.head.opens() && c.form().call != "")
+}
+
+// isFree reports whether passing a call blames nothing new.
+func (d *differ) isFree(key uint64) bool {
+	return d.timing && d.noise.has(d.noise.calls, d.threads, key) || !d.onlyTiming && d.blamed[roleKey(d.threads[Canary], key)]
+}
+
+// pass steps over a call that only one side makes, and reports whether that is a finding.
+func (d *differ) pass(side Side, from both[spot]) bool {
+	c := d.cursors[side]
+	timing, reported := d.isTiming(c), false
+	if timing && !d.learning {
+		*d.counts.timing++
+	} else {
+		reported = d.oneSided(side, from)
 	}
+	if c.head.opens() && (timing || d.learning) {
+		d.inStep = false
+	}
+	c.step(nil)
+	return reported
+}
+
+func (d *differ) oneSided(side Side, from both[spot]) bool {
+	c := d.cursors[side]
+	t := topic{kind: both[Kind]{KindMissing, KindExtra}[side], call: c.form().call, site: c.site()}
+	if !c.head.opens() || t.call == "" {
+		t.event = c.form().kind
+	}
+	d.blame(c)
+	if d.learning {
+		t.kind = KindCount
+	}
+	f, reported := d.found.report(t, c.thread, 1)
+	if f != nil {
+		f.Text, f.example, f.when = fmt.Sprintf("Only %s %s.", side, t.action()), from, d.now()
+		f.example[side].index = c.index()
+	}
+	return reported
+}
+
+func (d *differ) blame(c *cursor) {
+	if d.learning {
+		d.noise.addCall(d.threads, c)
+	} else if len(d.blamed) < maxLearnt {
+		d.blamed[roleKey(d.threads[Canary], c.key())] = true
+	}
+}
+
+// isMoved reports whether both cursors are at the start of a call of one export.
+func (d *differ) isMoved() bool {
+	canary, ours := d.cursors[Canary], d.cursors[Ours]
+	return !d.learning && canary.head.opens() && canary.form().key == ours.form().key && canary.site() != ours.site()
+}
+
+// moved steps over one call that the sides make from different places.
+func (d *differ) moved(from both[spot]) bool {
+	canary, ours := d.cursors[Canary], d.cursors[Ours]
+	t := topic{kind: KindSite, call: canary.form().call, site: canary.site(), name: siteField}
+	f, reported := d.found.report(t, canary.thread, 1)
+	if f != nil {
+		f.Text, f.example, f.when = "The sides make the call from different places.", from, d.now()
+		f.Values = &Sides[Field]{siteValue(canary.head), siteValue(ours.head)}
+		d.found.also(f, topic{call: t.call, site: ours.site()})
+	}
+	for _, c := range d.cursors {
+		d.blame(c)
+		c.step(nil)
+	}
+	return reported
+}
+
+// passLateDestroy steps over the closing of a handle to an object that is still in
+// use. An engine that logs the object's end instead does so later, or never.
+func (d *differ) passLateDestroy() bool {
+	for side, c := range d.cursors {
+		if c.head == nil || c.form().kind != event.KindHandleDestroy || c.form().field(keyObject) == nil {
+			continue
+		}
+		id, _ := asObject(c.head.value(c.form().field(keyObject).place))
+		if c.log.unjoined[id] || d.logs[Side(side).Other()].duplicates {
+			*d.counts.counter(LateDestroy, "", "")++
+			c.advance()
+			return true
+		}
+	}
+	return false
+}
+
+// end deals with what one thread has left when the other has ended.
+func (d *differ) end() {
+	for d.passLateDestroy() { //nolint:revive // it does the passing
+	}
+	short := Canary
+	if d.cursors[Canary].head != nil {
+		short = Ours
+	}
+	long, ended := d.cursors[short.Other()], d.threads[short]
+	if long.head == nil {
+		return
+	}
+	d.noise.cut = d.noise.cut || d.learning && !d.logs[short].finished
+	for long.head != nil && d.isTiming(long) {
+		long.step(nil)
+	}
+	switch {
+	case long.head == nil:
+	case d.learning:
+		d.noise.add(d.noise.ends, d.threads, 0)
+		d.endEarly(short)
+	default:
+		d.row.EndedEarly = &EarlyEnd{short, ended.calls.end()}
+		if d.mayEnd(d.logs[short], d.threads) {
+			ended.owes = true
+			d.cuts = append(d.cuts, cut{d.row, short, d.spots(), long.form().kind})
+		} else if d.endEarly(short) {
+			d.divergeAtEnd(cut{d.row, short, d.spots(), long.form().kind})
+		}
+	}
+}
+
+// cut is an early end that a log's having been cut accounts for, unless the thread stood still.
+type cut struct {
+	row   *Thread
+	short Side
+	spots both[spot]
+	next  string // the kind of the other thread's next event
+}
+
+func (d *differ) endEarly(short Side) bool {
+	d.found.begin()
+	f, reported := d.found.report(d.threadTopic(KindEnd, d.threads[short]), d.threads[short], 1)
+	if f != nil {
+		f.Text, f.example = fmt.Sprintf("The thread ends early in %s, and goes on in %s.", short, short.Other()), d.spots()
+	}
+	return reported
+}
+
+// threadTopic is that of a finding about a whole thread, which is placed at its last call.
+func (s *study) threadTopic(kind Kind, t *thread) topic {
+	return topic{kind: kind, call: t.calls.end().Call, site: s.siteOf(t.site), role: t.role + 1}
 }

@@ -27,9 +27,12 @@ type selector struct {
 func (r *Rule) selectors() []selector {
 	switch r.Verb {
 	case Event:
-		return []selector{{"kind", &r.Kind}, {"call", &r.Call}, {"field", &r.Field}}
+		return []selector{
+			{"finding", &r.Finding}, {"kind", &r.Kind}, {"call", &r.Call}, {"site", &r.Site}, {"thread", &r.Thread},
+			{"field", &r.Field}, {"canary", &r.Canary}, {"ours", &r.Ours},
+		}
 	case Skip:
-		return []selector{{"kind", &r.Kind}, {"call", &r.Call}}
+		return []selector{{"kind", &r.Kind}, {"call", &r.Call}, {"site", &r.Site}, {"thread", &r.Thread}}
 	case State:
 		return []selector{{"file", &r.File}, {"path", &r.Path}, {"class", &r.Class}}
 	}
@@ -123,9 +126,10 @@ func (r *Rule) parseSelector(text string) (rest string, err error) {
 }
 
 func (r *Rule) check() error {
+	if err := r.checkEvents(); err != nil {
+		return err
+	}
 	switch {
-	case r.Verb == Event && r.Field == "":
-		return fmt.Errorf("an %s rule needs field= (field=* for all); to step over whole events, use %s", Event, Skip)
 	case !slices.ContainsFunc(r.selectors(), func(s selector) bool { return *s.pattern != "" }):
 		return fmt.Errorf("a %s rule needs one of %s", r.Verb, r.keys())
 	case strings.TrimSpace(r.Reason) == "":

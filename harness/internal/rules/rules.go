@@ -11,7 +11,7 @@ import (
 type Verb string
 
 const (
-	// Event accepts a difference in a field of two aligned events.
+	// Event accepts a difference in a field of two aligned events, or one kind of finding.
 	Event Verb = "event"
 	// Skip steps over whole events, on whichever side has them.
 	Skip Verb = "skip"
@@ -24,11 +24,14 @@ const (
 type Rule struct {
 	Verb Verb
 
-	Kind, Call, Field string // for Event and, but for Field, Skip
-	File, Path, Class string // for State
+	Kind, Call, Thread, Site     string // for Event and Skip
+	Field, Canary, Ours, Finding string // for Event
+	File, Path, Class            string // for State
 
 	Reason string
 	Line   int // where it stands in its file
+	// Source names the built-in set that it is from, if it is not the user's.
+	Source string
 }
 
 // Set is the rules of one file, in order. The first rule that matches takes a
@@ -37,23 +40,6 @@ type Set []Rule
 
 // None is the index that a search returns when no rule matches.
 const None = -1
-
-// Event finds the rule that accepts a difference in field, such as
-// "payload.status", of an event that belongs to call.
-func (s Set) Event(kind, call, field string) int {
-	const root = "payload."
-	return slices.IndexFunc(s, func(r Rule) bool {
-		return r.Verb == Event && selects(r.Kind, kind) && selects(r.Call, call) &&
-			selectsPath(strings.TrimPrefix(r.Field, root), strings.TrimPrefix(field, root))
-	})
-}
-
-// Skip finds the rule that steps over an event that belongs to call.
-func (s Set) Skip(kind, call string) int {
-	return slices.IndexFunc(s, func(r Rule) bool {
-		return r.Verb == Skip && selects(r.Kind, kind) && selects(r.Call, call)
-	})
-}
 
 // State finds the rule that accepts a difference between snapshots. A rule may
 // leave off the file's ".json", and name a class by its first word.
@@ -69,6 +55,7 @@ func (s Set) State(file, path, class string) int {
 type Use struct {
 	Rule   string `json:"rule"`
 	Line   int    `json:"line"`
+	Source string `json:"source,omitempty"`
 	Reason string `json:"reason"`
 	Count  int64  `json:"count"`
 	Unused bool   `json:"unused"`
@@ -80,7 +67,7 @@ func (s Set) Uses(counts []int64, verbs ...Verb) []Use {
 	var uses []Use
 	for i, r := range s {
 		if slices.Contains(verbs, r.Verb) {
-			uses = append(uses, Use{r.String(), r.Line, r.Reason, counts[i], counts[i] == 0})
+			uses = append(uses, Use{r.String(), r.Line, r.Source, r.Reason, counts[i], counts[i] == 0 && r.Source == ""})
 		}
 	}
 	return uses
@@ -90,6 +77,9 @@ func (s Set) Uses(counts []int64, verbs ...Verb) []Use {
 func selectsPath(pattern, path string) bool {
 	return selects(pattern, path) || selects(pattern+".*", path) || selects(pattern+"[*", path)
 }
+
+// Matches reports whether a text fits a pattern in which * stands for any text.
+func Matches(pattern, text string) bool { return selects(pattern, text) }
 
 func selects(pattern, text string) bool {
 	head, rest, wild := strings.Cut(pattern, "*")

@@ -37,8 +37,9 @@ const (
 	// object. Every other recipe uses site 0, so their inputs never coincide.
 	sharedSite = 0xC01AB005
 
-	fnvOffset = 0xcbf29ce484222325
-	fnvPrime  = 0x100000001b3
+	fnvOffset  = 0xcbf29ce484222325
+	fnvPrime   = 0x100000001b3
+	fnvInverse = 0xce965057aff6957b // times fnvPrime is 1
 )
 
 // PerThread names an object that a call created. index is the tid_event_idx of
@@ -52,6 +53,41 @@ func SharedGlobal(pointer uint32, t Type) ID { return hash(sharedSite, 0, uint64
 // BeforeEntry names an object that no guest call created. It is stable within
 // one engine only.
 func BeforeEntry(handle uint32, t Type) ID { return hash(0, 0, uint64(handle), t) }
+
+// Pointer returns the address of the shared-global object of a type that has
+// this id, if there is one.
+func (id ID) Pointer(t Type) (uint32, bool) {
+	// Each step of FNV-1a can be undone, given its byte. That leaves the four of the address.
+	end := uint64(id)
+	for shift := 56; shift >= 0; shift -= 8 {
+		end = end*fnvInverse ^ uint64(t)<<32>>shift&0xff
+	}
+	return solve(fold(fnvOffset, sharedSite, 8), end, 4)
+}
+
+// solve finds the n bytes, at most 4, that take FNV-1a from one state to another.
+// A byte moves the state by less than 256, and in the low 40 bits each later step
+// just multiplies that by 0x1b3. So the distance left tells the byte to within one.
+func solve(from, to uint64, n int) (uint32, bool) {
+	if n == 0 {
+		return 0, from == to
+	}
+	unmoved, weight := from, int64(1)
+	for range n - 1 {
+		unmoved, weight = unmoved*fnvPrime, weight*(fnvPrime&0xfff)
+	}
+	move := int64((to*fnvInverse-unmoved)<<24) >> 24 / weight
+	for _, move := range []int64{move, move - 1, move + 1} {
+		b := from ^ (from + uint64(move))
+		if b > 0xff {
+			continue
+		}
+		if rest, ok := solve((from^b)*fnvPrime, to, n-1); ok {
+			return rest<<8 | uint32(b), true
+		}
+	}
+	return 0, false
+}
 
 func hash(site, tid uint32, index uint64, t Type) ID {
 	h := fold(fnvOffset, uint64(tid)<<32|uint64(site), 8)

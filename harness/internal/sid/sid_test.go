@@ -51,3 +51,15 @@ func TestRecipes(t *testing.T) {
 		}
 	})
 }
+
+func TestPointerUndoesSharedGlobal(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		pointer, typ := rapid.Uint32().Draw(t, "pointer")*0x9e3779b1, sid.Type(rapid.Uint32().Draw(t, "type"))
+		if got, ok := sid.SharedGlobal(pointer, typ).Pointer(typ); !ok || got != pointer {
+			t.Fatalf("got %#x, %v; want %#x", got, ok, pointer)
+		}
+		if got, ok := sid.PerThread(1, uint64(pointer), typ).Pointer(typ); ok {
+			t.Fatalf("a per-thread id gives %#x", got)
+		}
+	})
+}

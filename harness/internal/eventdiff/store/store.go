@@ -1,18 +1,19 @@
-package eventdiff
+// Package store keeps streams of records, in memory up to a budget and in a
+// temporary file beyond it.
+package store
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"slices"
 )
 
-// defaultMemory is how much of a store is kept in memory.
-const defaultMemory = 48 << 20
-
-// store is an append-only run of bytes. Its newest part is in memory, and the
+// Store is an append-only run of bytes. Its newest part is in memory, and the
 // rest in a temporary file that exists only if it is needed.
-type store struct {
+type Store struct {
 	memory  int
 	recent  []byte
 	release func() // frees recent
@@ -20,11 +21,12 @@ type store struct {
 	file    *os.File
 }
 
-func newStore(memory int) store { return store{memory: memory, release: func() {}} }
+// New returns a store that keeps so many bytes in memory.
+func New(memory int) Store { return Store{memory: memory, release: func() {}} }
 
-// grow appends n bytes and returns their offset, which is never 0. They may hold
+// Grow appends n bytes and returns their offset, which is never 0. They may hold
 // anything, and must be written before the store next grows.
-func (s *store) grow(n int) (int64, []byte) {
+func (s *Store) Grow(n int) (int64, []byte) {
 	if len(s.recent)+n > cap(s.recent) {
 		s.makeRoom(n)
 	}
@@ -33,13 +35,14 @@ func (s *store) grow(n int) (int64, []byte) {
 	return s.base + int64(at), s.recent[at:]
 }
 
-func (s *store) put(data []byte) int64 {
-	offset, room := s.grow(len(data))
+// Put appends data and returns its offset.
+func (s *Store) Put(data []byte) int64 {
+	offset, room := s.Grow(len(data))
 	copy(room, data)
 	return offset
 }
 
-func (s *store) makeRoom(n int) {
+func (s *Store) makeRoom(n int) {
 	if s.recent != nil {
 		s.spill()
 	}
@@ -52,7 +55,7 @@ func (s *store) makeRoom(n int) {
 	}
 }
 
-func (s *store) spill() {
+func (s *Store) spill() {
 	var err error
 	if s.file == nil {
 		s.file, err = os.CreateTemp("", "xeparity-events-")
@@ -76,8 +79,8 @@ func check(err error) {
 	}
 }
 
-// guarded runs code that uses a store, and returns a fileFailure as an error.
-func guarded(run func() error) (err error) {
+// Guarded runs code that uses a store, and returns a fileFailure as an error.
+func Guarded(run func() error) (err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -90,9 +93,12 @@ func guarded(run func() error) (err error) {
 	return run()
 }
 
-// read returns n bytes that one call of grow made.
+// Rethrow passes on, to a Guarded further out, the error of one on another goroutine.
+func Rethrow(err error) { check(errors.Unwrap(err)) }
+
+// Read returns n bytes that one call of Grow made.
 // Those that come from the file are put in buffer, which grows to hold them.
-func (s *store) read(offset int64, n int, buffer *[]byte) []byte {
+func (s *Store) Read(offset int64, n int, buffer *[]byte) []byte {
 	if offset >= s.base {
 		return s.recent[offset-s.base:][:n]
 	}
@@ -102,7 +108,8 @@ func (s *store) read(offset int64, n int, buffer *[]byte) []byte {
 	return *buffer
 }
 
-func (s *store) close() {
+// Close frees the store.
+func (s *Store) Close() {
 	s.release()
 	if s.file != nil {
 		_ = s.file.Close() // nothing in it is needed any more
@@ -110,10 +117,10 @@ func (s *store) close() {
 	}
 }
 
-// stream is a sequence of records within a store, which many streams share. It
+// Stream is a sequence of records within a store, which many streams share. It
 // is a chain of blocks, each of which starts with the extent of the one before,
 // so a stream takes the same few bytes of memory however long it is.
-type stream struct {
+type Stream struct {
 	last extent
 	free int32 // in the last block
 }
@@ -128,58 +135,86 @@ const (
 	maxBlock = 32 << 10
 )
 
-// reserve returns the bytes of a new record, to be written before the store next grows.
-func (t *stream) reserve(s *store, n int) []byte {
-	record := t.room(s, n)[:n]
-	t.use(n)
+// Reserve returns the bytes of a new record, to be written before the store next grows.
+func (t *Stream) Reserve(s *Store, n int) []byte {
+	record := t.Room(s, n)[:n]
+	t.Use(n)
 	return record
 }
 
-// room returns at least n bytes for a record whose size use will give.
-func (t *stream) room(s *store, n int) []byte {
+// Room returns at least n bytes for a record whose size Use will give.
+func (t *Stream) Room(s *Store, n int) []byte {
 	if int(t.free) < n || t.last.offset < s.base {
 		t.startBlock(s, n)
 	}
 	return s.recent[t.last.offset-s.base+int64(t.last.size):]
 }
 
-func (t *stream) use(n int) {
+// Use says how much of the last Room has been filled.
+func (t *Stream) Use(n int) {
 	t.last.size += int32(n)
 	t.free -= int32(n)
 }
 
-func (t *stream) startBlock(s *store, n int) {
+func (t *Stream) startBlock(s *Store, n int) {
 	size := linkSize + n + min(2*int(t.last.size), maxBlock)
-	offset, block := s.grow(size)
+	offset, block := s.Grow(size)
 	binary.LittleEndian.PutUint64(block, uint64(t.last.offset))
 	binary.LittleEndian.PutUint32(block[8:], uint32(t.last.size))
 	t.last, t.free = extent{offset, linkSize}, int32(size-linkSize)
 }
 
-// blocks reads a stream from its start.
-type blocks struct {
-	store   *store
+// Blocks reads a stream from its start.
+type Blocks struct {
+	store   *Store
 	pending []extent // the last first
 	buffer  []byte
 }
 
-// open starts b on a stream, and keeps its buffers.
-func (b *blocks) open(s *store, t *stream) {
+// Open starts b on a stream, and keeps its buffers.
+func (b *Blocks) Open(s *Store, t *Stream) {
 	b.store, b.pending = s, b.pending[:0]
 	for e := t.last; e.offset != 0; {
-		link := s.read(e.offset, linkSize, &b.buffer)
+		link := s.Read(e.offset, linkSize, &b.buffer)
 		b.pending = append(b.pending, e)
 		e = extent{int64(binary.LittleEndian.Uint64(link)), int32(binary.LittleEndian.Uint32(link[8:]))}
 	}
 }
 
-// next returns some whole records, valid until it is called again, and their
+// Next returns some whole records, valid until it is called again, and their
 // offset. At the end it returns nil.
-func (b *blocks) next() ([]byte, int64) {
+func (b *Blocks) Next() ([]byte, int64) {
 	if len(b.pending) == 0 {
 		return nil, 0
 	}
 	e := b.pending[len(b.pending)-1]
 	b.pending = b.pending[:len(b.pending)-1]
-	return b.store.read(e.offset+linkSize, int(e.size)-linkSize, &b.buffer), e.offset + linkSize
+	return b.store.Read(e.offset+linkSize, int(e.size)-linkSize, &b.buffer), e.offset + linkSize
+}
+
+// Left returns how many blocks are still to be read.
+func (b *Blocks) Left() int { return len(b.pending) }
+
+// Follow moves b to where other was when it had so many blocks left. b keeps its
+// own buffer, and is valid until other is opened again.
+func (b *Blocks) Follow(other *Blocks, left int) {
+	b.store, b.pending = other.store, other.pending[:left]
+}
+
+// Reread returns bytes that Next has returned, valid until b is used again.
+func (b *Blocks) Reread(offset int64, n int) []byte { return b.store.Read(offset, n, &b.buffer) }
+
+// Entries reads a stream whose records all have one size.
+func (s *Store) Entries(t *Stream, size int) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		var blocks Blocks
+		blocks.Open(s, t)
+		for b, _ := blocks.Next(); b != nil; b, _ = blocks.Next() {
+			for entry := range slices.Chunk(b, size) {
+				if !yield(entry) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -1,4 +1,4 @@
-package eventdiff
+package store
 
 import "golang.org/x/sys/unix"
 
