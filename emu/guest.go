@@ -192,11 +192,7 @@ func readImage(m *vfs.Medium, path string) (*image.Image, error) {
 
 // executable returns the name of default.xex, or else of the only executable in the root.
 func executable(m *vfs.Medium) (string, error) {
-	root, err := m.Find("")
-	if err != nil {
-		return "", err
-	}
-	children, err := root.Children()
+	children, err := m.Root().Children()
 	var names []string
 	for _, c := range children {
 		switch name := c.Name(); {

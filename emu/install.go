@@ -61,7 +61,7 @@ func (g *Guest) openUpdate(u *Update) (xexp []byte, err error) {
 		return nil, err
 	}
 	pkg := u.Medium.Package
-	err = cmp.Or(content.CheckTitle(pkg, g.Image.TitleID), u.Medium.Enter(fmt.Sprintf("disc%03d", g.disc())))
+	err = cmp.Or(content.CheckTitle(pkg, g.Image.TitleID), u.Medium.Enter(g.discFolder()))
 	// People rename an executable, but not what is inside its update.
 	for _, name := range [...]string{g.Name, titleName} {
 		if err == nil && xexp == nil {
@@ -98,6 +98,9 @@ func (g *Guest) AddContent(path string) error {
 
 // disc is the number of the disc that the title starts from.
 func (g *Guest) disc() int { return max(g.Image.Packaging.Disc, 1) }
+
+// discFolder is where an update of several discs has its files for this one.
+func (g *Guest) discFolder() string { return fmt.Sprintf("disc%03d", g.disc()) }
 
 // AddDisc adds a medium that XamSwapDisc can ask for. Its number is the one that
 // its own executable states, or else the lowest that is free.

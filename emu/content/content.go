@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/xeparity/xeparity/emu/vfs"
 )
@@ -53,6 +54,15 @@ type Item struct {
 	// Medium holds its files, and Path is where the host has that. Both are empty for what a guest made.
 	Medium *vfs.Medium
 	Path   string
+}
+
+// NewItem describes content on the hard disk that is displayed by its name.
+func NewItem(kind uint32, name string) Item {
+	const hardDisk = 1
+	item := Item{Data: Data{Device: hardDisk, Type: kind}}
+	copy(item.FileName[:], name)
+	copy(item.DisplayName[:len(item.DisplayName)-1], utf16.Encode([]rune(name)))
+	return item
 }
 
 // CheckTitle refuses a package, which may be nil, that says it is another title's.

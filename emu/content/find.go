@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/xeparity/xeparity/emu/textfile"
 	"github.com/xeparity/xeparity/emu/vfs"
@@ -108,14 +107,13 @@ func (f *finder) add(path string, kind uint32) error {
 	} else if err != nil {
 		return err
 	}
-	item, name := Item{Medium: m, Path: path}, filepath.Base(path)
-	copy(item.FileName[:], name)
+	name := filepath.Base(path)
+	item := NewItem(kind, name)
+	item.Medium, item.Path = m, path
 	if p := m.Package; p != nil {
 		item.Type, item.DisplayName, item.Licence, item.Thumbnail = p.Type, p.DisplayName, p.Licence, p.Thumbnail
 		err = CheckTitle(p, f.titleID)
 	} else {
-		item.Type = kind
-		copy(item.DisplayName[:len(item.DisplayName)-1], utf16.Encode([]rune(name)))
 		err = item.readHeader(filepath.Join(path, "..", "..", headersFolder, fmt.Sprintf("%08X", kind), name+headerSuffix))
 	}
 	f.items = append(f.items, item)

@@ -84,7 +84,7 @@ type Packaging struct {
 	Timestamp   uint32 // of linking, in seconds since 1970; 0 for an assembled image
 	MediaID     uint32
 	Version     string   // of the title
-	Disc        int      // which of the title's discs it is on, from 1; 0 if it does not say
+	Disc, Discs int      // which of how many discs it is on, from 1; 0 if it does not say
 	Libraries   []string // statically linked, each with its version
 	// HeaderEdited is set when the header was changed after it was hashed.
 	HeaderEdited bool

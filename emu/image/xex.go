@@ -90,7 +90,7 @@ func (im *Image) readIdentity(h *header) {
 		im.TitleID = be.Uint32(info[execTitleID:])
 		im.Packaging.MediaID = be.Uint32(info[execMediaID:])
 		im.Packaging.Version = version(info[execVersion:])
-		im.Packaging.Disc = int(info[execDisc])
+		im.Packaging.Disc, im.Packaging.Discs = int(info[execDisc]), int(info[execDisc+1])
 	}
 	if name := h.optional[keyOriginalName]; name != nil {
 		im.Packaging.Name = cString(name[4:])

@@ -102,7 +102,7 @@ func TestDiscAtEveryOffset(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		if got := tree(t, (&Medium{root: root}).mount(), ""); got != sampleTree {
+		if got := tree(t, (&Medium{root: root}).Root(), ""); got != sampleTree {
 			t.Errorf("%s: got %s", name, got)
 		}
 	}
@@ -154,7 +154,7 @@ func FuzzDisc(f *testing.F) {
 	f.Fuzz(func(t *testing.T, volume []byte) {
 		const start = volumeSector * sectorSize
 		if root, err := readDisc(shifted{start, volume}, start+int64(len(volume))); err == nil {
-			tree(t, (&Medium{root: root}).mount(), "")
+			tree(t, (&Medium{root: root}).Root(), "")
 		}
 	})
 }

@@ -25,7 +25,7 @@ type File struct {
 }
 
 // Files lists all that a medium holds, each directory before what is in it.
-func (m *Medium) Files() ([]File, error) { return m.mount().Files() }
+func (m *Medium) Files() ([]File, error) { return m.Root().Files() }
 
 // Files lists all below a directory as the guest sees it, each directory before what is in it.
 func (n *Node) Files() ([]File, error) { return n.appendFiles(nil, "", false) }

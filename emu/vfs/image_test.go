@@ -85,7 +85,7 @@ func checkRoundTrip(t rapid.TB, form string, root []vfstest.Node) {
 	if err != nil {
 		t.Fatalf("%s: %v", form, err)
 	}
-	checkHolds(t, m.mount(), root)
+	checkHolds(t, m.Root(), root)
 }
 
 func TestEveryFormHoldsWhatWasWritten(t *testing.T) {

@@ -76,10 +76,10 @@ func (m *Medium) HostPaths() (paths []string) {
 func (m *Medium) IsDisc() bool { return m != nil && m.Format == Disc }
 
 // Find returns what is at a path from the medium's root.
-func (m *Medium) Find(path string) (*Node, error) { return m.mount().Find(path) }
+func (m *Medium) Find(path string) (*Node, error) { return m.Root().Find(path) }
 
 // UpdateFor returns the .xexp file that a title update has for the module at a path, or nil.
-func (m *Medium) UpdateFor(module string) ([]byte, error) { return m.mount().updateFor(module) }
+func (m *Medium) UpdateFor(module string) ([]byte, error) { return m.Root().updateFor(module) }
 
 func (n *Node) updateFor(module string) ([]byte, error) {
 	xexp, err := n.Find(module + "p")
@@ -103,8 +103,8 @@ func (m *Medium) Enter(name string) error {
 	return err
 }
 
-// mount returns the medium's root, outside any machine.
-func (m *Medium) mount() *Node { return new(overlay).root(m, "") }
+// Root returns the medium's root under an overlay of its own, outside any machine.
+func (m *Medium) Root() *Node { return new(overlay).root(m, "") }
 
 // sortEntries puts entries in the order of a disc's directory. Of names that
 // differ only in case it keeps the first in byte order.

@@ -58,7 +58,6 @@ func Player(k *kernel.Kernel) *input.Player { return xamOf(k).player }
 
 func (s *xamState) Start(k *kernel.Kernel) {
 	for _, item := range s.config.Content {
-		item.Device = hardDisk
 		newContent(k, item) // an empty console has room for as much as can be given
 	}
 }
