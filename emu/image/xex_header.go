@@ -124,7 +124,8 @@ func readFrame(file []byte) (*header, error) {
 	if err := h.readOptional(be.Uint32(file[hdrCount:])); err != nil {
 		return nil, err
 	}
-	if h.security = within(h.raw, be.Uint32(file[hdrSecurity:]), secFixedSize); h.security == nil {
+	h.security = within(h.raw, be.Uint32(file[hdrSecurity:]), secFixedSize)
+	if h.security == nil {
 		return nil, corrupt("the security header lies outside the header")
 	}
 	return h, nil
@@ -141,7 +142,8 @@ func (h *header) readOptional(count uint32) error {
 	for ; len(table) > 0; table = table[hdrEntrySize:] {
 		key, data := be.Uint32(table), table[4:hdrEntrySize]
 		if offset, words := be.Uint32(data), key&0xFF; words == variableSize {
-			if data = within(h.raw, offset, 4); data != nil {
+			data = within(h.raw, offset, 4)
+			if data != nil {
 				data = within(h.raw, offset, uint64(max(be.Uint32(data), 4)))
 			}
 		} else if words > 1 {
@@ -159,7 +161,8 @@ func (h *header) readOptional(count uint32) error {
 
 func (h *header) readPages() error {
 	offset, count := be.Uint32(h.raw[hdrSecurity:]), be.Uint32(h.security[secDescriptors:])
-	if h.descriptors = within(h.raw, offset+secFixedSize, uint64(count)*descriptorSize); h.descriptors == nil {
+	h.descriptors = within(h.raw, offset+secFixedSize, uint64(count)*descriptorSize)
+	if h.descriptors == nil {
 		return corrupt("%d page descriptors do not fit in the header", count)
 	}
 	h.size = be.Uint32(h.security[secImageSize:])

@@ -86,10 +86,12 @@ func readUpdate(xexp []byte) (h *header, delta []byte, err error) {
 	if !bytes.HasPrefix(xexp, []byte(xexMagic)) {
 		return nil, nil, errors.New("not a title update")
 	}
-	if h, err = readFrame(xexp); err != nil {
+	h, err = readFrame(xexp)
+	if err != nil {
 		return nil, nil, err
 	}
-	switch delta = h.optional[keyDelta]; {
+	delta = h.optional[keyDelta]
+	switch {
 	case !h.isUpdate():
 		return nil, nil, errors.New("an executable, not a title update")
 	case len(delta) < deltaFixedSize || len(h.optional[keyFileFormat]) < formatFixedSize+4:

@@ -107,7 +107,8 @@ func parseLine(text string) (l line, err error) {
 	uncommented, _, _ := strings.Cut(rest, "#")
 	verb, operands := nextWord(strings.ToLower(uncommented))
 	words := strings.Fields(operands)
-	switch l.Action = Action(verb); l.Action {
+	l.Action = Action(verb)
+	switch l.Action {
 	case press, hold, release:
 		err = l.parseControls(words)
 	case Choose:

@@ -16,7 +16,8 @@ func hostName(name string) string {
 	runes := make([]rune, len(name))
 	for i := range runes {
 		// As on Windows, a byte that the code page leaves out stands for itself.
-		if runes[i] = charmap.Windows1252.DecodeByte(name[i]); runes[i] == utf8.RuneError {
+		runes[i] = charmap.Windows1252.DecodeByte(name[i])
+		if runes[i] == utf8.RuneError {
 			runes[i] = rune(name[i])
 		}
 	}

@@ -86,7 +86,8 @@ func checkExtraction(dir string, files []File) error {
 		if !filepath.IsLocal(name) || strings.Trim(name, ". ") == "" {
 			return fmt.Errorf("will not write %q in %s: it is not a safe name for a file", f.Path, dir)
 		}
-		if total += f.Size; total > MaxExtracted {
+		total += f.Size
+		if total > MaxExtracted {
 			return fmt.Errorf("will not write to %s: the files are over the limit of %d GiB", dir, MaxExtracted>>30)
 		}
 		if name != f.Path {
@@ -112,7 +113,8 @@ func (x *extraction) write(f File) error {
 		return x.note(f, x.root.Mkdir(f.Path, 0o777))
 	}
 	out, err := x.root.OpenFile(f.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err = x.note(f, err); err != nil {
+	err = x.note(f, err)
+	if err != nil {
 		return err
 	}
 	return errors.Join(x.fill(out, f), out.Close())
@@ -140,7 +142,8 @@ func (x *extraction) fill(out io.Writer, f File) error {
 		if err := x.ctx.Err(); err != nil {
 			return err
 		}
-		if at += int64(len(piece)); x.progress != nil {
+		at += int64(len(piece))
+		if x.progress != nil {
 			x.progress(int64(len(piece)))
 		}
 	}

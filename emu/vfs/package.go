@@ -60,7 +60,8 @@ func (m *Medium) readPackage(file *io.SectionReader) error {
 	case svodVolume:
 		var fragments []*io.SectionReader
 		m.Format = SVOD
-		if fragments, err = m.openFragments(file, be.Uint32(header[packageFragments:])); err == nil {
+		fragments, err = m.openFragments(file, be.Uint32(header[packageFragments:]))
+		if err == nil {
 			m.root, err = readSVOD(fragments, header)
 		}
 	default:

@@ -114,7 +114,8 @@ func (s *stfs) hashEntry(block int64, level int) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if s.tables[place], err = readPart(s.file, "a hash table", s.offset(place+current), packageBlock); err != nil {
+		s.tables[place], err = readPart(s.file, "a hash table", s.offset(place+current), packageBlock)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -55,7 +55,8 @@ func (m *Medium) openFragments(header *io.SectionReader, count uint32) ([]*io.Se
 	}
 	fragments := make([]*io.SectionReader, count)
 	for i, item := range listing {
-		if fragments[i], err = m.openFile(filepath.Join(dir, item.Name())); err != nil {
+		fragments[i], err = m.openFile(filepath.Join(dir, item.Name()))
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", item.Name(), err)
 		}
 		if size := fragments[i].Size(); i < len(listing)-1 && dataSize(size) < fragmentData {

@@ -23,17 +23,12 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/until"
 )
 
-// openGuest opens any GUEST, and protects each file that it reads from being an output.
-func openGuest(env *Env, path string) (*emu.Guest, error) {
-	return updateFlags{}.openUpdated(env, path)
-}
-
 // updateFlags are those of every command that takes a guest.
 type updateFlags struct {
 	TitleUpdate string `type:"input" placeholder:"PATH" help:"Apply a title update: an .xexp file, or its package or folder."`
 }
 
-// openUpdated is openGuest with the title update applied.
+// openUpdated opens any GUEST and applies its title update. It protects each file that it reads from being an output.
 func (f updateFlags) openUpdated(env *Env, path string) (*emu.Guest, error) {
 	guest, err := emu.Open(path, env.sourceOrigin)
 	if errors.Is(err, image.ErrUpdate) {

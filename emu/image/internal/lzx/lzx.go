@@ -208,7 +208,10 @@ func (d *decoder) symbols(end int) (err error) {
 		offset, length := d.recent[0], length+minMatch
 		if length <= wide && offset >= length && offset <= min(pos, d.window) && pos+wide <= len(dst) {
 			*(*[wide]byte)(dst[pos:]) = [wide]byte(dst[pos-offset:])
-		} else if err = d.copyMatch(dst, pos, offset, length); err != nil {
+		} else {
+			err = d.copyMatch(dst, pos, offset, length)
+		}
+		if err != nil {
 			break
 		}
 		pos += length
