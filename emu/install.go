@@ -23,6 +23,15 @@ type Update struct {
 	Medium *vfs.Medium
 }
 
+// Spent returns what is left of an update, which may be nil, for a copy of the
+// title whose modules have all had it: its other files.
+func (u *Update) Spent() *Update {
+	if u == nil {
+		return nil
+	}
+	return &Update{u.Path, u.Base, u.Medium.Without(".xexp").Without(".dllp")}
+}
+
 // ApplyUpdate updates the title from an .xexp file, or from a package or folder
 // that holds one. The title's DLLs are updated from there too, as they load.
 func (g *Guest) ApplyUpdate(path string) error {
@@ -75,6 +84,18 @@ func (g *Guest) openUpdate(u *Update) (xexp []byte, err error) {
 		return nil, fmt.Errorf("%s: %w", u.Path, err)
 	}
 	return xexp, nil
+}
+
+// Updated returns the module at a path of the title's medium as it is after the title update.
+func (g *Guest) Updated(path string, module *image.Image) (*image.Image, error) {
+	if g.Update == nil {
+		return module, nil
+	}
+	xexp, err := g.Update.Medium.UpdateFor(path)
+	if xexp == nil || err != nil {
+		return module, err
+	}
+	return module.Update(xexp)
 }
 
 // AddContent installs the title's content that content.Find finds at a path. As

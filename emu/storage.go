@@ -9,7 +9,7 @@ import (
 )
 
 // XeniaContent lists the files of a content folder with which Xenia has the
-// guest's content and title update. It is for an executable that is updated already.
+// guest's content and title update.
 func (g *Guest) XeniaContent() ([]vfs.File, error) {
 	var items []content.Saved
 	for _, item := range g.Content {
@@ -18,11 +18,7 @@ func (g *Guest) XeniaContent() ([]vfs.File, error) {
 		}
 	}
 	if g.Update != nil {
-		update, err := g.remainingUpdate()
-		if err != nil {
-			return nil, err
-		}
-		items = append(items, update)
+		items = append(items, content.Saved{Item: content.NewItem(content.TitleUpdate, "update"), Dir: g.updateFolder()})
 	}
 	if len(items) == 0 {
 		return nil, nil
@@ -32,19 +28,14 @@ func (g *Guest) XeniaContent() ([]vfs.File, error) {
 	return slices.Insert(files, 0, vfs.File{Path: everyone}), err
 }
 
-// remainingUpdate is the title update without its changes to the executable.
-func (g *Guest) remainingUpdate() (update content.Saved, err error) {
-	update.Item = content.NewItem(content.TitleUpdate, "update")
-	update.Dir = g.Update.Medium.Root()
-	own := update.Dir
-	if g.Image.Packaging.Discs > 1 {
-		update.Dir = (*vfs.Medium)(nil).Root()
-		place, _ := update.Dir.Locate(g.discFolder()) // a good name in an empty directory
-		own, _ = place.Graft(g.Update.Medium)
+// updateFolder holds the update where Xenia looks for it.
+func (g *Guest) updateFolder() *vfs.Node {
+	if g.Image.Packaging.Discs <= 1 {
+		return g.Update.Medium.Root()
 	}
-	place, err := own.Locate(g.Name + "p")
-	if place.Node != nil {
-		err = place.Node.RemoveAll()
-	}
-	return update, err
+	root := (*vfs.Medium)(nil).Root()
+	// An empty directory has room for a good name.
+	place, _ := root.Locate(g.discFolder())
+	_, _ = place.Graft(g.Update.Medium)
+	return root
 }

@@ -3,7 +3,6 @@ package emu
 import (
 	"bytes"
 	"fmt"
-	"path/filepath"
 
 	"github.com/xeparity/xeparity/emu/image"
 	"github.com/xeparity/xeparity/emu/vfs"
@@ -89,7 +88,7 @@ func (u *Unpacked) listMedium() (err error) {
 
 func isXEX(f *vfs.File) bool {
 	var magic [4]byte
-	if f.Data == nil || vfs.SameName(filepath.Ext(f.Path), ".xexp") {
+	if f.Data == nil {
 		return false
 	}
 	_, _ = f.Data.ReadAt(magic[:], 0) // the copy will report a failure
@@ -106,13 +105,7 @@ func (u *Unpacked) makePlain(f *vfs.File) error {
 		u.Skipped = append(u.Skipped, fmt.Errorf("%s: %w", f.Path, err))
 		return nil
 	}
-	var xexp []byte
-	if g.Update != nil {
-		xexp, err = g.Update.Medium.UpdateFor(f.Path)
-	}
-	if xexp != nil && err == nil {
-		img, err = img.Update(xexp)
-	}
+	img, err = g.Updated(f.Path, img)
 	if err != nil {
 		return err
 	}

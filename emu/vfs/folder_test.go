@@ -101,6 +101,13 @@ func TestReadFile(t *testing.T) {
 	}
 }
 
+func TestWithout(t *testing.T) {
+	m := mustOpen(t, OpenFolder, folder(t, "a.XEXP", "b", "sub/c.xexp", "sub/d"))
+	if got, want := tree(t, m.Without(".xexp").Root(), ""), `b=b sub\ sub\d=d `; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestMatch(t *testing.T) {
 	for _, c := range []struct {
 		pattern, name string

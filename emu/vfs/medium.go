@@ -92,6 +92,27 @@ func (n *Node) updateFor(module string) ([]byte, error) {
 	return xexp.Bytes()
 }
 
+// Without returns a view of the medium that lacks the files whose names have a
+// suffix. It can be read until the medium is closed.
+func (m *Medium) Without(suffix string) *Medium {
+	return &Medium{Format: m.Format, Package: m.Package, root: m.root.without(Fold(suffix)), path: m.path}
+}
+
+func (e *entry) without(suffix string) *entry {
+	if e.list == nil {
+		return e
+	}
+	return &entry{name: e.name, list: func() (kept []*entry, err error) {
+		entries, err := e.list()
+		for _, child := range entries {
+			if !strings.HasSuffix(Fold(child.name), suffix) {
+				kept = append(kept, child.without(suffix))
+			}
+		}
+		return kept, err
+	}}
+}
+
 // Enter makes a directory of the root the new root, if there is one of that name.
 func (m *Medium) Enter(name string) error {
 	entries, err := m.root.list()

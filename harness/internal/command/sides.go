@@ -64,6 +64,9 @@ func areXenia(parties [2]compare.Party) (are [2]bool) {
 
 // stage returns the guest as both parties can run it, and an empty folder. done removes both.
 func (t *title) stage(parties [2]compare.Party, shim instrument.Options) (stage *side.Stage, scratch string, done func(), err error) {
+	if areXenia(parties) != [2]bool{} && (t.input != nil || t.Discs != nil) {
+		return nil, "", nil, errors.New("--input and --disc cannot be given to Xenia, so the sides would differ by them")
+	}
 	scratch, remove, err := outfile.Scratch()
 	if err != nil {
 		return nil, "", nil, err

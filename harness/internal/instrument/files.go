@@ -21,6 +21,9 @@ func Files(guest *emu.Guest, o Options) (*Title, []vfs.File, error) {
 	var dlls []*image.Image
 	for _, f := range files {
 		dll, err := readDLL(f)
+		if dll != nil && err == nil {
+			dll, err = guest.Updated(f.Path, dll)
+		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s: %s: %w", guest.Path, f.Path, err)
 		}

@@ -106,7 +106,7 @@ func (s *Stage) copy(ctx context.Context, guest *emu.Guest, files []vfs.File, di
 	if err != nil {
 		return nil, err
 	}
-	staged.Content, staged.Discs = guest.Content, guest.Discs
+	staged.Content, staged.Discs, staged.Update = guest.Content, guest.Discs, guest.Update.Spent()
 	s.copies = append(s.copies, staged)
 	return staged, nil
 }

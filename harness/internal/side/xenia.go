@@ -13,8 +13,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/exports/console"
+	"github.com/xeparity/xeparity/emu/vfs"
 	"github.com/xeparity/xeparity/harness/internal/event/selflog"
 )
 
@@ -92,7 +94,11 @@ func (x *Xenia) try(ctx context.Context, job Job, dir string) (_ *Outcome, err e
 			p.Words = append(p.Words, flag)
 		}
 	}
-	p.Words = append(p.Words, absolute(job.Instrumented.Guest.Path))
+	flags, err := x.install(ctx, job.Instrumented.Guest, absolute(filepath.Join(dir, "content")))
+	if err != nil {
+		return nil, err
+	}
+	p.Words = append(append(p.Words, flags...), absolute(job.Instrumented.Guest.Path))
 	log, err := newTitleLog(job)
 	if err != nil {
 		return nil, err
@@ -110,6 +116,22 @@ func (x *Xenia) try(ctx context.Context, job Job, dir string) (_ *Outcome, err e
 	}
 	o.output = strings.TrimSpace(o.output + "\n" + strings.Join(w.errors, "\n"))
 	return o, log.conclude(o, isDone(ctx))
+}
+
+// install writes the guest's content and update to dir, and returns the flags with which Xenia has those and no other update.
+func (x *Xenia) install(ctx context.Context, guest *emu.Guest, dir string) ([]string, error) {
+	files, err := guest.XeniaContent()
+	switch ownRoot := x.flag("content_root") != ""; {
+	case err != nil:
+		return nil, err
+	case len(files) > 0 && ownRoot:
+		return nil, errors.New("give Xenia no --content_root: it gets what --content and --title-update give")
+	case len(files) > 0:
+		return []string{"--content_root=" + dir}, vfs.Extract(ctx, dir, files, nil)
+	case ownRoot || x.flag("storage_root") != "":
+		return []string{"--apply_title_update=false"}, nil // one that is installed there is not for the instrumented title
+	}
+	return nil, nil
 }
 
 // patience is how long a thread of Xenia's may take to start.

@@ -5,7 +5,7 @@
 	.endm
 
 function show_file
-	call NtOpenFile, show_handle, 0x80100000, show_attributes, show_status, 1, 0x60
+	call NtCreateFile, show_handle, 0x80100000, show_attributes, show_status, 0, 0, 1, 1, 0x60
 	cmpwi r3, 0
 	beq 1f
 	print "status %08X\n", r3
