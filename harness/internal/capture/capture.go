@@ -46,6 +46,7 @@ type Capture struct {
 	// Machine is for the caller to run, before MakeUp, and to close.
 	Machine *emu.Machine
 	r       *recorder
+	main    ppc.State // the first thread's, at first
 }
 
 // Start boots a guest, whose functions p holds. Errors in writing are left for out to remember.
@@ -70,7 +71,7 @@ func Start(guest *emu.Guest, config emu.Config, p *functions.Program, out io.Wri
 	for _, f := range p.Functions {
 		r.out.Function(cases.Function{Start: f.Start, End: f.End, Name: term.Plain(functions.NameOf(names, f.Start))})
 	}
-	return &Capture{m, r}, nil
+	return &Capture{m, r, *m.Kernel.Main().State}, nil
 }
 
 // MakeUp adds cases for what the run did not reach, in the memory that it left. The
@@ -79,7 +80,7 @@ func (c *Capture) MakeUp(ctx context.Context, effort int, done func()) error {
 	if effort == 0 {
 		return nil
 	}
-	box, err := newSandbox(c.r, c.Machine.Kernel.Main().State)
+	box, err := newSandbox(c.r, &c.main)
 	if err != nil {
 		return err
 	}
