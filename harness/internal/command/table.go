@@ -94,7 +94,7 @@ func table() []row {
 		name:    "capture",
 		help:    "Record calls of a guest's functions as cases, against which to check a recompiler or a JIT.",
 		detail:  "It runs the guest, for 100M instructions unless -n is given, and then makes up calls for the code that the run did not reach.",
-		example: "xeparity capture default.xex -n 50M -o title.cases",
+		example: "xeparity capture default.xex -n 50M -o title.cases --header xeparity_replay.h",
 		new:     func() runner { return new(captureCmd) },
 	}, {
 		name:    "replay",
