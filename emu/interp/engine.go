@@ -29,6 +29,7 @@ type Engine struct {
 
 	onlyKnown bool     // in RunKnown
 	hot       Arrivals // 0 outside RunToHot
+	tracer    Tracer
 	indirect  func(pc, target uint32, isCall bool)
 
 	stop  ppc.Stop
@@ -38,9 +39,15 @@ type Engine struct {
 
 // New returns an interpreter for the code in space.
 func New(space *mem.Space) *Engine {
-	e := &Engine{mem: space, pages: map[uint32]*page{}}
-	space.OnCodeChange(e.forget)
+	e := &Engine{pages: map[uint32]*page{}}
+	e.MoveTo(space)
 	return e
+}
+
+// MoveTo has the engine serve another space, which must adopt the code of the last before it runs.
+func (e *Engine) MoveTo(space *mem.Space) {
+	e.mem = space
+	space.OnCodeChange(e.forget)
 }
 
 // Close implements [ppc.Engine]. The interpreter holds nothing outside the Go heap.
@@ -208,7 +215,7 @@ func newPage(start uint32) *page {
 func (e *Engine) forget(start uint32) {
 	if p := e.pages[start]; p != nil {
 		for n := range wordsPerPage {
-			p[n].run, p[n].shortcut, p[n].arrivals = fetch, none, 0
+			p[n].run, p[n].op, p[n].shortcut, p[n].arrivals = fetch, ppc.Invalid, none, 0
 		}
 	}
 }
@@ -217,13 +224,20 @@ func fetch(s *ppc.State, i *instr, e *Engine) *instr {
 	if e.onlyKnown {
 		return e.halt(s, i, ppc.Budget, 0)
 	}
-	word, ok := e.mem.Fetch(i.pc)
-	if !ok {
+	if !e.fetch(i) {
 		return e.halt(s, i, ppc.FetchFault, i.pc)
 	}
-	i.decode(ppc.Word(word))
-	i.linkWithinPage()
 	return i.run(s, i, e)
+}
+
+// fetch decodes an instruction, if it can be read.
+func (e *Engine) fetch(i *instr) bool {
+	word, ok := e.mem.Fetch(i.pc)
+	if ok {
+		i.decode(ppc.Word(word))
+		i.linkWithinPage()
+	}
+	return ok
 }
 
 func turnPage(s *ppc.State, i *instr, e *Engine) *instr {

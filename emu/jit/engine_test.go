@@ -153,6 +153,41 @@ func TestChangesToLinkedCodeTakeEffect(t *testing.T) {
 	p.mustRun(t, 1000, ppc.FetchFault)
 }
 
+func TestAPooledEngineKeepsOnlyWhatStillHolds(t *testing.T) {
+	needJIT(t)
+	const callee = codePages + mem.PageSize
+	var pool Pool
+	defer pool.Close()
+	for n, c := range []struct {
+		before, after ppc.Word // the callee's first word, at the start and halfway
+		breakpoint    bool
+		translates    bool
+	}{
+		{encode(ppc.Addi, 4, 4, 1), encode(ppc.Addi, 4, 4, 1), false, true},
+		{encode(ppc.Addi, 4, 4, 1), encode(ppc.Addi, 4, 4, 2), false, false},
+		{encode(ppc.Addi, 4, 4, 3), encode(ppc.Addi, 4, 4, 3), false, true},
+		{encode(ppc.Addi, 4, 4, 3), encode(ppc.Addi, 4, 4, 3), true, false},
+		{encode(ppc.Addi, 4, 4, 3), encode(ppc.Addi, 4, 4, 3), false, true},
+	} {
+		p := newPair(t, loopOf(encode(ppc.B, callee-codeAddr)|linkBit), nil, Options{Kind: Early, Pool: &pool})
+		p.start(func(*ppc.State) {})
+		for half, word := range []ppc.Word{c.before, c.after} {
+			for _, space := range p.spaces {
+				space.Poke(callee, assemble(word, encode(ppc.Bclr, always)))
+				space.SetBreakpoint(callee+4, c.breakpoint)
+			}
+			regions := p.jit.Stats().Regions
+			if _, err := p.run(20_000); err != nil {
+				t.Fatal(n, err)
+			}
+			if translated := p.jit.Stats().Regions > regions; half == 0 && translated != c.translates {
+				t.Errorf("run %d translated: %t", n, translated)
+			}
+		}
+		p.engine.Close()
+	}
+}
+
 func TestALongBudgetIsRunInSlices(t *testing.T) {
 	needJIT(t)
 	const count = 8

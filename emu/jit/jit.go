@@ -31,6 +31,8 @@ type Options struct {
 	Interpret Families
 	// Tally, if set, is told how much runs natively.
 	Tally *Tally
+	// Pool, if set, is where the engine comes from, and where it goes when it is closed.
+	Pool *Pool
 }
 
 // Kind is when an engine translates, and what it knows by then.
@@ -90,16 +92,25 @@ type Stats struct {
 	Signals    uint64 // those that a host fault caused
 }
 
-// New returns an [*Engine] for the code in space. Close it before the space.
+// New returns an engine for the code in space: an [*Engine], unless it is from a pool. Close it before the space.
 func New(space *mem.Space, options Options) (ppc.Engine, error) {
 	if !Available() {
 		return nil, ErrUnavailable
 	}
-	e := &Engine{options: options, space: space, interp: interp.New(space), maxCode: maxCode}
-	if options.Kind != Profiled {
-		if err := e.setUp(); err != nil {
-			return nil, err
-		}
+	if options.Pool != nil {
+		return options.Pool.lend(space, options)
+	}
+	e, err := newEngine(space, options)
+	if err != nil {
+		return nil, err
 	}
 	return e, nil
+}
+
+func newEngine(space *mem.Space, options Options) (*Engine, error) {
+	e := &Engine{options: options, space: space, interp: interp.New(space), maxCode: maxCode}
+	if options.Kind == Profiled {
+		return e, nil
+	}
+	return e, e.setUp()
 }

@@ -46,16 +46,20 @@ func newSpace(t failer, code, data []byte) *mem.Space {
 	return space
 }
 
-func newEngine(t failer, space *mem.Space, options Options) *Engine {
+func startEngine(t failer, space *mem.Space, options Options) (ppc.Engine, *Engine) {
 	engine, err := New(space, options)
 	check(t, err)
 	t.Cleanup(engine.Close)
-	return engine.(*Engine)
+	if l, ok := engine.(*lease); ok {
+		return engine, l.Engine
+	}
+	return engine, engine.(*Engine)
 }
 
 // pair is the two engines, each with its own copy of a guest.
 type pair struct {
-	jit       *Engine
+	engine    ppc.Engine
+	jit       *Engine // within it
 	interp    ppc.Engine
 	spaces    [2]*mem.Space
 	got, want ppc.State
@@ -64,14 +68,15 @@ type pair struct {
 
 func newPair(t failer, code, data []byte, options Options) *pair {
 	p := &pair{spaces: [...]*mem.Space{newSpace(t, code, data), newSpace(t, code, data)}}
-	p.jit, p.interp = newEngine(t, p.spaces[0], options), interp.New(p.spaces[1])
+	p.engine, p.jit = startEngine(t, p.spaces[0], options)
+	p.interp = interp.New(p.spaces[1])
 	return p
 }
 
 // run returns the stop that both engines came to, or how they differ.
 func (p *pair) run(budget uint64) (ppc.Stop, error) {
 	from := p.want.PC
-	got, want := p.jit.Run(&p.got, budget), p.interp.Run(&p.want, budget)
+	got, want := p.engine.Run(&p.got, budget), p.interp.Run(&p.want, budget)
 	for n, space := range p.spaces {
 		space.Peek(codePages, p.memory[n][:codeSize])
 		space.Peek(dataAddr, p.memory[n][codeSize:])

@@ -18,7 +18,7 @@ func TestTolerantVectorCodeEqualsTheInterpreter(t *testing.T) {
 	reference := ppctest.NewRig(t, func(space *mem.Space) ppc.Engine { return interp.New(space) })
 	var engine *Engine
 	translated := ppctest.NewRig(t, func(space *mem.Space) ppc.Engine {
-		engine = newEngine(t, space, Options{Kind: Eager})
+		_, engine = startEngine(t, space, Options{Kind: Eager})
 		engine.leastTreatment = translate.Wary
 		return engine
 	})

@@ -67,7 +67,7 @@ type Kernel struct {
 	process     uint32
 	title       *Module
 	modules     []*Module
-	thunks      map[uint32]*Export // by the address of their sc
+	thunks      thunks
 	exported    map[*Export]uint32 // the addresses of variables
 	skipped     []Skipped
 	stubs       abi.Ptr // the page of thunks made at run time
@@ -88,7 +88,7 @@ func New(c Config) (*Kernel, error) {
 		observer: c.Observer,
 		exited:   sha256.New(),
 		objects:  newObjectTable(),
-		thunks:   map[uint32]*Export{},
+		thunks:   thunks{all: map[uint32]*Export{}},
 		exported: map[*Export]uint32{},
 
 		hypervisorCalls: map[uint16]*Export{},

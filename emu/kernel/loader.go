@@ -166,7 +166,7 @@ func (t *Thread) Unload(m *Module) {
 	}
 	k.modules = without(k.modules, m)
 	for _, imp := range m.Image.Imports {
-		delete(k.thunks, imp.Thunk)
+		k.thunks.set(imp.Thunk, nil)
 	}
 	_, _ = k.space.Release(m.Image.Base) // the guest may have freed the pages itself
 	k.Free(m.XEXHeader)

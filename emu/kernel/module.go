@@ -143,7 +143,7 @@ func (k *Kernel) resolveImport(imp image.Import) (slot uint32, thunk []uint32) {
 	}
 	e := k.config.Exports.Lookup(imp.Module, imp.Ordinal)
 	if imp.Thunk != 0 {
-		k.thunks[imp.Thunk] = e
+		k.thunks.set(imp.Thunk, e)
 	}
 	switch {
 	case !e.Known():
@@ -229,7 +229,8 @@ func (k *Kernel) SystemProcedure(module string, number uint16) uint32 {
 	}
 	if k.stubOf[e] == 0 {
 		addr := k.Place(k.stubs+abi.Ptr(len(k.stubOf)*image.ThunkSize), kernelThunk)
-		k.stubOf[e], k.thunks[addr] = addr, e
+		k.stubOf[e] = addr
+		k.thunks.set(addr, e)
 	}
 	return k.stubOf[e]
 }

@@ -206,7 +206,7 @@ func (t *Thread) searchOn(sp abi.Ptr, f *kernelFrame, disposition int32) {
 // unhandled ends the run as if no handler had been tried.
 func (t *Thread) unhandled(f *kernelFrame, code abi.Status) {
 	const cppException = 0xE06D7363
-	retried := t.k.thunks[t.PC]
+	retried := t.k.thunks.at(t.PC)
 	t.PC = f.Origin
 	switch fault := (ppc.Stop{Kind: ppc.StopKind(f.Fault.Kind), Value: f.Fault.Value}); {
 	case fault.Kind != ppc.Budget && retried != nil:

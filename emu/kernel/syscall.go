@@ -33,7 +33,7 @@ func (t *Thread) Site() uint32 {
 // systemCall serves the sc that has just retired.
 func (t *Thread) systemCall(word uint32) {
 	k := t.k
-	e := k.thunks[t.PC-4]
+	e := k.thunks.at(t.PC - 4)
 	if e == nil {
 		t.straySystemCall(word)
 		return

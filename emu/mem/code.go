@@ -93,9 +93,54 @@ func (s *Space) forgetCode(home uint32) {
 	p.flags &^= holdsCode
 	delete(s.fetched, home)
 	s.lastCode = codePage{}
+	s.tellEngines(home)
+}
+
+func (s *Space) tellEngines(home uint32) {
 	for addr := range mirrors(home) {
 		for _, forget := range s.listeners {
 			forget(addr)
+		}
+	}
+}
+
+// Code is a copy of the pages from which engines have fetched, by home. One that had a breakpoint is nil.
+type Code map[uint32]*copiedCode
+
+type copiedCode struct {
+	words wordSet
+	bytes [PageSize]byte
+}
+
+// Code returns the space's.
+func (s *Space) Code() Code {
+	code := make(Code, len(s.fetched))
+	for home, words := range s.fetched {
+		code[home] = &copiedCode{*words, *s.pageBytes(home)}
+	}
+	s.omitBreakpoints(code)
+	return code
+}
+
+func (s *Space) omitBreakpoints(code Code) {
+	for addr := range s.breakpoints {
+		if home, _ := homeOf(addr); code[home&^pageMask] != nil {
+			code[home&^pageMask] = nil
+		}
+	}
+}
+
+// Adopt serves engines that come from another space, whose code this was. Where
+// this one has the same, it counts as fetched. They are told to forget the rest.
+func (s *Space) Adopt(code Code) {
+	s.omitBreakpoints(code)
+	for home, page := range code {
+		if page == nil || *s.pageBytes(home) != page.bytes || !s.openCode(home) {
+			s.tellEngines(home)
+			continue
+		}
+		for n, words := range page.words {
+			s.lastCode.words[n] |= words
 		}
 	}
 }

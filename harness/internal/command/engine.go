@@ -67,7 +67,9 @@ type engineFlags struct {
 	jitFlags
 }
 
-func (f engineFlags) engine(env *Env) (emu.Engine, error) {
+func (f engineFlags) engine(env *Env) (emu.Engine, error) { return f.pooledEngine(env, nil) }
+
+func (f engineFlags) pooledEngine(env *Env, pool *jit.Pool) (emu.Engine, error) {
 	name := env.Engine(f.Engine)
 	if name == "" {
 		name = defaultEngine()
@@ -80,5 +82,6 @@ func (f engineFlags) engine(env *Env) (emu.Engine, error) {
 	default:
 		options = jit.Options{Kind: jit.Eager, Tally: &env.native.eager}
 	}
+	options.Pool = pool
 	return f.engineNamed(name, options)
 }

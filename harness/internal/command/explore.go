@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/xeparity/xeparity/emu"
+	"github.com/xeparity/xeparity/emu/jit"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/explore"
 	"github.com/xeparity/xeparity/harness/internal/outfile"
@@ -40,7 +41,9 @@ func (s *shard) UnmarshalText(text []byte) error {
 }
 
 func (c *exploreCmd) Run(env *Env) error {
-	engine, err := c.engine(env)
+	var pool jit.Pool
+	defer pool.Close()
+	engine, err := c.pooledEngine(env, &pool)
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,9 @@ type updateFlags struct {
 
 // openUpdated opens any GUEST and applies its title update. It protects each file that it reads from being an output.
 func (f updateFlags) openUpdated(env *Env, path string) (*emu.Guest, error) {
+	if env.call == nil {
+		deferCollection()
+	}
 	guest, err := emu.Open(path, env.sourceOrigin)
 	if errors.Is(err, image.ErrUpdate) {
 		err = fmt.Errorf("%w: give the title itself, and this with --title-update", err)

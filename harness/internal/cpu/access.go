@@ -17,6 +17,3 @@ func WordAt(space *mem.Space, addr uint32) ppc.Word {
 	space.Peek(addr, word[:])
 	return ppc.Word(binary.BigEndian.Uint32(word[:]))
 }
-
-// AccessOf returns what w touches when it runs from s.
-func AccessOf(w ppc.Word, s *ppc.State) ppc.Access { return ppc.AccessOf(w, s) }

@@ -70,6 +70,7 @@ type profile struct {
 	// sites are in the order first met, until merge shuffles them.
 	sites  [siteKinds][]*site
 	byKey  map[siteKey]*site
+	recent [256]*site
 	locks  lockGraph
 	kinds  []siteKind  // once merged, the shares that have sites
 	cycles [][]nesting // once merged
@@ -81,11 +82,16 @@ func newProfile(seed uint64) *profile {
 }
 
 func (p *profile) site(key siteKey) *site {
+	recent := &p.recent[int(key.addr/4+uint32(key.kind))%len(p.recent)]
+	if *recent != nil && (*recent).siteKey == key {
+		return *recent
+	}
 	s := p.byKey[key]
 	if s == nil {
 		s = &site{siteKey: key, byKey: map[caseKey]*siteCase{}}
 		p.byKey[key], p.sites[key.kind] = s, append(p.sites[key.kind], s)
 	}
+	*recent = s
 	return s
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/ppc"
-	"github.com/xeparity/xeparity/harness/internal/cpu"
 )
 
 // MaxTracedPages bounds the memory outside the image whose sharing a profile looks for.
@@ -21,26 +20,37 @@ const wordsPerPage = mem.PageSize / 4
 // paged has a T for each word of some pages.
 type paged[T any] struct {
 	pages  map[uint32]*[wordsPerPage]T
+	recent [256]recentPage[T]
+}
+
+type recentPage[T any] struct {
 	number uint32
-	recent *[wordsPerPage]T
+	words  *[wordsPerPage]T
+}
+
+// near returns nil unless the page is among those last used.
+func (p *paged[T]) near(addr uint32) *T {
+	if r := &p.recent[int(addr/mem.PageSize)%len(p.recent)]; r.number == addr/mem.PageSize && r.words != nil {
+		return &r.words[addr/4%wordsPerPage]
+	}
+	return nil
 }
 
 // at returns nil for a page that is new, unless it may add one.
 func (p *paged[T]) at(addr uint32, mayAdd bool) *T {
-	if number := addr / mem.PageSize; p.recent == nil || p.number != number {
-		page := p.pages[number]
-		if page == nil && !mayAdd {
-			return nil
-		} else if page == nil {
-			page = new([wordsPerPage]T)
-			if p.pages == nil {
-				p.pages = map[uint32]*[wordsPerPage]T{}
-			}
-			p.pages[number] = page
+	number := addr / mem.PageSize
+	page := p.pages[number]
+	if page == nil && !mayAdd {
+		return nil
+	} else if page == nil {
+		page = new([wordsPerPage]T)
+		if p.pages == nil {
+			p.pages = map[uint32]*[wordsPerPage]T{}
 		}
-		p.number, p.recent = number, page
+		p.pages[number] = page
 	}
-	return &p.recent[addr/4%wordsPerPage]
+	p.recent[int(number)%len(p.recent)] = recentPage[T]{number, page}
+	return p.near(addr)
 }
 
 // traced is what the tracer knows of a thread.
@@ -94,12 +104,15 @@ type tracer struct {
 	machine *emu.Machine
 	threads map[uint32]*traced
 	words   paged[history]
+
+	running   *traced
+	runningID uint32
 }
 
 func trace(ctx context.Context, guest *emu.Guest, config emu.Config, limit uint64) (_ *profile, err error) {
 	tr := &tracer{profile: newProfile(0), threads: map[uint32]*traced{}}
 	config.Observer, config.Engine = tr, func(space *mem.Space) (ppc.Engine, error) {
-		return tracingEngine{interp.New(space), tr}, nil
+		return tracingEngine{interp.NewTraced(space, tr.retired), tr}, nil
 	}
 	if tr.machine, err = guest.Boot(config); err != nil {
 		return nil, err
@@ -119,33 +132,39 @@ func (tr *tracer) thread(t *kernel.Thread) *traced {
 	return tr.threads[t.ID]
 }
 
-// tracingEngine steps the interpreter, and tells the tracer of each instruction.
+// tracingEngine tells the tracer whose turn it is.
 type tracingEngine struct {
-	*interp.Engine
+	ppc.Engine
 	tracer *tracer
 }
 
-func (e tracingEngine) Run(s *ppc.State, budget uint64) (stop ppc.Stop) {
+func (e tracingEngine) Run(s *ppc.State, budget uint64) ppc.Stop {
 	tr := e.tracer
 	current := tr.machine.Kernel.Current()
-	t := tr.thread(current)
-	for ; budget > 0 && stop.Kind == ppc.Budget; budget-- {
-		pc := s.PC
-		word := cpu.WordAt(tr.machine.Space, pc)
-		access := cpu.AccessOf(word, s)
-		stop = e.Engine.Run(s, 1)
-		if stop.Kind != ppc.Budget && stop.Kind != ppc.Syscall {
-			break
-		}
-		hits := t.hits.at(pc, true)
-		*hits++
-		here := point{current.ID, pc, *hits}
-		for at, end := uint64(access.Addr&^3), uint64(access.Addr)+uint64(access.Size); at < end && access.Size > 0; at += 4 {
-			tr.accessed(t, use{here, t.epoch, t.guards | reservationGuard(word)}, uint32(at), access.Store)
-		}
-		t.previous, t.last = t.last, here
+	tr.running, tr.runningID = tr.thread(current), current.ID
+	return e.Engine.Run(s, budget)
+}
+
+// retired is an interp.Tracer.
+func (tr *tracer) retired(pc uint32, op ppc.Op, access ppc.Access) {
+	t := tr.running
+	hits := t.hits.near(pc)
+	if hits == nil {
+		hits = t.hits.at(pc, true)
 	}
-	return stop
+	*hits++
+	here := point{tr.runningID, pc, *hits}
+	t.previous, t.last = t.last, here
+	if access.Size == 0 {
+		return
+	}
+	now := use{here, t.epoch, t.guards}
+	if op == ppc.Lwarx || op == ppc.Ldarx || op == ppc.Stwcx || op == ppc.Stdcx {
+		now.guards |= reserved
+	}
+	for at, end := uint64(access.Addr&^3), uint64(access.Addr)+uint64(access.Size); at < end; at += 4 {
+		tr.accessed(t, &now, uint32(at), access.Store)
+	}
 }
 
 // Call implements kernel.Observer. The thread's last instruction is the sc.
@@ -169,37 +188,42 @@ func (tr *tracer) Call(thread *kernel.Thread, e *kernel.Export, _ kernel.Args) {
 	}
 }
 
-func reservationGuard(word ppc.Word) uint32 {
-	if op := ppc.Decode(word); op == ppc.Lwarx || op == ppc.Ldarx || op == ppc.Stwcx || op == ppc.Stdcx {
-		return reserved
+func (tr *tracer) accessed(t *traced, now *use, addr uint32, store bool) {
+	h := tr.words.near(addr)
+	if h == nil {
+		h = tr.words.at(addr, len(tr.words.pages) < MaxTracedPages || tr.machine.Guest.Image.Bytes(addr, 1) != nil)
 	}
-	return 0
-}
-
-func (tr *tracer) accessed(t *traced, now use, addr uint32, store bool) {
-	h := tr.words.at(addr, len(tr.words.pages) < MaxTracedPages || tr.machine.Guest.Image.Bytes(addr, 1) != nil)
 	if h == nil {
 		return
 	}
 	former := h.sharing
-	for i, u := range [...]use{h.write, h.read} {
-		if u.thread != now.thread && u.thread != 0 && (i == 0 || store) && u.epoch >= t.known[u.thread] {
-			h.sharing = max(h.sharing, guarded)
-			if u.guards&now.guards == 0 {
-				h.sharing = unguarded
-			}
-		}
+	if h.write.thread != now.thread {
+		h.meet(t, &h.write, now)
+	}
+	if store && h.read.thread != now.thread {
+		h.meet(t, &h.read, now)
 	}
 	if h.sharing != former {
 		tr.note(h, addr, h.write, h.read)
 	}
 	if store {
-		h.write = now
+		h.write = *now
 	} else {
-		h.read = now
+		h.read = *now
 	}
 	if h.sharing != private && len(tr.machine.Kernel.Threads()) > 1 {
-		tr.note(h, addr, now)
+		tr.note(h, addr, *now)
+	}
+}
+
+// meet takes account of another thread's earlier use, which conflicts with t's.
+func (h *history) meet(t *traced, earlier, now *use) {
+	if earlier.thread == 0 || h.sharing == unguarded || earlier.epoch < t.known[earlier.thread] {
+		return
+	}
+	h.sharing = guarded
+	if earlier.guards&now.guards == 0 {
+		h.sharing = unguarded
 	}
 }
 
@@ -230,7 +254,7 @@ func (tr *tracer) ThreadCreate(parent, child *kernel.Thread) {
 
 // ThreadExit implements kernel.Observer. The next thread to get this stack does not share it.
 func (tr *tracer) ThreadExit(t *kernel.Thread, _ uint32) {
-	tr.words.recent = nil
+	clear(tr.words.recent[:])
 	maps.DeleteFunc(tr.words.pages, func(number uint32, _ *[wordsPerPage]history) bool {
 		return number*mem.PageSize-t.StackLimit < t.StackBase-t.StackLimit
 	})

@@ -44,15 +44,11 @@ func New(space *mem.Space) (*Arena, error) {
 	if err := catchFaults(); err != nil {
 		return nil, err
 	}
-	view, err := space.View()
-	if err != nil {
-		return nil, err
-	}
 	start, err := mapAligned()
 	if err != nil {
 		return nil, fmt.Errorf("mapping memory for native code: %w", err)
 	}
-	a := &Arena{(*Data)(start), (*[Size]byte)(start), host{view}}
+	a := &Arena{(*Data)(start), (*[Size]byte)(start), host{}}
 	// Code stays writable, since it is linked as it runs. A guest cannot reach
 	// it: its addresses are 32 bits from the start of the view.
 	if err := unix.Mprotect(a.Bytes[CodeStart:], unix.PROT_READ|unix.PROT_WRITE|unix.PROT_EXEC); err != nil {
@@ -62,9 +58,22 @@ func New(space *mem.Space) (*Arena, error) {
 	// Much code runs faster from huge pages, while a little would only pay for clearing one. The host may refuse.
 	const hugePage = 2 << 20
 	_ = unix.Madvise(a.Bytes[(CodeStart+hugePage/4+hugePage-1)&-hugePage:], unix.MADV_HUGEPAGE)
-	a.Frame.Guest, a.Frame.Table = view.Base(), uintptr(unsafe.Pointer(&a.Table))
+	if err := a.Serve(space); err != nil {
+		a.Close()
+		return nil, err
+	}
+	a.Frame.Table = uintptr(unsafe.Pointer(&a.Table))
 	atomic.StoreUint32(&arenas[a.Address(0)/Size], 1)
 	return a, nil
+}
+
+// Serve has the arena's code reach a space's memory from now on.
+func (a *Arena) Serve(space *mem.Space) (err error) {
+	a.view, err = space.View()
+	if err == nil {
+		a.Frame.Guest = a.view.Base()
+	}
+	return err
 }
 
 // mapAligned maps twice Size, and gives back what lies around the aligned part.

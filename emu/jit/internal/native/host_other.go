@@ -24,3 +24,6 @@ func (*Arena) Admit() (opened, inMemory bool) { return false, false }
 
 // Close frees the arena.
 func (*Arena) Close() {}
+
+// Serve is never called, since there is no arena.
+func (*Arena) Serve(*mem.Space) error { return nil }
