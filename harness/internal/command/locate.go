@@ -25,14 +25,18 @@ type locateCmd struct {
 	Emit       string   `type:"output" placeholder:"FILE" help:"Save the instruction as a conform case that wants canary's results."`
 	Exhaustive bool     `help:"Compare every register and all memory in use after every instruction. Far slower."`
 	From       string   `placeholder:"ADDRESS" help:"Let a stub run to this address or symbol first, and follow the thread that gets there."`
-	Ignore     []string `placeholder:"REGISTER,..." help:"Do not compare these of a stub's registers, such as fpscr."`
+	Ignore     []string `placeholder:"NAME,..." help:"Do not compare these of a stub's registers, such as fpscr; or with xenia: or cmd:, these functions."`
 	runFlags
+	functionFlags
 	jitFlags
 
 	native nativeTally
 }
 
 func (c *locateCmd) Run(env *Env) error {
+	if c.hasProgram() {
+		return c.locateFunction(env)
+	}
 	t, err := c.open(env)
 	if err != nil {
 		return err

@@ -50,6 +50,8 @@ type Process struct {
 	Log string
 	// Offline takes the network from it, where the host can.
 	Offline bool
+	// Batch has Linux schedule it as a batch job.
+	Batch bool
 }
 
 const (
@@ -119,6 +121,9 @@ func (p Process) start(output *os.File) (cmd *exec.Cmd, t *tree, err error) {
 	program, err := p.lookPath(p.Words[0])
 	if err != nil {
 		return nil, nil, err
+	}
+	if p.Batch {
+		defer startAsBatch()()
 	}
 	ways := []syscall.SysProcAttr{{}}
 	if p.Offline {

@@ -80,6 +80,7 @@ type Decoder struct {
 	Exit  *uint32
 
 	lines
+	stopped  bool
 	err      error
 	log      *event.Writer
 	exports  map[uint64]Call
@@ -97,7 +98,10 @@ func NewDecoder(out io.Writer, engine string) *Decoder {
 }
 
 // Reached reports whether the call of Until has been made.
-func (d *Decoder) Reached() bool { return !d.Until.IsZero() && d.Calls >= d.Until.Count }
+func (d *Decoder) Reached() bool { return d.stopped || !d.Until.IsZero() && d.Calls >= d.Until.Count }
+
+// Stop makes this the point at which the log ends, in place of Until.
+func (d *Decoder) Stop() { d.stopped, d.Until = true, until.Point{} }
 
 // Over reports whether the log is complete, or can go no further.
 func (d *Decoder) Over() bool { return d.Reached() || d.Ended || d.err != nil }
