@@ -128,11 +128,20 @@ func (r *Result) eventsDiffer() bool { return r.Events != nil && r.Events.ExitCo
 // bothOurs reports whether both sides are our machine.
 func (r *Result) bothOurs() bool { return r.Sides[0].End != nil && r.Sides[1].End != nil }
 
+// ownAllocator spares every correct engine a finding for where it has put the main thread.
+var ownAllocator = rules.Rule{
+	Verb: rules.State, Class: string(statediff.Allocator), Source: "compare", Reason: "each engine has its own allocator and thread ids",
+}
+
 func (c *comparison) diffState() (err error) {
 	a, b := c.Sides[0].Snapshot, c.Sides[1].Snapshot
 	switch {
 	case a != nil && b != nil:
-		c.State, err = statediff.Compare(a, b, statediff.Options{Rules: c.Rules, Title: c.Title})
+		accepted := c.Rules
+		if !c.bothOurs() {
+			accepted = append(slices.Clip(accepted), ownAllocator)
+		}
+		c.State, err = statediff.Compare(a, b, statediff.Options{Rules: accepted, Title: c.Title})
 	case c.bothOurs() && a != b:
 		c.find("The runs differ: only one side reached the entry point.")
 	}

@@ -38,7 +38,9 @@ type logged struct {
 	seed uint64 // 0 unless that was its schedule
 }
 
-func (l *logged) run() eventdiff.Run { return eventdiff.Run{Path: l.path, Cut: l.Kind == kernel.Budget} }
+func (l *logged) run() eventdiff.Run {
+	return eventdiff.Run{Path: l.path, Cut: l.Kind == kernel.Budget}
+}
 
 // batchSize is how many logs are held against the reference's at once.
 const batchSize = 8

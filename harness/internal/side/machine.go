@@ -39,7 +39,11 @@ func (m *Machine) Run(ctx context.Context, job Job) (*Outcome, error) {
 	return outcomes[0], nil
 }
 
-// config gives a further run another schedule.
+// timeScales are those of further runs, by turns. The same schedule on a slower
+// processor polls less and times out sooner, which another seed alone seldom does.
+var timeScales = [...]uint32{200, 100, 400, 150}
+
+// config gives a further run another schedule and clock rate.
 func (m *Machine) config(job Job) emu.Config {
 	c := m.Config()
 	for _, x := range job.xenias {
@@ -48,6 +52,7 @@ func (m *Machine) config(job Job) emu.Config {
 	if job.Repeat > 0 {
 		stream := uint64(len(Labels)*job.Repeat + slices.Index(Labels[:], job.Label))
 		c.Policy = kernel.Seeded(rand.NewPCG(m.Seed, stream).Uint64())
+		c.TimeScale = timeScales[(job.Repeat-1)%len(timeScales)]
 	}
 	return c
 }
