@@ -56,16 +56,16 @@ func (t *Thread) load(p abi.Ptr, size uint32) uint64 {
 
 // Store writes the low 1, 2, 4 or 8 bytes of v.
 func (t *Thread) Store(p abi.Ptr, size uint32, v uint64) {
-	t.writing(p, size)
 	for !t.k.space.Store(uint32(p), size, v) {
 		t.badPointer(p, size, mem.Write)
 	}
+	t.wrote(p, size)
 }
 
-// OnWrite has report called before a thread's Write methods write anything.
+// OnWrite has report called after each write by a thread's Write methods.
 func (k *Kernel) OnWrite(report func(t *Thread, addr, size uint32)) { k.onWrite = report }
 
-func (t *Thread) writing(p abi.Ptr, size uint32) {
+func (t *Thread) wrote(p abi.Ptr, size uint32) {
 	if t.k.onWrite != nil {
 		t.k.onWrite(t, uint32(p), size)
 	}
@@ -88,9 +88,9 @@ func (t *Thread) ReadBytes(p abi.Ptr, size uint32) []byte {
 
 // WriteBytes writes all of data, or none.
 func (t *Thread) WriteBytes(p abi.Ptr, data []byte) {
-	t.writing(p, uint32(len(data)))
 	t.Probe(p, uint32(len(data)), mem.Write)
 	t.k.space.Poke(uint32(p), data)
+	t.wrote(p, uint32(len(data)))
 }
 
 // PieceSize is a multiple of every hash's and cipher's block.

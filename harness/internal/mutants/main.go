@@ -26,6 +26,7 @@ import (
 var (
 	only   = flag.String("run", "", "only the mutants whose FAMILY/NAME matches this expression")
 	sample = flag.Int("sample", 0, "only so many of each family, chosen by the seed")
+	loud   = flag.Bool("v", false, "also name each mutant that is caught")
 	seed   = flag.Uint64("seed", 1, "the seed of the sample")
 )
 
@@ -131,6 +132,9 @@ func judge(family string, mutants []mutant) error {
 			errs[i] = fmt.Errorf("%s/%s: %w", family, m.name, errs[i])
 		case verdicts[i] != "":
 			caught[verdicts[i]]++
+			if *loud {
+				fmt.Printf("%s/%s: %s\n", family, m.name, verdicts[i])
+			}
 		default:
 			survivors[m.excuse] = append(survivors[m.excuse], m.name)
 		}
