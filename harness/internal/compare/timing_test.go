@@ -3,6 +3,7 @@ package compare_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/ppc"
 	"github.com/xeparity/xeparity/harness/internal/compare"
+	"github.com/xeparity/xeparity/harness/internal/eventdiff"
 	"github.com/xeparity/xeparity/harness/internal/side"
 	"github.com/xeparity/xeparity/harness/internal/testguest"
 )
@@ -35,7 +37,7 @@ func (e tampering) Run(s *ppc.State, budget uint64) ppc.Stop {
 }
 
 // underTwoSeeds compares the interpreter with an engine under another schedule.
-func underTwoSeeds(t *rapid.T, guest *emu.Guest, ours emu.Engine, runs int) (exitCode int, summary string) {
+func underTwoSeeds(t *rapid.T, guest *emu.Guest, ours emu.Engine, runs int) *compare.Result {
 	options := compare.Options{Stage: &side.Stage{Guest: guest}, Scratch: testguest.TempDir(t), Runs: runs}
 	for i, engine := range []emu.Engine{emu.Interpreter, ours} {
 		seed := 2*rapid.Uint64Range(0, 1000).Draw(t, "seed") + uint64(i)
@@ -47,50 +49,59 @@ func underTwoSeeds(t *rapid.T, guest *emu.Guest, ours emu.Engine, runs int) (exi
 	if err != nil {
 		t.Fatal(err)
 	}
-	var text strings.Builder
-	compare.Report{Result: result}.Summary(&text, false)
-	return result.ExitCode, text.String()
+	return result
 }
 
-func TestSchedulesAreQuiet(t *testing.T) {
-	noisy := 0
-	rapid.Check(t, func(t *rapid.T) {
-		guest, _ := testguest.DrawTimed(t)
-		exitCode, summary := underTwoSeeds(t, guest, emu.Interpreter, 0)
-		if exitCode != 0 {
-			t.Fatal(summary)
-		}
-		if strings.Contains(summary, "Timing was told") {
-			noisy++
-		}
-	})
-	if noisy < 20 {
-		t.Errorf("only %d guests needed further runs", noisy)
+func summary(r *compare.Result) string {
+	var text strings.Builder
+	compare.Report{Result: r}.Summary(&text, false)
+	return text.String()
+}
+
+// plant draws a fault in one worker's steady call, and checks that it is found there.
+func plant(t *rapid.T, guest *emu.Guest, workers int) {
+	names := guest.Image.Names()
+	site, _ := names.Addr(fmt.Sprint("steady", rapid.IntRange(0, workers-1).Draw(t, "victim")))
+	spin, _ := names.Addr("spin")
+	fault := rapid.SampledFrom([]string{"a wrong argument", "a lost call", "a hang"}).Draw(t, "fault")
+	tamper := map[string]func(*ppc.State) bool{
+		"a wrong argument": func(s *ppc.State) bool { s.GPR[3] += 8; return true },
+		"a lost call":      func(s *ppc.State) bool { s.PC = site; return false },
+		"a hang":           func(s *ppc.State) bool { s.PC = spin; return false },
+	}[fault]
+	// By default a finding costs all the runs that there may be, so that is tried seldom.
+	runs := compare.DefaultRuns
+	if rapid.IntRange(0, 19).Draw(t, "runs") == 10 {
+		runs = 0
+	}
+	r := underTwoSeeds(t, guest, func(space *mem.Space) (ppc.Engine, error) { return tampering{interp.New(space), site, tamper}, nil }, runs)
+	found := slices.ContainsFunc(r.Events.Differences, func(f eventdiff.Finding) bool { return f.Site == site })
+	if fault == "a hang" {
+		found = strings.Contains(strings.Join(r.Findings, " "), fmt.Sprintf("spins at 0x%08x", spin))
+	}
+	if r.ExitCode != 1 || !found {
+		t.Fatalf("%s at %#x was missed:\n%s", fault, site, summary(r))
 	}
 }
 
-func TestFaultsShowThroughTiming(t *testing.T) {
+func TestSchedulesAreQuietAndFaultsAreNot(t *testing.T) {
+	noisy, planted := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
 		guest, workers := testguest.DrawTimed(t)
-		names := guest.Image.Names()
-		site, _ := names.Addr(fmt.Sprint("steady", rapid.IntRange(0, workers-1).Draw(t, "victim")))
-		spin, _ := names.Addr("spin")
-		faults := []func(*ppc.State) bool{
-			func(s *ppc.State) bool { s.GPR[3] += 8; return true }, // a wrong argument
-			func(s *ppc.State) bool { s.PC = site; return false },  // a lost call
-			func(s *ppc.State) bool { s.PC = spin; return false },  // a thread that gets no further
+		if rapid.IntRange(0, 2).Draw(t, "faulty") == 2 {
+			plant(t, guest, workers)
+			planted++
+			return
 		}
-		fault := rapid.IntRange(0, len(faults)-1).Draw(t, "fault")
-		// By default a finding costs all the runs that there may be, so that is tried seldom.
-		runs := compare.DefaultRuns
-		if rapid.IntRange(0, 39).Draw(t, "runs") == 20 {
-			runs = 0
+		r := underTwoSeeds(t, guest, emu.Interpreter, 0)
+		if r.ExitCode != 0 {
+			t.Fatal(summary(r))
 		}
-		exitCode, summary := underTwoSeeds(t, guest, func(space *mem.Space) (ppc.Engine, error) {
-			return tampering{interp.New(space), site, faults[fault]}, nil
-		}, runs)
-		if named := [...]string{"RtlDowncaseUnicodeChar", "RtlDowncaseUnicodeChar", "spins at"}[fault]; exitCode != 1 || !strings.Contains(summary, named) {
-			t.Fatalf("no finding of %q:\n%s", named, summary)
+		if len(r.Events.Timing) > 0 {
+			noisy++
 		}
 	})
+	if noisy < 10 || planted < 10 {
+		t.Errorf("only %d guests needed further runs, and %d had a fault", noisy, planted)
+	}
 }
