@@ -24,7 +24,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/xeparity/xeparity/harness/internal/command"
-	"github.com/xeparity/xeparity/harness/internal/rules"
+	"github.com/xeparity/xeparity/harness/internal/known"
 	"github.com/xeparity/xeparity/harness/internal/scenario"
 	"github.com/xeparity/xeparity/harness/internal/side"
 )
@@ -43,6 +43,8 @@ type Options struct {
 	Engines []string
 	// Rules is a file of those engines' known differences.
 	Rules string
+	// Known is "xenia" to accept its known differences, as a xenia: side implies, or "none".
+	Known string
 	// Timeout bounds such an engine's run of one guest. It defaults to a minute.
 	Timeout time.Duration
 }
@@ -95,7 +97,7 @@ func run(t *testing.T, options Options, patterns []string) {
 
 func newSuite(t *testing.T, options Options) *command.Suite {
 	t.Helper()
-	accepted, err := rules.Load(options.Rules)
+	accepted, err := known.Load(options.Rules, options.Known)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"github.com/xeparity/xeparity/emu/textfile"
 	"github.com/xeparity/xeparity/harness/internal/junit"
 	"github.com/xeparity/xeparity/harness/internal/report"
 )
@@ -19,11 +20,15 @@ type ciFlags struct {
 }
 
 // prepare refuses, before a long comparison, what conclude would. The baseline must have the named part.
-func (f *ciFlags) prepare(env *Env, part string) (err error) {
-	if f.baseline, err = report.ReadBaseline(f.Baseline, part); err != nil {
+func (f *ciFlags) prepare(env *Env, part string) error {
+	if err := env.ExpectToWrite(f.JUnit); err != nil || f.Baseline == "" {
 		return err
 	}
-	return env.ExpectToWrite(f.JUnit)
+	data, err := textfile.Read(f.Baseline, report.MaxBaseline)
+	if err == nil {
+		f.baseline, err = report.ParseBaseline(f.Baseline, textfile.Clean(data), part)
+	}
+	return err
 }
 
 // conclude follows a comparison's summary, and gives the command's exit.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/xeparity/xeparity/harness/internal/compare"
 	"github.com/xeparity/xeparity/harness/internal/report"
-	"github.com/xeparity/xeparity/harness/internal/rules"
 	"github.com/xeparity/xeparity/harness/internal/side"
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
@@ -20,7 +19,7 @@ type compareCmd struct {
 	OursSeed *uint64 `placeholder:"N" help:"Give ours another schedule than --seed."`
 	Runs     *int    `placeholder:"N" help:"Make N runs of each side, to tell timing from bugs. By default more are made while the events differ."`
 	BySite   bool    `help:"Judge the events by each call site's profile alone, not by their order."`
-	Rules    string  `type:"input" placeholder:"FILE" help:"Accept the known differences that FILE lists."`
+	ruleFlags
 	ciFlags
 	outputFlags
 	boundFlags
@@ -71,6 +70,10 @@ func (c *compareCmd) compare(t *title, progress func(int64)) (r compare.Report, 
 	o.Progress = progress
 	r.Result, err = t.compare(o, c.shimFlags)
 	r.Caveat, r.Native = c.caveat(o), p.native.shares()
+	r.Symbol = symbolsOf(t.Guest)
+	if !o.SameTiming {
+		r.Advice = "To rule that out, make more runs of each side with --runs."
+	}
 	return r, err
 }
 
@@ -86,7 +89,8 @@ func (c *compareCmd) plan(p *parties) (o compare.Options, err error) {
 	if o.Bounds, err = c.bounds(p.title); err != nil {
 		return o, err
 	}
-	if o.Rules, err = rules.Load(c.Rules); err != nil {
+	accepted, err := c.loadRules()
+	if err != nil {
 		return o, err
 	}
 	if o.Parties[0], err = p.named(c.Canary, nil); err != nil {
@@ -95,6 +99,7 @@ func (c *compareCmd) plan(p *parties) (o compare.Options, err error) {
 	if o.Parties[1], err = p.named(cmp.Or(c.Ours, defaultEngine()), c.OursSeed); err != nil {
 		return o, err
 	}
+	o.Rules = accepted.Rules(areXenia(o.Parties))
 	bothOurs := isMachine(o.Parties[0]) && isMachine(o.Parties[1])
 	o.SameTiming = bothOurs && (c.OursSeed == nil || *c.OursSeed == c.Seed && c.Schedule == nil)
 	switch {

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/harness/internal/event/logfile"
 	"github.com/xeparity/xeparity/harness/internal/eventdiff"
 	"github.com/xeparity/xeparity/harness/internal/report"
-	"github.com/xeparity/xeparity/harness/internal/rules"
 	"github.com/xeparity/xeparity/harness/internal/until"
 )
 
@@ -20,8 +20,9 @@ type diffEventsCmd struct {
 	Prefix            bool             `help:"Accept that either log may have been cut. A thread that stands still is a finding even so."`
 	Until             until.Point      `placeholder:"EXPORT:N" help:"End each log at the N-th call of an export, such as VdSwap:100. Never to get there is a finding."`
 	BySite            bool             `xor:"order" help:"Compare what each call site does, but not in which order; for runs whose timing differs."`
-	Rules             string           `type:"input" xor:"strict" placeholder:"FILE" help:"Accept the known differences that FILE lists."`
-	ValidateIdentical bool             `xor:"strict,order" help:"Absorb and skip nothing; for two runs of one engine."`
+	ValidateIdentical bool             `xor:"rules,known,order" help:"Absorb and skip nothing; for two runs of one engine."`
+	ruleFlags
+	loggedTitleFlags
 	ciFlags
 }
 
@@ -29,9 +30,16 @@ func (c *diffEventsCmd) Run(env *Env) error {
 	if err := c.prepare(env, report.EventsKey); err != nil {
 		return err
 	}
-	accepted, err := rules.Load(c.Rules)
+	accepted, err := c.loadRules()
 	if err != nil {
 		return err
+	}
+	guest, err := c.openLogged(env)
+	if err != nil {
+		return err
+	}
+	if guest != nil {
+		defer guest.Close()
 	}
 	size, err := logfile.Size(slices.Concat(c.Canary, c.Ours)...)
 	if err != nil {
@@ -48,19 +56,35 @@ func (c *diffEventsCmd) Run(env *Env) error {
 	}
 	bar := env.Progress("Reading the logs", size)
 	result, err := eventdiff.Compare(env.Context, runsOf(c.Canary), runsOf(c.Ours), eventdiff.Options{
-		TIDMap: c.TIDMap, Prefix: c.Prefix, Strict: c.ValidateIdentical, Rules: accepted,
+		TIDMap: c.TIDMap, Prefix: c.Prefix, Strict: c.ValidateIdentical, Rules: accepted.Rules([2]bool{}),
 		BySite: c.BySite, Until: c.Until, Progress: bar.Add,
 	})
 	bar.Close()
 	if err != nil {
 		return err
 	}
-	part := report.Events(result)
+	return c.present(env, result, guest)
+}
+
+func (c *diffEventsCmd) present(env *Env, result *eventdiff.Result, guest *emu.Guest) error {
+	stop, notes, err := checkModuleHashes(env, guest, slices.Concat(c.Canary, c.Ours), slices.Concat(result.Headers.Canary, result.Headers.Ours))
+	if err != nil {
+		return err
+	}
+	result.Notes = append(result.Notes, notes...)
+	events := report.Events{
+		Result: result, Symbol: symbolsOf(guest), Stop: stop,
+		Advice: "To rule that out, give more runs of a side, as in --canary a --canary b, or judge --by-site.",
+	}
+	if stop != "" {
+		events.Result = &eventdiff.Result{ExitCode: exitStop, Notes: []string{stop}}
+	}
+	part := events.Part()
 	if err := env.Write(report.Files(c.Out, part)...); err != nil {
 		return err
 	}
-	report.EventsSummary(env.Stdout, env.Style, result)
-	return c.conclude(env, result.ExitCode, part)
+	events.Summary(env.Stdout, env.Style)
+	return c.conclude(env, events.ExitCode, part)
 }
 
 func runsOf(paths []string) (runs []eventdiff.Run) {

@@ -11,7 +11,6 @@ import (
 	"github.com/xeparity/xeparity/emu/ppc"
 	"github.com/xeparity/xeparity/harness/internal/record"
 	"github.com/xeparity/xeparity/harness/internal/report"
-	"github.com/xeparity/xeparity/harness/internal/rules"
 	"github.com/xeparity/xeparity/harness/internal/snapshot"
 	"github.com/xeparity/xeparity/harness/internal/statediff"
 )
@@ -23,8 +22,8 @@ type diffStateCmd struct {
 
 	XEX               string `name:"xex" type:"input" xor:"title" placeholder:"FILE" help:"The title. Moves the gate to the canonical hash, which leaves out import records."`
 	XEXJSON           string `name:"xex-json" type:"input" xor:"title" placeholder:"FILE" help:"The same from JSON that lists the import records, such as xenia-rs's xex.json."`
-	Rules             string `type:"input" xor:"strict" placeholder:"FILE" help:"Accept the known differences that FILE lists. No rule lifts a STOP."`
-	ValidateIdentical bool   `xor:"strict" help:"Compare skipped and optional keys too; for two runs of one engine."`
+	ValidateIdentical bool   `xor:"rules,known" help:"Compare skipped and optional keys too; for two runs of one engine."`
+	ruleFlags
 	ciFlags
 	updateFlags
 }
@@ -33,10 +32,11 @@ func (c *diffStateCmd) Run(env *Env) (err error) {
 	if err := c.prepare(env, report.StateKey); err != nil {
 		return err
 	}
-	options := statediff.Options{Identical: c.ValidateIdentical, Disassemble: disassembleWord}
-	if options.Rules, err = rules.Load(c.Rules); err != nil {
+	accepted, err := c.loadRules()
+	if err != nil {
 		return err
 	}
+	options := statediff.Options{Identical: c.ValidateIdentical, Disassemble: disassembleWord, Rules: accepted.Rules([2]bool{})}
 	if c.XEX != "" {
 		guest, err := c.openUpdated(env, c.XEX)
 		if err != nil {

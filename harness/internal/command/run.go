@@ -14,7 +14,6 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/xeparity/xeparity/harness/internal/junit"
-	"github.com/xeparity/xeparity/harness/internal/rules"
 	"github.com/xeparity/xeparity/harness/internal/scenario"
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
@@ -25,8 +24,8 @@ type runCmd struct {
 	Golden  string        `type:"output" placeholder:"DIR" help:"Where the goldens are. By default golden/ beside testdata/ for a scenario in testdata/scripts, and otherwise beside the scenario."`
 	Verbose bool          `short:"v" help:"Show every line and its output, also of scenarios that pass."`
 	Engine  []string      `sep:"none" placeholder:"SIDE" help:"Also compare each guest on this engine, such as cmd:COMMAND, with ours. interp or jit runs the scenarios on that alone. May be repeated."`
-	Rules   string        `type:"input" placeholder:"FILE" help:"Accept the known differences of that engine that FILE lists."`
 	Timeout time.Duration `default:"1m" placeholder:"TIME" help:"Stop that engine after this long on one guest, and fail."`
+	ruleFlags
 	junitFlags
 }
 
@@ -38,7 +37,7 @@ func (c *runCmd) Run(env *Env) error {
 	if err != nil {
 		return err
 	}
-	accepted, err := rules.Load(c.Rules)
+	accepted, err := c.loadRules()
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/compare"
-	"github.com/xeparity/xeparity/harness/internal/rules"
+	"github.com/xeparity/xeparity/harness/internal/known"
 	"github.com/xeparity/xeparity/harness/internal/scenario"
 	"github.com/xeparity/xeparity/harness/internal/side"
 )
@@ -23,7 +23,7 @@ type SuiteOptions struct {
 	Engines []string
 	// Host is where those others start. Rules and Timeout are as for compare.
 	Host    side.Host
-	Rules   rules.Set
+	Rules   known.Choice
 	Timeout time.Duration
 }
 
@@ -142,14 +142,15 @@ func (s *Suite) differences(t *title, other compare.Party) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	both := [2]compare.Party{other, ours}
 	result, err := t.compare(compare.Options{
-		Parties: [2]compare.Party{other, ours}, Rules: s.Rules,
+		Parties: both, Rules: s.Rules.Rules(areXenia(both)),
 		Bounds: side.Bounds{Until: t.flags.Until, Timeout: cmp.Or(s.Timeout, defaultGuestTimeout), MaxLog: maxGuestLog},
 	}, shimFlags{Unbuffered: true})
 	if err != nil || result.ExitCode == exitOK {
 		return "", err
 	}
 	var text strings.Builder
-	compare.Report{Result: result}.Summary(&text, false)
+	compare.Report{Result: result, Symbol: symbolsOf(t.Guest)}.Summary(&text, false)
 	return text.String(), nil
 }

@@ -20,8 +20,15 @@ type Report struct {
 	*Result
 	// Caveat comes before the verdict, if the comparison proves less than usual.
 	Caveat string
+	// Symbol and Advice are those of report.Events.
+	Symbol func(addr uint32) string
+	Advice string
 	// Native gives, for each kind of JIT, the share of its instructions that ran natively.
 	Native map[string]string
+}
+
+func (r Report) events() report.Events {
+	return report.Events{Result: r.Events, Symbol: r.Symbol, Advice: r.Advice}
 }
 
 // Verdict is the outcome in a sentence or two.
@@ -41,6 +48,9 @@ func (r Report) Verdict() string {
 		verdict += " Both stopped: " + a.Stopped + "."
 	case wentWrong(a) || wentWrong(b):
 		verdict += " " + r.stopped(0) + " " + r.stopped(1)
+	}
+	if e := r.Events; r.ExitCode == 0 && e != nil && (e.BySite || !r.bothOurs()) {
+		verdict += " " + r.events().Scope()
 	}
 	if r.ExitCode == 0 && r.State == nil && !r.bothOurs() {
 		verdict += " With no snapshot, the gate was not checked."
@@ -144,7 +154,7 @@ func (r Report) Summary(w io.Writer, style term.Style) {
 	}
 	if r.Events != nil {
 		fmt.Fprintf(w, "\n%s\n", style.Bold("Events"))
-		report.EventsSummary(w, style, r.Events)
+		r.events().Summary(w, style)
 	}
 	fmt.Fprintf(w, "\n%s\n", style.Bold("End of the runs"))
 	for _, fact := range r.facts() {
@@ -186,7 +196,7 @@ func (r Report) Parts() []report.Part {
 		parts = append(parts, report.State(r.State))
 	}
 	if r.Events != nil {
-		parts = append(parts, report.Events(r.Events))
+		parts = append(parts, r.events().Part())
 	}
 	return parts
 }

@@ -2,6 +2,7 @@ package eventdiff
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/xeparity/xeparity/harness/internal/rules"
@@ -113,6 +114,9 @@ type Compared struct {
 // String is such as "calls and results; canary logs no outputs".
 func (c Compared) String() string {
 	text := joinAspects(c.Aspects, "and")
+	if len(c.Lacking.Ours) > 0 && slices.Equal(c.Lacking.Canary, c.Lacking.Ours) {
+		return text + "; neither side logs " + joinAspects(c.Lacking.Ours, "or")
+	}
 	for side, lacking := range [][]Aspect{c.Lacking.Canary, c.Lacking.Ours} {
 		if len(lacking) > 0 {
 			text += fmt.Sprintf("; %s logs no %s", Side(side), joinAspects(lacking, "or"))

@@ -211,7 +211,7 @@ func (d *differ) addWrapped(r *Result) {
 	r.trimWrapped()
 	for _, w := range r.Wrapped {
 		if f, _ := d.found.report(topic{kind: KindObject, name: w.Type.String(), site: w.Pointer}, nil, 1); f != nil {
-			f.Text = fmt.Sprintf("Only %s wrapped the %s at 0x%08x.", w.Side, w.Type, w.Pointer)
+			f.Text = fmt.Sprintf("Only %s wrapped the %s at 0x%08x (%s).", w.Side, w.Type, w.Pointer, w.ID)
 		}
 	}
 }

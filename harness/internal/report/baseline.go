@@ -8,7 +8,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/xeparity/xeparity/emu/textfile"
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
@@ -18,19 +17,12 @@ const MaxBaseline = 256 << 20
 // Baseline is an earlier report, whose findings are no longer failures.
 type Baseline struct{ parts map[string]standing }
 
-// ReadBaseline reads a JSON report that has the part with that key. It returns nil for an empty path.
-func ReadBaseline(path, part string) (*Baseline, error) {
-	if path == "" {
-		return nil, nil
-	}
-	data, err := textfile.Read(path, MaxBaseline)
-	if err != nil {
-		return nil, err
-	}
+// ParseBaseline reads a JSON report that has the part with that key. path is for errors.
+func ParseBaseline(path string, data []byte, part string) (*Baseline, error) {
 	var report struct {
 		Standing map[string]standing `json:"standing"`
 	}
-	if err := json.Unmarshal(textfile.Clean(data), &report, jsontext.AllowInvalidUTF8(true)); err != nil {
+	if err := json.Unmarshal(data, &report, jsontext.AllowInvalidUTF8(true)); err != nil {
 		return nil, fmt.Errorf("%s is no JSON report: %w", path, err)
 	}
 	if _, ok := report.Standing[part]; !ok {

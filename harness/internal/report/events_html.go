@@ -3,6 +3,7 @@ package report
 import (
 	_ "embed"
 	"html/template"
+	"slices"
 
 	"github.com/xeparity/xeparity/harness/internal/eventdiff"
 	"github.com/xeparity/xeparity/harness/internal/term"
@@ -11,22 +12,16 @@ import (
 //go:embed events.html
 var eventsSource string
 
-// openSections is how many divergences are unfolded at first.
+// openSections is how many findings are unfolded at first.
 const openSections = 5
 
 var eventsTemplate = lazyTemplate(eventsSource, template.FuncMap{
-	"logs": logsSentence, "pairName": pairName, "place": divergencePlace, "perSide": perSide, "tallyPlace": tallyPlace,
-	"title": eventTitle, "fields": eventFields, "fieldText": fieldText, "tail": eventTail, "bar": threadBar,
-	"outcome": func(t *eventdiff.Thread) string { return threadOutcome(t, term.Plain) },
-	"others":  func(r *eventdiff.Result) []string { return capped(otherFindings(r, term.Plain)) },
-	"notes":   func(r *eventdiff.Result) []string { return capped(eventNotes(r, term.Plain)) },
-	"values": func(d *eventdiff.Divergence) (v eventdiff.Sides[string]) {
-		v.Canary, v.Ours = divergenceValues(d, term.Plain)
-		return v
-	},
-	"threads":  pageThreads,
-	"sections": func(r *eventdiff.Result) []*eventdiff.Thread { return firstRows(divergentThreads(r)) },
-	"isOpen":   func(i int) bool { return i < openSections },
+	"logs": logsSentence, "perSide": perSide, "tallyPlace": tallyPlace, "bar": threadBar, "threads": pageThreads,
+	"outcome":  func(t *eventdiff.Thread) string { return threadOutcome(t, term.Plain) },
+	"notes":    func(e Events) []string { return capped(e.notes(term.Plain)) },
+	"findings": func(e Events) []finding { return e.findings(pageRows) },
+	"title":    func(e Events, d eventdiff.Finding) string { return e.title(&d) },
+	"isOpen":   func(number int) bool { return number <= openSections },
 })
 
 func capped(lines []string) []string {
@@ -38,15 +33,11 @@ func capped(lines []string) []string {
 
 // pageThreads returns the rows of the table. If there is no room for all, those
 // with a finding come first.
-func pageThreads(r *eventdiff.Result) (rows []*eventdiff.Thread) {
-	crowded := len(r.Threads) > pageRows
-	if crowded {
-		rows = divergentThreads(r)
-	}
-	for i := range r.Threads {
-		if t := &r.Threads[i]; !crowded || t.FirstDivergence == nil {
-			rows = append(rows, t)
-		}
+func pageThreads(e Events) []*eventdiff.Thread {
+	rows := e.walked()
+	if len(rows) > pageRows {
+		rank := func(t *eventdiff.Thread) int { return map[bool]int{true: 1}[t.FirstDivergence == nil] }
+		slices.SortStableFunc(rows, func(a, b *eventdiff.Thread) int { return rank(a) - rank(b) })
 	}
 	return firstRows(rows)
 }
@@ -57,5 +48,5 @@ func threadBar(t *eventdiff.Thread) uint64 {
 	if t.FirstDivergence == nil && t.EndedEarly == nil {
 		return 100
 	}
-	return 100 * t.Matched / longer
+	return min(100, 100*t.Matched/max(longer, 1))
 }

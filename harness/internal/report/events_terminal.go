@@ -9,60 +9,76 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
 
-// briefThreads is how many rows of the table of threads the terminal shows.
-const briefThreads = 10
+// How many findings, and rows of the table of threads, the terminal shows.
+const (
+	briefCalls   = 8
+	briefThreads = 10
+)
 
-// EventsSummary prints the verdict of an event diff, its first findings, and
-// what was absorbed.
-func EventsSummary(w io.Writer, style term.Style, r *eventdiff.Result) {
+// Summary prints the verdict, the gravest findings, and what was absorbed.
+func (e Events) Summary(w io.Writer, style term.Style) {
 	paint := style.Good
-	if r.ExitCode != 0 {
+	if e.ExitCode != 0 {
 		paint = style.Bad
 	}
-	fmt.Fprintln(w, paint(EventsVerdict(r)))
-
-	divergent := divergentThreads(r)
-	for _, t := range divergent[:min(len(divergent), briefFindings)] {
-		printDivergence(w, style, t)
-	}
-	printMore(w, len(divergent)-briefFindings)
-	printBrief(w, style.Bold, otherFindings(r, brief))
-	printThreads(w, style, r.Threads)
-	printAbsorbed(w, style, r)
-	printBrief(w, style.Warn, append(unusedRules(r.Rules), eventNotes(r, brief)...))
-}
-
-func printDivergence(w io.Writer, style term.Style, t *eventdiff.Thread) {
-	d := t.FirstDivergence
-	fmt.Fprintf(w, "\n%s\n  at %s\n", style.Bold(pairName(t)+": "+threadOutcome(t, brief)), divergencePlace(d))
-	for _, row := range d.Context {
-		if row.Position == d.Position {
-			printEvent(w, style, "canary", row.Canary)
-			printEvent(w, style, "ours", row.Ours)
-		}
-	}
-	if d.Context == nil || d.CanaryNote+d.OursNote != "" {
-		canary, ours := divergenceValues(d, brief)
-		fmt.Fprintf(w, "  canary has %s\n  ours has   %s\n", canary, ours)
-	} else if canary, ours := divergenceValues(d, term.Plain); max(len(canary), len(ours)) > briefWidth-len(d.Field) {
-		fmt.Fprintln(w, "  where they part:")
-		printSides(w, style, canary, ours)
-	}
-}
-
-func printEvent(w io.Writer, style term.Style, side string, e *eventdiff.Event) {
-	if e == nil {
+	fmt.Fprintln(w, paint(e.verdict()))
+	if e.Stop != "" {
 		return
 	}
-	fmt.Fprintf(w, "  %-7s %s", side+":", brief(eventTitle(e)))
-	for _, f := range eventFields(e) {
-		text := brief(fieldText(f))
-		if f.Differs {
-			text = style.Bad(text)
-		}
-		fmt.Fprint(w, " ", text)
+	fmt.Fprintln(w, e.Scope())
+	for _, f := range e.findings(briefCalls) {
+		fmt.Fprintf(w, "\n%s\n", style.Bold(fmt.Sprintf("%d. %s", f.Number, brief(f.Title))))
+		printEventFinding(w, style, f)
 	}
-	fmt.Fprintln(w, eventTail(e))
+	printMore(w, len(e.Differences)-briefCalls)
+	if !e.BySite {
+		printThreads(w, style, e.Threads)
+	}
+	printAbsorbed(w, style, e.Result)
+	printBrief(w, style.Warn, append(unusedRules(e.Rules), e.notes(brief)...))
+}
+
+func printEventFinding(w io.Writer, style term.Style, f finding) {
+	fmt.Fprintf(w, "  %s\n", f.Facts)
+	shown := ""
+	for _, row := range f.Rows {
+		if row.IsExample {
+			shown = printCall(w, style, "canary", row.Canary, f) + "\n" + printCall(w, style, "ours", row.Ours, f)
+		}
+	}
+	switch v := f.Values; {
+	case v == nil || strings.Contains(shown, term.Plain(v.Canary)) && strings.Contains(shown, term.Plain(v.Ours)):
+	case max(len(v.Canary), len(v.Ours)) < briefWidth:
+		fmt.Fprintf(w, "  canary has %s\n  ours has   %s\n", term.Plain(v.Canary), term.Plain(v.Ours))
+	default:
+		fmt.Fprintln(w, "  where they part:")
+		printSides(w, style, term.Plain(v.Canary), term.Plain(v.Ours))
+	}
+	fmt.Fprintln(w, style.Dim("  rule:   "+term.Plain(f.Rule)))
+}
+
+// printCall leaves out a call site that the title gives, and returns the text that it showed.
+func printCall(w io.Writer, style term.Style, side string, c callCell, f finding) (shown string) {
+	if c.Line == nil || side == f.Beside {
+		return ""
+	}
+	fmt.Fprintf(w, "  %-7s ", side+":")
+	for _, s := range c.Line {
+		text := brief(s.Text)
+		shown += text
+		switch {
+		case s.Differs:
+			text = style.Bad(text)
+		case s.Dim:
+			text = style.Dim(text)
+		}
+		fmt.Fprint(w, text)
+	}
+	if !strings.Contains(f.Title, c.From) {
+		fmt.Fprint(w, style.Dim(brief(c.From)))
+	}
+	fmt.Fprintln(w)
+	return shown + c.From
 }
 
 func printThreads(w io.Writer, style term.Style, threads []eventdiff.Thread) {
@@ -89,12 +105,16 @@ func printAbsorbed(w io.Writer, style term.Style, r *eventdiff.Result) {
 			parts, sum = append(parts, fmt.Sprintf("%s %d", t.Rule, sum)), 0
 		}
 	}
+	if len(r.Timing) > 0 {
+		parts = append(parts, "timing at "+term.Counted(len(r.Timing), "place"))
+	}
 	for _, u := range r.Rules {
-		if !u.Unused {
+		if !u.Unused && u.Source == "" {
 			parts = append(parts, fmt.Sprintf("the rule at line %d: %d", u.Line, u.Count))
 		}
 	}
 	if parts != nil {
 		fmt.Fprintf(w, "\n%s\n", style.Dim("Absorbed: "+strings.Join(parts, ", ")+"."))
 	}
+	printKnown(w, style, r.Rules)
 }

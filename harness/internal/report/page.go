@@ -116,7 +116,7 @@ var pageTemplate = lazyTemplate(pageSource, nil)
 // nothing. It can call plain, and the pieces that page.html defines.
 func lazyTemplate(source string, funcs template.FuncMap) func() *template.Template {
 	return sync.OnceValue(func() *template.Template {
-		t := template.New("").Funcs(template.FuncMap{"plain": term.Plain}).Funcs(funcs)
+		t := template.New("").Funcs(template.FuncMap{"plain": term.Plain, "bySource": bySource}).Funcs(funcs)
 		return template.Must(template.Must(t.Parse(pageSource)).Parse(source))
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xeparity/xeparity/harness/internal/rules"
 	"github.com/xeparity/xeparity/harness/internal/statediff"
 	"github.com/xeparity/xeparity/harness/internal/term"
 )
@@ -59,7 +60,11 @@ func StateVerdict(r *statediff.Result) string {
 			term.Counted(len(r.Findings)-r.Count(statediff.Timing), "difference"), strings.Join(parts, ", "))
 	}
 	if len(r.Accepted) > 0 {
-		return fmt.Sprintf("No divergence: the gate passed, and your rules accept %s.", term.Counted(len(r.Accepted), "difference"))
+		whose := "rules"
+		if !slices.ContainsFunc(r.Rules, func(u rules.Use) bool { return u.Source != "" && u.Count > 0 }) {
+			whose = "your rules"
+		}
+		return fmt.Sprintf("No divergence: the gate passed, and %s accept %s.", whose, term.Counted(len(r.Accepted), "difference"))
 	}
 	return "No divergence: the gate passed, and the snapshots are equal."
 }

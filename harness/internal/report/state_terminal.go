@@ -32,6 +32,8 @@ func StateSummary(w io.Writer, style term.Style, r *statediff.Result) {
 	}
 	printMore(w, len(findings)-briefDifferences)
 
+	printKnown(w, style, r.Rules)
+
 	var notes []string
 	for _, note := range r.Notes {
 		notes = append(notes, term.Plain(note))
