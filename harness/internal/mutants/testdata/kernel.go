@@ -72,11 +72,11 @@ func mutateOutput(t *Thread, call *abi.Call, export string, step *abi.Capture, i
 	}
 	for _, v := range step.Split(nil, call.Args, data) {
 		v.Index = -1
-		if len(v.Data) == 0 || !isMutant(export+"/"+step.Name+v.Path(), &v.Type) {
+		if len(v.Data) < int(v.Bits/8) || !isMutant(export+"/"+step.Name+v.Path(), &v.Type) {
 			continue
 		}
 		if v.Kind >= abi.KindBytes || len(v.Data) > 8 {
-			v.Data[len(v.Data)-1] ^= 1
+			v.Data[len(v.Data)&^(int(v.Bits/8)-1)-1] ^= 1 // the last whole item
 		} else {
 			copy(v.Data, binary.BigEndian.AppendUint64(nil, wrong(&v.Type, isNew, v.Number))[8-len(v.Data):])
 		}
