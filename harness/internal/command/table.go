@@ -45,9 +45,10 @@ func table() []row {
 		example: "xeparity diff-events --canary canary.jsonl --ours ours.jsonl --out report.md",
 		new:     func() runner { return new(diffEventsCmd) },
 	}, {
-		name:    "locate",
-		help:    "Find the first instruction after which two engines differ.",
-		detail:  "An engine is interp, jit, or gdb:ADDRESS for a GDB stub that has loaded GUEST: a port, HOST:PORT or unix:PATH.",
+		name: "locate",
+		help: "Find the first instruction after which two engines differ.",
+		detail: "An engine is interp, jit, or gdb:ADDRESS for a GDB stub that has loaded GUEST: a port, HOST:PORT or unix:PATH. " +
+			"With xenia:PATH or cmd:COMMAND, it instruments the title and finds the function.",
 		example: "xeparity locate share.elf --canary interp --ours gdb:./qemu.sock --emit divw.s",
 		new:     func() runner { return new(locateCmd) },
 	}, {

@@ -115,7 +115,7 @@ func flagsOf(e *selflog.Export, flush bool) (flags int) {
 	locks, blocks := e.Locks.Place == abi.InArgument, e.Traits&abi.Blocks != 0
 	isFloat := func(a abi.Arg) bool { return a.Kind == abi.KindFloat }
 	for flag, set := range map[int]bool{
-		flushes:     flush || !e.Known || blocks && !locks || e.Traits&(abi.NoReturn|abi.Frames|abi.Prints) != 0,
+		flushes:     flush || !e.Known || blocks && !locks || e.Start.Place != abi.Absent || e.Traits&(abi.NoReturn|abi.Frames|abi.Prints) != 0,
 		jumps:       e.Traits&abi.Frames != 0,
 		keepsFloats: !e.Known || e.Result.Kind == abi.KindFloat || slices.ContainsFunc(e.Args, isFloat),
 		formats:     e.Formats(),

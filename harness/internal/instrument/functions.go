@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -74,41 +75,38 @@ func hookSites(im *image.Image, window Window) (sites []uint32) {
 	for _, imp := range im.Imports {
 		thunks[imp.Thunk] = true
 	}
+	// Xenia finds the shared routines by their code, which must stay as it is.
+	sharedEnds := map[uint32]bool{}
 	for _, section := range im.Sections {
 		for addr := section.Addr; section.Code && addr+4 <= section.Addr+section.Size; addr += 4 {
 			w := wordAt(im, addr)
-			switch isBranch, target := ppc.Decode(w) == ppc.B, w.Target(addr); {
-			case w == blr && !endsSharedRoutine(im, addr),
-				w == bctr|links && mayCall(addr),
-				isBranch && !w.LK() && mayCall(addr) && isSharedRoutine(im, target),
-				isBranch && w.LK() && mayCall(addr) && target != addr+4 && !thunks[target] && wordAt(im, target) != 0 && !isSharedRoutine(im, target):
+			hooked := w == blr || w == bctr|links && mayCall(addr)
+			if ppc.Decode(w) == ppc.B && mayCall(addr) {
+				target := w.Target(addr)
+				end, shared := sharedRoutine(im, target)
+				sharedEnds[end] = shared
+				// A jump to a shared routine is a return.
+				hooked = shared != w.LK() && target != addr+4 && !thunks[target] && wordAt(im, target) != 0
+			}
+			if hooked {
 				sites = append(sites, addr)
 			}
 		}
 	}
-	return sites
+	return slices.DeleteFunc(sites, func(addr uint32) bool { return sharedEnds[addr] })
 }
 
-// isSharedRoutine recognises those with which prologues and epilogues save and
-// restore registers: they do nothing but that, below r1 or r12, and return.
-func isSharedRoutine(im *image.Image, addr uint32) bool {
-	const longest = 2*64 + 1
-	for i := range uint32(longest) {
-		w := wordAt(im, addr+4*i)
-		if w == blr {
-			return i >= 2
-		}
-		if !movesPreserved(w) {
-			break
-		}
+// sharedRoutine recognises those with which prologues and epilogues save and restore
+// registers: they do nothing but that, below r1 or r12. It returns where one returns.
+func sharedRoutine(im *image.Image, addr uint32) (end uint32, ok bool) {
+	end = addr
+	for movesPreserved(wordAt(im, end)) {
+		end += 4
 	}
-	return false
-}
-
-// endsSharedRoutine is for a blr. Xenia finds those routines by their code, which must stay as it is.
-func endsSharedRoutine(im *image.Image, addr uint32) bool {
-	const shortest = 16
-	return isSharedRoutine(im, addr-4*shortest)
+	if end == addr || wordAt(im, end) != blr {
+		return 0, false
+	}
+	return end, true
 }
 
 func movesPreserved(w ppc.Word) bool {

@@ -43,6 +43,10 @@ func (m *Machine) Run(ctx context.Context, job Job) (*Outcome, error) {
 // processor polls less and times out sooner, which another seed alone seldom does.
 var timeScales = [...]uint32{200, 100, 400, 150}
 
+// emulatorTimeScales take their place beside an engine whose clock is the host's. One
+// that translates code as it goes, on a busy host, can take seconds to a title's first frame.
+var emulatorTimeScales = [len(timeScales)]uint32{400, 10_000, 100, 2000}
+
 // config gives a further run another schedule and clock rate.
 func (m *Machine) config(job Job) emu.Config {
 	c := m.Config()
@@ -52,7 +56,11 @@ func (m *Machine) config(job Job) emu.Config {
 	if job.Repeat > 0 {
 		stream := uint64(len(Labels)*job.Repeat + slices.Index(Labels[:], job.Label))
 		c.Policy = kernel.Seeded(rand.NewPCG(m.Seed, stream).Uint64())
-		c.TimeScale = timeScales[(job.Repeat-1)%len(timeScales)]
+		scales := timeScales
+		if job.Instrumented != nil {
+			scales = emulatorTimeScales
+		}
+		c.TimeScale = scales[(job.Repeat-1)%len(scales)]
 	}
 	return c
 }

@@ -1,27 +1,29 @@
 package side
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/xeparity/xeparity/emu"
-	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/exports/console"
 	"github.com/xeparity/xeparity/emu/vfs"
-	"github.com/xeparity/xeparity/harness/internal/event/selflog"
 )
 
 // Xenia is an unmodified xenia-canary as a side. It runs the instrumented title.
-type Xenia struct{ Command }
+type Xenia struct {
+	Command
+	// Patience is how long a thread of Xenia's may take to start.
+	Patience time.Duration
+}
+
+const defaultPatience = 5 * time.Second
 
 // xeniaFlags keep it quiet and to itself. Each is one that any canary knows, since it refuses others.
 var xeniaFlags = []string{"--apu=nop", "--hid=nop", "--headless=true", "--discord=false", "--log_to_stdout=false"}
@@ -29,13 +31,13 @@ var xeniaFlags = []string{"--apu=nop", "--hid=nop", "--headless=true", "--discor
 // NewXenia takes the path of its executable, or a command that starts it, perhaps with flags.
 func NewXenia(text string, host Host) (*Xenia, error) {
 	if _, err := host.lookPath(text); err == nil {
-		return &Xenia{Command{words: []string{text}, host: host}}, nil
+		return &Xenia{Command{words: []string{text}, host: host}, defaultPatience}, nil
 	}
 	c, err := NewCommand(text, host)
 	if err != nil {
 		return nil, err
 	}
-	x := &Xenia{*c}
+	x := &Xenia{*c, defaultPatience}
 	if x.flag("log_file") != "" || c.has(guestMark) || c.has(logMark) || c.has(snapshotMark) {
 		return nil, errors.New("give no --log_file and no {mark}: the title and the log are added to the command")
 	}
@@ -105,7 +107,7 @@ func (x *Xenia) try(ctx context.Context, job Job, dir string) (_ *Outcome, err e
 		return nil, err
 	}
 	defer func() { err = cmp.Or(err, log.close()) }()
-	w := watchXenia(log.Decoder, x.host.patience())
+	w := watchXenia(log.Decoder, x.Patience)
 	o, err := p.runInstrumented(ctx, job, log, w.done)
 	switch {
 	case err != nil:
@@ -133,101 +135,4 @@ func (x *Xenia) install(ctx context.Context, guest *emu.Guest, dir string) ([]st
 		return []string{"--apply_title_update=false"}, nil // one that is installed there is not for the instrumented title
 	}
 	return nil, nil
-}
-
-// patience is how long a thread of Xenia's may take to start.
-func (h Host) patience() time.Duration {
-	for _, variable := range h.Env {
-		text, ok := strings.CutPrefix(variable, "XEPARITY_THREAD_START=")
-		if d, err := time.ParseDuration(text); ok && err == nil {
-			return d
-		}
-	}
-	return 5 * time.Second
-}
-
-// xeniaWatch reads Xenia's own lines for the ways in which it stands still for ever.
-type xeniaWatch struct {
-	log      *selflog.Decoder
-	patience time.Duration
-
-	// On Linux, the call that lets a new thread run can be lost. unstarted counts the threads that
-	// have not run, and held those of them that the title has made suspended and not resumed.
-	unstarted, held int
-	resumed         map[uint64]bool
-	lateSince       time.Time
-	lost            bool
-
-	// fatal says how it has crashed or given up, if it has.
-	fatal    string
-	crashing bool
-	// errors are its last few.
-	errors []string
-}
-
-func watchXenia(log *selflog.Decoder, patience time.Duration) *xeniaWatch {
-	w := &xeniaWatch{log: log, patience: patience, resumed: map[uint64]bool{}}
-	log.OnText = w.line
-	next := log.OnCall
-	log.OnCall = func(c *selflog.Call) {
-		if w.call(c); next != nil {
-			next(c)
-		}
-	}
-	return w
-}
-
-var (
-	threadMade    = regexp.MustCompile(`^i> \w{8} XThread\w{8} \(\w+\) Stack:`)
-	threadStarted = regexp.MustCompile(`^K> \w{8} XThread::Execute thid`)
-)
-
-func (w *xeniaWatch) line(line []byte) {
-	const prefix, mostErrors = len("i> 00000000 "), 8
-	line = bytes.TrimSpace(line)
-	switch {
-	case threadMade.Match(line):
-		w.unstarted++
-	case threadStarted.Match(line):
-		w.unstarted--
-		w.lateSince = time.Time{}
-	case w.log.Over():
-	case w.crashing && bytes.HasPrefix(line, []byte("PC: ")):
-		w.fatal = "crashed at " + strings.ToLower(string(line[len("PC: "):]))
-	case len(line) < prefix:
-	case bytes.HasPrefix(line, []byte("x> ")):
-		w.fatal = "gave up: " + string(line[prefix:])
-	case bytes.HasPrefix(line, []byte("!> ")):
-		w.crashing = w.crashing || bytes.Contains(line, []byte("== CRASH DUMP =="))
-		w.errors = append(w.errors[max(len(w.errors)-mostErrors+1, 0):], string(line))
-	}
-}
-
-func (w *xeniaWatch) call(c *selflog.Call) {
-	const flagsArgument = 6
-	switch {
-	case c.Returned:
-	case c.Name == "ExCreateThread" && c.Values[flagsArgument]&abi.CreateSuspended != 0:
-		w.held++
-		clear(w.resumed) // a handle may be used again
-	case (c.Name == "NtResumeThread" || c.Name == "KeResumeThread") && w.held > 0 && !w.resumed[c.Values[0]]:
-		w.held--
-		w.resumed[c.Values[0]] = true
-	}
-}
-
-// done reports whether there is no more to wait for. A run is not over until its threads have been seen to start.
-func (w *xeniaWatch) done() bool {
-	if w.fatal != "" {
-		return true
-	}
-	if w.unstarted <= w.held {
-		w.lateSince = time.Time{}
-		return w.log.Over()
-	}
-	if w.lateSince.IsZero() {
-		w.lateSince = time.Now()
-	}
-	w.lost = time.Since(w.lateSince) > w.patience
-	return w.lost
 }

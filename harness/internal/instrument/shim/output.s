@@ -209,7 +209,7 @@ print_copy:
 function write, r27
 	mr	r31, r9
 	mr	r30, r3
-	mr	r29, r4
+	clrldi	r29, r4, 32
 	mr	r28, r5
 	la	r10, file_size
 1:	lwarx	r27, 0, r10
@@ -231,7 +231,7 @@ function write, r27
 	write_at r3, r30, r29
 	addi	r3, r27, HEADER_SIZE
 	add	r3, r3, r29
-	write_at r3, "\n", 1
+	write_at r3, line_end, 1
 	cmpwi	r28, 0
 	beq	3f
 	lwz	r3, 0(r1)
@@ -249,6 +249,8 @@ function write, r27
 	.rodata
 	.balign	8
 marker:	.quad	MARKER
+line_end:
+	.byte	10
 copy_format:
 	.asciz	"%.*s%.*s\n"
 
