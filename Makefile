@@ -8,7 +8,7 @@ BENCH ?= .
 
 export CGO_ENABLED := 0
 
-.PHONY: test update lint demo bench mutants outside dist arm64 wine clean
+.PHONY: test update lint demo bench ratios mutants outside dist arm64 wine clean
 
 test:
 	$(GO) test ./...
@@ -40,6 +40,10 @@ bench:
 # Plants bugs, one at a time. MUTANTS="-sample 40 -seed 7" takes some of them.
 mutants:
 	$(GO) run ./harness/internal/mutants $(MUTANTS)
+
+# Speed against the binary in XEPARITY_RELEASED, on the titles in XEPARITY_TITLES.
+ratios:
+	$(GO) test -run '^$$' -bench 'Ratios/$(BENCH)' -benchtime 1x -timeout 1h ./emu/jit
 
 # Checks against material that is not ours to ship. Each test skips, saying
 # which variable to set, unless it can find its own.

@@ -44,10 +44,14 @@ func dispatchTraced(s *ppc.State, i *instr, e *Engine, budget uint64) (next *ins
 				i.shortcut = none
 			}
 		}
-		pc, op, isTraced, access := i.pc, i.op, i.isTraced(), i.access(s, e)
-		i = i.run(s, i, e)
-		if isTraced && (i != nil || op == ppc.Sc) {
-			e.tracer(pc, op, access)
+		if i.isTraced() {
+			pc, op, access := i.pc, i.op, i.access(s, e)
+			i = i.run(s, i, e)
+			if i != nil || op == ppc.Sc {
+				e.tracer(pc, op, access)
+			}
+		} else {
+			i = i.run(s, i, e)
 		}
 		if i == nil {
 			break
@@ -57,10 +61,7 @@ func dispatchTraced(s *ppc.State, i *instr, e *Engine, budget uint64) (next *ins
 }
 
 func (i *instr) access(s *ppc.State, e *Engine) ppc.Access {
-	switch shape := i.op.Shape(); {
-	case shape == ppc.Shape{}:
-		return ppc.Access{}
-	case shape.Extent == ppc.AtAddress:
+	if shape := i.op.Shape(); shape.Extent == ppc.AtAddress { // or there is none, and its size is 0
 		return ppc.Access{Addr: i.address(s), Size: uint32(shape.Size), Store: shape.Store}
 	}
 	word, _ := e.mem.Fetch(i.pc) // it has been fetched before

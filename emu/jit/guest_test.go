@@ -64,13 +64,13 @@ func buildForHost(tb testing.TB, source string, rounds int) string {
 	return compile(tb, "gcc", source, rounds)
 }
 
-func buildGuest(tb testing.TB, source string, rounds int) string {
+func buildGuest(tb testing.TB, source string, rounds int, flags ...string) string {
 	processor := "-mcpu=7450 -maltivec"
 	if strings.Contains(source, "doubleword") {
 		processor = "-mcpu=cell -mpowerpc64"
 	}
-	return compile(tb, crossCompiler, source, rounds,
-		strings.Fields(processor+" -ffreestanding -nostdlib -static -no-pie -fno-pic -msdata=none -Wl,-Ttext-segment=0x82000000")...)
+	usual := strings.Fields(processor + " -ffreestanding -nostdlib -static -no-pie -fno-pic -msdata=none -Wl,-Ttext-segment=0x82000000")
+	return compile(tb, crossCompiler, source, rounds, append(usual, flags...)...)
 }
 
 // runGuest returns what a guest prints, and how many instructions that took.

@@ -67,8 +67,8 @@ var shapes = func() (all [NumOps]Shape) {
 	return all
 }()
 
-// Shape returns how the instruction reaches memory.
-func (op Op) Shape() Shape { return shapes[op] }
+// Shape returns how the instruction reaches memory. It is not to be changed.
+func (op Op) Shape() *Shape { return &shapes[op] }
 
 // Access is the memory that an instruction reads or writes.
 type Access struct {

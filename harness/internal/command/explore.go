@@ -96,10 +96,11 @@ func (c *exploreCmd) search(env *Env, t *title, options explore.Options) (r expl
 	case r.Reference.Kind == kernel.Budget && c.Limit == nil && c.Until.IsZero():
 		return r, fmt.Errorf("%w\n%s", errEndless, r.Reference.Details)
 	}
-	if r.Finding, err = r.Search(env.Context); err != nil {
-		return r, err
-	}
+	// The noise comes first, since the search need not run its schedules again.
 	r.Noise, err = r.Explorer.Noise(env.Context, min(uint64(c.Noise), options.Size()))
+	if err == nil {
+		r.Finding, err = r.Search(env.Context)
+	}
 	return r, err
 }
 

@@ -12,6 +12,7 @@ import (
 	"context"
 	"math"
 	"runtime"
+	"sync"
 	"sync/atomic"
 
 	"github.com/xeparity/xeparity/emu"
@@ -73,6 +74,7 @@ type Explorer struct {
 	limit     uint64
 	profile   *profile
 	reference *ending.End
+	harmless  sync.Map // has the number of each schedule that Noise has found to change nothing
 }
 
 // New runs the reference and, unless the guest goes wrong even there, profiles it.
@@ -154,6 +156,15 @@ func (o Options) Size() uint64 {
 // number returns that of the shard's i-th schedule.
 func (o Options) number(i uint64) uint64 { return o.Shard%o.Shards + i*o.Shards }
 
+// changes reports whether the schedule with a number changes the outcome.
+func (e *Explorer) changes(ctx context.Context, number uint64) (bool, error) {
+	if _, known := e.harmless.Load(number); known {
+		return false, nil
+	}
+	f, err := e.try(ctx, e.draw(number), e.options.Config(), false)
+	return err == nil && e.changed(f.Outcome), err
+}
+
 // Search returns the first schedule that changes the outcome, shrunk, or nil.
 func (e *Explorer) Search(ctx context.Context) (*Finding, error) {
 	var next, first atomic.Uint64
@@ -164,12 +175,12 @@ func (e *Explorer) Search(ctx context.Context) (*Finding, error) {
 	err := parallel.Each(workers, workers, func(int) error {
 		// Every schedule before the first finding is run to its end, whoever finds what when.
 		for i := next.Add(1) - 1; i < min(first.Load(), e.options.Size()); i = next.Add(1) - 1 {
-			f, err := e.try(searching, e.draw(e.options.number(i)), e.options.Config(), false)
+			changes, err := e.changes(searching, e.options.number(i))
 			if err != nil {
 				fail(err)
 				return cmp.Or(ctx.Err(), context.Cause(searching)) // the first failure, not its stopping of the others
 			}
-			for known := first.Load(); e.changed(f.Outcome) && i < known && !first.CompareAndSwap(known, i); {
+			for known := first.Load(); changes && i < known && !first.CompareAndSwap(known, i); {
 				known = first.Load()
 			}
 			if e.options.Progress != nil {

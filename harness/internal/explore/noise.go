@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/kernel"
@@ -59,10 +60,15 @@ func (e *Explorer) Noise(ctx context.Context, schedules uint64) (*Noise, error) 
 	}
 	defer remove()
 	reference := &logged{path: filepath.Join(dir, "reference")}
-	err = e.log(reference, func(c emu.Config) (Outcome, error) { return e.run(ctx, c, false) })
+	logReference := sync.OnceValue(func() error {
+		return e.log(reference, func(c emu.Config) (Outcome, error) { return e.run(ctx, c, false) })
+	})
 	for first := uint64(0); first < schedules && err == nil; first += batchSize {
 		batch := make([]logged, min(batchSize, schedules-first))
-		err = parallel.Each(len(batch), runtime.GOMAXPROCS(0), func(i int) error {
+		err = parallel.Each(len(batch)+1, runtime.GOMAXPROCS(0), func(i int) error {
+			if i == len(batch) {
+				return logReference()
+			}
 			batch[i].path = filepath.Join(dir, fmt.Sprint(i))
 			return e.logSchedule(ctx, &batch[i], first+uint64(i))
 		})
@@ -93,6 +99,9 @@ func (e *Explorer) logSchedule(ctx context.Context, l *logged, i uint64) error {
 		f, err := e.try(ctx, e.draw(number), config, false)
 		if err != nil {
 			return Outcome{}, err
+		}
+		if !e.changed(f.Outcome) {
+			e.harmless.Store(number, true)
 		}
 		return f.Outcome, nil
 	})

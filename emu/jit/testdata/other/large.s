@@ -2,7 +2,9 @@
 	.ifndef ROUNDS
 	.set ROUNDS, 100
 	.endif
+	.ifndef FUNCTIONS
 	.set FUNCTIONS, 4000
+	.endif
 	.set STEPS, 12
 	.set SIZE, 4 * (11 * STEPS + 1)
 
