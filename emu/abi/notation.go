@@ -29,7 +29,7 @@ var scalars = map[string]Type{
 	"systemtime": {Kind: KindClock, Bits: 64, Hz: ntHz}, "uptime": {Kind: KindClock, Bits: 64, Hz: ntHz},
 	"counter": {Kind: KindClock, Bits: 64, Hz: 50_000_000}, "tickcount": {Kind: KindClock, Bits: 32, Hz: 1000},
 	"date": {Kind: KindDate, Bits: 64, Hz: ntHz}, "ticks": {Kind: KindTimeout, Bits: 64, Signed: true, Hz: ntHz},
-	"ms": {Kind: KindTimeout, Bits: 32, Hz: 1000}, "us": {Kind: KindTimeout, Bits: 32, Hz: 1_000_000},
+	"datepart": {Kind: KindDate, Bits: 16}, "ms": {Kind: KindTimeout, Bits: 32, Hz: 1000}, "us": {Kind: KindTimeout, Bits: 32, Hz: 1_000_000},
 	"chosen": {Kind: KindChosen, Bits: 32}, "chosen64": {Kind: KindChosen, Bits: 64}, "noise": {Kind: KindChosen, Bits: 8},
 	"bytes": {Kind: KindBytes, Bits: 8}, "text": {Kind: KindText, Bits: 8}, "wide": {Kind: KindText, Bits: 16},
 	"printed": {Kind: KindPrinted, Bits: 8}, "wprinted": {Kind: KindPrinted, Bits: 16},
