@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,29 +22,39 @@ type span struct {
 
 // callLine is a whole call, as in NtSetEvent(event=0xf8000010) = STATUS_SUCCESS, former_out=0.
 func (e Events) callLine(c *eventdiff.Call) []span {
-	line := []span{{Text: c.Name + "("}}
-	add := func(separator string, f eventdiff.Field) {
-		line = append(line, span{Text: separator}, span{Text: shortPath(f.Path) + "=" + e.fieldValue(f), Differs: f.Differs})
-	}
-	separator := ""
-	for _, f := range c.Args {
-		add(separator, f)
-		separator = ", "
-	}
-	line = append(line, span{Text: ")"})
+	line := append(e.appendFields([]span{{Text: c.Name + "("}}, "", c.Args), span{Text: ")"})
 	if c.Result != nil {
 		line = append(line, span{Text: " = "}, span{Text: e.fieldValue(*c.Result), Differs: c.Result.Differs})
 	}
-	separator = " -> "
-	for _, f := range c.Outputs {
-		add(separator, f)
-		separator = ", "
-	}
+	line = e.appendFields(line, " -> ", c.Outputs)
 	for _, inner := range c.Events {
-		line = append(line, span{Text: "; " + inner.Kind})
-		for _, f := range inner.Fields {
-			add(" ", f)
+		line = e.appendFields(append(line, span{Text: "; " + inner.Kind}), " ", inner.Fields)
+	}
+	return line
+}
+
+// appendFields lists fields after an opening, and puts those of one structure in braces.
+func (e Events) appendFields(line []span, opening string, fields []eventdiff.Field) []span {
+	structureOf := func(i int) string {
+		if i < 0 || i >= len(fields) || !strings.Contains(shortPath(fields[i].Path), ".") {
+			return ""
 		}
+		name, _, _ := strings.Cut(shortPath(fields[i].Path), ".")
+		return name
+	}
+	for i, f := range fields {
+		name, structure := shortPath(f.Path), structureOf(i)
+		if structure != "" {
+			name = name[len(structure)+1:]
+		}
+		if structure != "" && structure != structureOf(i-1) {
+			opening += structure + "={"
+		}
+		line = append(line, span{Text: opening}, span{Text: name + "=" + e.fieldValue(f), Differs: f.Differs})
+		if structure != "" && structure != structureOf(i+1) {
+			line = append(line, span{Text: "}"})
+		}
+		opening = ", "
 	}
 	return line
 }
@@ -109,6 +120,10 @@ func (e Events) number(f eventdiff.Field, n uint64) string {
 	case abi.KindAddress, abi.KindObject, abi.KindOpaque:
 		if word := uint32(n); isHex && (n>>32 == 0 || n == uint64(int32(word))) {
 			return e.address(word)
+		}
+	case abi.KindFloat:
+		if single := float64(math.Float32frombits(uint32(n))); n>>32 == 0 && !math.IsNaN(single) {
+			return strconv.FormatFloat(single, 'g', -1, 32)
 		}
 	case abi.KindFlags, abi.KindHResult:
 		isHex = n > 9
