@@ -21,8 +21,9 @@ _start:
 	.set n, n + 1
 	.endr
 	addic. 31, 31, -1
-	bne 1b
-	li 0, 1 # exit
+	beq 2f
+	b 1b
+2:	li 0, 1 # exit
 	li 3, 0
 	sc
 
