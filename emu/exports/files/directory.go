@@ -63,7 +63,7 @@ func ntQueryDirectoryFile(t *kernel.Thread, a struct {
 			f.scan = scan
 			return exhausted, 0
 		}
-		s, size := give(t, listing(next), a.buffer, a.length)
+		s, size := give(t, listing(t, next), a.buffer, a.length)
 		if size > 0 {
 			f.scan = scan
 		}
@@ -85,8 +85,8 @@ func (scan *directoryScan) next(t *kernel.Thread, dir *vfs.Node) *vfs.Node {
 	return rest[i]
 }
 
-func listing(node *vfs.Node) reply {
-	s, name := summarize(node), node.Name()
+func listing(t *kernel.Thread, node *vfs.Node) reply {
+	s, name := summarize(t.Kernel(), node), node.Name()
 	return reply{directoryEntry{
 		fileTimes: s.fileTimes, Size: s.Size, Allocated: s.Allocated, Attributes: s.Attributes, NameLength: uint32(len(name)),
 	}, name}

@@ -61,13 +61,17 @@ type fileSummary struct {
 	Attributes, _   uint32
 }
 
-func summarize(node *vfs.Node) fileSummary {
+func summarize(k *kernel.Kernel, node *vfs.Node) fileSummary {
 	m := node.Meta()
+	attributes := cmp.Or(m.Attributes|attributeDirectory*abi.Bit(node.IsDir()), attributeNormal)
+	if !node.IsDir() && isLocked(k, node) {
+		attributes |= attributeReadOnly // beside "normal", as in Xenia
+	}
 	return fileSummary{
 		fileTimes:  fileTimes{m.Created, m.Accessed, m.Written, m.Written},
 		Allocated:  (node.Size() + diskSector - 1) &^ (diskSector - 1),
 		Size:       node.Size(),
-		Attributes: cmp.Or(m.Attributes|attributeDirectory*abi.Bit(node.IsDir()), attributeNormal),
+		Attributes: attributes,
 	}
 }
 
@@ -79,7 +83,7 @@ func ntQueryFullAttributesFile(t *kernel.Thread, a struct {
 }) abi.Status {
 	place, s := locateNamed(t, a.path, false)
 	if !s.Failed() {
-		t.WriteStruct(a.informationOut, summarize(place.Node))
+		t.WriteStruct(a.informationOut, summarize(t.Kernel(), place.Node))
 	}
 	return s
 }
@@ -114,9 +118,9 @@ func give(t *kernel.Thread, r reply, buffer abi.Ptr, length uint32) (abi.Status,
 }
 
 // queryFile serves a call that asks for one class of information about an open file.
-func queryFile(t *kernel.Thread, a informationArgs, describe func(f *file, class uint32) (reply, abi.Status)) abi.Status {
+func queryFile(t *kernel.Thread, a informationArgs, describe func(f *file, t *kernel.Thread, class uint32) (reply, abi.Status)) abi.Status {
 	return perform(t, request{file: a.file, statusOut: a.statusOut}, func(f *file) (abi.Status, uint32) {
-		r, s := describe(f, a.class)
+		r, s := describe(f, t, a.class)
 		if s.Failed() {
 			return s, 0
 		}
@@ -128,8 +132,8 @@ func ntQueryInformationFile(t *kernel.Thread, a informationArgs) abi.Status {
 	return queryFile(t, a, (*file).describe)
 }
 
-func (f *file) describe(class uint32) (r reply, s abi.Status) {
-	summary := summarize(f.node)
+func (f *file) describe(t *kernel.Thread, class uint32) (r reply, s abi.Status) {
+	summary := summarize(t.Kernel(), f.node)
 	switch class {
 	case networkOpenInformation:
 		r.fixed = summary

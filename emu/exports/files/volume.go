@@ -53,7 +53,7 @@ func ntQueryVolumeInformationFile(t *kernel.Thread, a informationArgs) abi.Statu
 	return queryFile(t, a, (*file).describeVolume)
 }
 
-func (f *file) describeVolume(class uint32) (r reply, s abi.Status) {
+func (f *file) describeVolume(_ *kernel.Thread, class uint32) (r reply, s abi.Status) {
 	const cdROM, disk = 2, 7
 	device, format := uint32(disk), "FATX"
 	if f.node.Root().Path() == vfs.DiscDevice {

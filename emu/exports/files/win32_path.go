@@ -93,15 +93,15 @@ type attributeData struct {
 	Size                       int64
 }
 
-func attributeDataOf(node *vfs.Node) attributeData {
-	s := summarize(node)
+func attributeDataOf(t *kernel.Thread, node *vfs.Node) attributeData {
+	s := summarize(t.Kernel(), node)
 	return attributeData{s.Attributes, s.Created, s.Accessed, s.Written, s.Size}
 }
 
 func getFileAttributes(t *kernel.Thread, a pathArgs) uint32 {
 	attributes := uint32(failed)
 	onPath(t, a.path, func(node *vfs.Node) abi.Status {
-		attributes = summarize(node).Attributes
+		attributes = summarize(t.Kernel(), node).Attributes
 		return abi.StatusSuccess
 	})
 	return attributes
@@ -116,7 +116,7 @@ func getFileAttributesEx(t *kernel.Thread, a struct {
 		if a.level != 0 {
 			return abi.StatusInvalidParameter
 		}
-		t.WriteStruct(a.dataOut, attributeDataOf(node))
+		t.WriteStruct(a.dataOut, attributeDataOf(t, node))
 		return abi.StatusSuccess
 	})
 }
@@ -185,7 +185,7 @@ func writeNextFound(t *kernel.Thread, dir *file, out abi.Ptr) abi.Status {
 		_    [2]uint32
 		Name [260]byte
 		_    [14]byte // its short name
-	}{attributeData: attributeDataOf(node)}
+	}{attributeData: attributeDataOf(t, node)}
 	copy(data.Name[:len(data.Name)-1], node.Name())
 	t.WriteStruct(out, data)
 	return abi.StatusSuccess

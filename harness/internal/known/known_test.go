@@ -24,8 +24,8 @@ quiet. Where Xenia departs from NT or the console, the machine does not follow.
 absorbed. A 'xenia:' side implies it, and '--known none' shows them again. Any other row can show up as a finding, and so
 can what a title does differently because of an accepted one.
 
-A row is *measured* if a run of a canary of March 2026 (2912da02) on Linux showed it, and *read* if it comes from that
-build's source. Statuses are in hex.
+A row is *measured* if a run of a canary of March 2026 (2912da02) on Linux showed it, and *read* if it comes from the
+source of that build. Statuses are in hex.
 `
 
 func manual() string {
