@@ -10,8 +10,7 @@ import (
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
-// This file is every way in which the comparison with QEMU is narrowed.
-// docs/accuracy.md has the same list.
+// This file is every way in which the comparison with QEMU is narrowed, and why.
 
 // sharedWithQEMU leaves out what QEMU lacks, what is its own host's, and the
 // estimates, which it computes exactly.
