@@ -154,7 +154,9 @@ func TestNothingIsLostBeforeAWaitOrAnExit(t *testing.T) {
 	} {
 		title, guest := instrumented(t, assemble(t, `
 function _start
+	.rept 120	# past those that are printed at once
 	call KeGetCurrentProcessType
+	.endr
 	`+body+`
 	return 0
 function holder

@@ -59,6 +59,9 @@ func StateVerdict(r *statediff.Result) string {
 		return fmt.Sprintf("DIVERGENCE: the gate passed, but the snapshots have %s (%s).",
 			term.Counted(len(r.Findings)-r.Count(statediff.Timing), "difference"), strings.Join(parts, ", "))
 	}
+	if r.GateOnly {
+		return "No divergence: the gate passed. An instrumented title records no more of its state."
+	}
 	if len(r.Accepted) > 0 {
 		whose := "rules"
 		if !slices.ContainsFunc(r.Rules, func(u rules.Use) bool { return u.Source != "" && u.Count > 0 }) {

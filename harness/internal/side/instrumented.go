@@ -64,6 +64,8 @@ func (l *titleLog) conclude(o *Outcome, interrupted bool) error {
 		o.Stopped, o.Failure, o.Cut = fmt.Sprint("the title returned ", *l.Exit), "", false
 	case l.Ended:
 		o.Stopped, o.Failure, o.Cut = "the title ended itself", "", false
+	case !o.Cut && o.End == nil: // the last of the records has gone with the engine
+		o.Failure, o.Cut = cmp.Or(o.Failure, "exited before the title ended"), true
 	}
 	if !interrupted {
 		o.fallShort(l.Until, l.Calls)

@@ -15,6 +15,13 @@ type Gate struct {
 	Changed []Span
 }
 
+var gateOmits = []string{MemoryFile, KernelFile, VFSFile}
+
+// IsGate reports whether the snapshot leaves out all the files that a Gate does.
+func (t *Tree) IsGate() bool {
+	return slices.EqualFunc(t.Files[ManifestFile].Get("omitted").Items(), gateOmits, func(v *Value, name string) bool { return v.Text() == name })
+}
+
 // Encode returns the files, which name all else as omitted.
 func (g *Gate) Encode() (Encoded, error) {
 	config := map[string]any{"xex_entry_point": g.Entry, "xex_image_base": g.Base, "image_canonical_sha256": g.Canonical, "snapshot_instruction": 0}
@@ -24,7 +31,7 @@ func (g *Gate) Encode() (Encoded, error) {
 	files, hashes := Encoded{}, map[string]Hash{}
 	for _, name := range []string{CPUFile, ConfigFile, ManifestFile} {
 		content := map[string]any{"schema_version": SchemaVersion, "engine": g.Engine}
-		omitted := []string{MemoryFile, KernelFile, VFSFile}
+		omitted := gateOmits
 		switch name {
 		case CPUFile:
 			content["pc"] = g.Entry

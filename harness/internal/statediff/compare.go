@@ -86,7 +86,11 @@ func Compare(canary, ours *snapshot.Tree, options Options) (*Result, error) {
 			d.compareFile(name)
 		}
 	}
-	d.noteUnwritten()
+	if canary.IsGate() || ours.IsGate() { // that says all that was not compared
+		d.GateOnly, d.NotCompared = true, map[string]int{}
+	} else {
+		d.noteUnwritten()
+	}
 	d.conclude()
 	return &d.Result, nil
 }

@@ -48,7 +48,9 @@ type Result struct {
 	// NotCompared counts the optional keys that only one side has.
 	NotCompared map[string]int `json:"not_compared"`
 	Notes       []string       `json:"notes"`
-	Image       *Image         `json:"image,omitzero"`
+	// GateOnly says that a snapshot holds no more than the gate needs.
+	GateOnly bool   `json:"gate_only,omitzero"`
+	Image    *Image `json:"image,omitzero"`
 }
 
 // Count returns how many findings have the class.

@@ -1,6 +1,15 @@
 # How records leave the guest; package selflog describes the text. No thread ever
 # waits for another here, since that one may be suspended or of a lower priority.
 
+	.set	FIRST_BATCHES, 200	# are of one chunk each, so that a title that crashes early loses nothing
+
+	# Xenia mistranslates lwarx and stwcx. where it can see an operand to be constant. A zero follows each label.
+	.macro	unforeseen label
+	la	r10, \label
+	lwz	r3, 4(r10)
+	add	r10, r10, r3
+	.endm
+
 	.text
 
 # Starts a record of the type in r3.
@@ -53,10 +62,9 @@ commit:	keep	LR_CHUNK
 	bl	number
 	stbu	r5, 1(r30)
 	mr	r29, r5
-	la	r10, lock
-	li	r4, 1
+	unforeseen lock
 	lwarx	r3, 0, r10
-	stwcx.	r4, 0, r10
+	stwcx.	r1, 0, r10
 	bne	contended
 	cmpwi	r3, 0
 	bne	contended
@@ -81,6 +89,9 @@ commit:	keep	LR_CHUNK
 	stw	r3, 0(r10)
 	cmpwi	r8, 0
 	bne	1f
+	srwi	r0, r3, LENGTH_BITS
+	cmplwi	r0, FIRST_BATCHES
+	blt	1f
 	cmplwi	r4, BATCH
 	blt	2f
 1:	la	r9, batch
@@ -115,7 +126,7 @@ contended:
 1:	addi	r9, r1, LINE
 	li	r4, LINE_ALONE
 	bl	print
-	la	r10, alone
+	unforeseen alone
 1:	lwarx	r3, 0, r10
 	addi	r3, r3, 1
 	stwcx.	r3, 0, r10
@@ -211,7 +222,7 @@ function write, r27
 	mr	r30, r3
 	clrldi	r29, r4, 32
 	mr	r28, r5
-	la	r10, file_size
+	unforeseen file_size
 1:	lwarx	r27, 0, r10
 	add	r3, r27, r29
 	addi	r3, r3, HEADER_SIZE + 1
