@@ -31,7 +31,7 @@ type updateFlags struct {
 // openUpdated opens any GUEST and applies its title update. It protects each file that it reads from being an output.
 func (f updateFlags) openUpdated(env *Env, path string) (*emu.Guest, error) {
 	if env.call == nil {
-		deferCollection()
+		prepareHeap(path)
 	}
 	guest, err := emu.Open(path, env.sourceOrigin)
 	if errors.Is(err, image.ErrUpdate) {
