@@ -107,7 +107,7 @@ func (x *Xenia) try(ctx context.Context, job Job, dir string) (_ *Outcome, err e
 		return nil, err
 	}
 	defer func() { err = cmp.Or(err, log.close()) }()
-	w := watchXenia(log.Decoder, x.Patience)
+	w := watchXenia(log.Decoder, x.Patience, job.Timeout/5)
 	o, err := p.runInstrumented(ctx, job, log, w.done)
 	switch {
 	case err != nil:
@@ -115,7 +115,7 @@ func (x *Xenia) try(ctx context.Context, job Job, dir string) (_ *Outcome, err e
 	case w.lost:
 		return nil, errThreadLost
 	case w.fatal != "":
-		o.Stopped, o.Failure, o.Cut = w.fatal, w.fatal, true
+		o.Stopped, o.Failure, o.Cut = "it stood still", w.fatal, true
 	}
 	o.output = strings.TrimSpace(o.output + "\n" + strings.Join(w.errors, "\n"))
 	return o, log.conclude(o, isDone(ctx))

@@ -66,6 +66,8 @@ func actAsXenia(fault string, args []string) error {
 	switch fault {
 	case "refuses":
 		fmt.Fprint(log, "!> 00000004 XEX load failed\r\nx> 00000004 Failed to launch target: C00000BB\r\n")
+	case "freezes":
+		_, _ = m.Run(context.Background(), 100_000)
 	case "crashes":
 		_, _ = m.Run(context.Background(), 100_000)
 		fmt.Fprint(log, "!> F8000008 ==== CRASH DUMP ====\r\nThread Handle: 0xF8000008\r\nPC: 0x8200ABCD\r\n")
@@ -108,6 +110,7 @@ func TestXenia(t *testing.T) {
 		{"--fault=once-lost", 150, "try 2: reached KeGetCurrentProcessType:150//true"},
 		{"--fault=always-lost", 150, "in each of 12 runs a thread that Xenia had made never started"},
 		{"--fault=crashes", 0, "/crashed at 0x8200abcd/true"},
+		{"--fault=freezes", 0, "/logged no call for 1s"},
 		{"--fault=refuses", 0, "(gave up: Failed to launch target: C00000BB). Its last output:\n!> 00000004 XEX load failed"},
 		{"--fault=none --mistyped", 0, "option mistyped does not exist"},
 	} {
@@ -120,6 +123,9 @@ func TestXenia(t *testing.T) {
 			job := Job{Label: "canary", Scratch: t.TempDir(), Log: filepath.Join(t.TempDir(), "log"), Bounds: Bounds{Timeout: time.Minute, MaxLog: 1 << 30}}
 			if c.calls > 0 {
 				job.Until = until.Point{Export: "KeGetCurrentProcessType", Count: c.calls}
+			}
+			if c.flags == "--fault=freezes" {
+				job.Timeout = 5 * time.Second
 			}
 			tries := 0
 			job.Watch = func(*selflog.Decoder) { tries++ }

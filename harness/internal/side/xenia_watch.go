@@ -2,6 +2,7 @@ package side
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -26,6 +27,11 @@ type xeniaWatch struct {
 	lateSince  time.Time
 	lost       bool
 
+	// A guest crash may deadlock it before it says so. It is given up after so long with no record.
+	longestSilence time.Duration
+	heard          time.Time
+	calls, counted uint64
+
 	// fatal says how it has crashed or given up, if it has.
 	fatal    string
 	crashing bool
@@ -33,8 +39,8 @@ type xeniaWatch struct {
 	errors []string
 }
 
-func watchXenia(log *selflog.Decoder, patience time.Duration) *xeniaWatch {
-	w := &xeniaWatch{log: log, patience: patience, unstarted: map[uint64]bool{}, resumed: map[uint64]bool{}}
+func watchXenia(log *selflog.Decoder, patience, longestSilence time.Duration) *xeniaWatch {
+	w := &xeniaWatch{log: log, patience: patience, longestSilence: longestSilence, unstarted: map[uint64]bool{}, resumed: map[uint64]bool{}}
 	next := log.OnCall
 	log.OnText = w.line
 	log.OnCall = func(c *selflog.Call) {
@@ -76,6 +82,7 @@ func (w *xeniaWatch) line(line []byte) {
 
 func (w *xeniaWatch) call(c *selflog.Call) {
 	const flagsArgument = 6
+	w.calls++
 	switch {
 	case c.Returned:
 	case c.Name == "ExCreateThread" && c.Values[flagsArgument]&abi.CreateSuspended != 0, c.Name == "NtSuspendThread", c.Name == "KeSuspendThread":
@@ -89,6 +96,12 @@ func (w *xeniaWatch) call(c *selflog.Call) {
 
 // done reports whether there is no more to wait for. A run is not over until its threads have been seen to start.
 func (w *xeniaWatch) done() bool {
+	switch {
+	case w.log.Start == nil || w.log.Over() || w.calls != w.counted || w.heard.IsZero():
+		w.heard, w.counted = time.Now(), w.calls
+	case time.Since(w.heard) > w.longestSilence:
+		w.fatal = fmt.Sprintf("logged no call for %v, a fifth of the --timeout: the title has crashed, hangs or spins", w.longestSilence)
+	}
 	if w.fatal != "" {
 		return true
 	}
