@@ -241,6 +241,9 @@ func configOf(g corpus.Guest) (c emu.Config) {
 	return c
 }
 
+// unaffected are guests that must end as they do without the shim: they unwind through it, or pass arguments on the stack.
+var unaffected = []string{"kernel_exceptions/callback", "kernel_exceptions/pointer", "kernel_files", "files_"}
+
 func TestScenarioGuestsLogWhatTheMachineDoes(t *testing.T) {
 	guests, err := corpus.Extract("../../../testdata/scripts", t.TempDir())
 	check(t, err)
@@ -267,9 +270,12 @@ func TestScenarioGuestsLogWhatTheMachineDoes(t *testing.T) {
 			if len(r.decoder.Start.Changed) > 0 {
 				t.Errorf("it found its image changed: %x", r.decoder.Start.Changed)
 			}
-			if r.stop.Kind == want.Kind && r.stop.ExitCode == want.ExitCode || !want.Final() || !r.stop.Final() {
+			switch {
+			case r.stop.Kind == want.Kind && r.stop.ExitCode == want.ExitCode, !want.Final(), !r.stop.Final():
 				alike++
-			} else {
+			case slices.ContainsFunc(unaffected, func(prefix string) bool { return strings.HasPrefix(g.String(), prefix) }):
+				t.Errorf("it ends otherwise than without the shim: %s", r.stop.Reason)
+			default:
 				t.Logf("%v ends otherwise: %s", g, r.stop.Reason)
 			}
 		})
