@@ -242,7 +242,7 @@ func configOf(g corpus.Guest) (c emu.Config) {
 }
 
 // unaffected are guests that must end as they do without the shim: they unwind through it, or pass arguments on the stack.
-var unaffected = []string{"kernel_exceptions/callback", "kernel_exceptions/pointer", "kernel_files", "files_"}
+var unaffected = []string{"kernel_exceptions/callback", "kernel_exceptions/pointer", "file_"}
 
 func TestScenarioGuestsLogWhatTheMachineDoes(t *testing.T) {
 	guests, err := corpus.Extract("../../../testdata/scripts", t.TempDir())
