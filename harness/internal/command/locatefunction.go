@@ -85,11 +85,13 @@ func (c *locateCmd) newSearch(t *title) (s *functionSearch, err error) {
 			return nil, fmt.Errorf("--ignore: there is no function %q", name)
 		}
 	}
-	if s.job.Bounds, err = c.bounds(t); err != nil {
+	s.job.Bounds, err = c.bounds(t)
+	if err != nil {
 		return nil, err
 	}
 	for i, name := range c.engines() {
-		if s.parties[i], err = (&parties{title: t, jitFlags: c.jitFlags}).named(name, nil); err != nil {
+		s.parties[i], err = (&parties{title: t, jitFlags: c.jitFlags}).named(name, nil)
+		if err != nil {
 			return nil, err
 		}
 		if p, ok := s.parties[i].Side.(side.Program); !isMachine(s.parties[i]) && (!ok || !p.IsInstrumented()) {
@@ -107,7 +109,8 @@ func (s *functionSearch) run(runs int) (*funcdiff.Result, error) {
 			trace, job := funcdiff.NewTrace(s.window), s.job
 			job.Label, job.Repeat, job.Watch = side.Labels[i], repeat, trace.Watch
 			var err error
-			if job.Scratch, err = os.MkdirTemp(job.Scratch, job.Label); err != nil {
+			job.Scratch, err = os.MkdirTemp(job.Scratch, job.Label)
+			if err != nil {
 				return nil, err
 			}
 			s.traces[i], tasks = append(s.traces[i], trace), append(tasks, side.Task{Side: p.Side, Job: job})

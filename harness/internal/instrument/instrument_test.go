@@ -171,7 +171,7 @@ func (c *call) normalize(own *call) {
 	if text, _ := end["printed"].(string); len(text) > MaxPrinted {
 		end["printed"] = text[:MaxPrinted]
 	}
-	if e.Signature.Result.Bits == 32 { // the machine extends it, and status has the rest
+	if e.Result.Bits == 32 { // the machine extends it, and status has the rest
 		delete(end, "return_value")
 		delete(own.payloads[event.KindKernelReturn], "return_value")
 	}
@@ -209,7 +209,8 @@ func (r *run) checkLogs(t tester) (shared int) {
 		}
 		// A run may end with a thread in the shim, after a call's record or before its return's.
 		stopped := r.decoder.Exit == nil || tid != r.decoder.Start.Thread
-		if len(got) != len(want) && !(stopped && (len(got) == len(want)+1 || r.decoder.Ended)) {
+		excused := stopped && (len(got) == len(want)+1 || r.decoder.Ended)
+		if len(got) != len(want) && !excused {
 			t.Fatalf("thread %d: the title logged %d calls, and the machine %d", tid, len(got), len(want))
 		}
 		for i := range min(len(got), len(want)) {

@@ -36,7 +36,8 @@ func TestRacingGuestsLogWhatTheMachineDoes(t *testing.T) {
 		o := Options{Unbuffered: rapid.Bool().Draw(t, "unbuffered"), Functions: Window{To: rapid.Uint32Range(0, 20).Draw(t, "window")}}
 		title, guest := instrumented(t, testguest.Draw(t), o)
 		r := runTitle(t, title, guest, emu.Config{Policy: kernel.Seeded(rapid.Uint64().Draw(t, "seed"))}, 50_000_000)
-		if r.checkLogs(t); r.stop.Kind != kernel.Exit {
+		r.checkLogs(t)
+		if r.stop.Kind != kernel.Exit {
 			t.Fatalf("it stopped with %v", r.stop)
 		}
 		for line := range bytes.Lines(r.text.Bytes()) {

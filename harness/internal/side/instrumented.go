@@ -27,7 +27,8 @@ func newTitleLog(job Job) (l *titleLog, err error) {
 	l = &titleLog{job: job}
 	out := io.Discard
 	if job.Log != "" {
-		if l.file, err = os.Create(job.Log); err != nil {
+		l.file, err = os.Create(job.Log)
+		if err != nil {
 			return nil, err
 		}
 		out = l.file

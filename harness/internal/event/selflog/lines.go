@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // maxLine is more than any line of records. Of a longer line only the end is kept.
@@ -39,13 +40,14 @@ const batchMask = 1<<(32-LengthBits) - 1
 func (l *lines) write(text []byte, line func([]byte) error) error {
 	for len(text) > 0 {
 		head, rest, whole := bytes.Cut(text, []byte{'\n'})
-		if text = rest; len(l.partial) > 0 || !whole {
+		text = rest
+		if len(l.partial) > 0 || !whole {
 			l.partial = append(l.partial, head...)
 			head = l.partial
 		}
 		if !whole {
 			if len(head) > 2*maxLine {
-				l.partial = append(head[:0], head[len(head)-maxLine:]...)
+				l.partial = slices.Delete(head, 0, len(head)-maxLine)
 			}
 			break
 		}
@@ -83,7 +85,8 @@ func (l *lines) readLine(text []byte) error {
 	batch, length := state>>LengthBits, state%(1<<LengthBits)
 	ahead := (batch - l.batch) & batchMask
 	behind := ahead > batchMask/2
-	switch text = text[size:]; {
+	text = text[size:]
+	switch {
 	case int32(alone-l.alone) > 0, ahead != 0 && !behind, kind == Alone && ahead == 0 && length > l.read:
 		return errLost
 	case kind == Alone:
@@ -134,7 +137,8 @@ func (l *lines) chunk(key uint64, numbers []uint64, ends bool) error {
 	sp = (sp<<StackRotation | sp>>(32-StackRotation)) ^ StackBias
 	if start, ok := l.unfinished[sp]; ok {
 		delete(l.unfinished, sp)
-		if l.held -= len(start); key&1 != 0 {
+		l.held -= len(start)
+		if key&1 != 0 {
 			numbers = append(start, numbers...)
 		}
 	} else if key&1 != 0 {
@@ -144,9 +148,10 @@ func (l *lines) chunk(key uint64, numbers []uint64, ends bool) error {
 		return l.record(sp, numbers)
 	}
 	if key&1 == 0 {
-		numbers = append([]uint64(nil), numbers...)
+		numbers = slices.Clone(numbers)
 	}
-	if l.held += len(numbers); l.held > maxRecord {
+	l.held += len(numbers)
+	if l.held > maxRecord {
 		return errors.New("its record never ends")
 	}
 	l.unfinished[sp] = numbers
