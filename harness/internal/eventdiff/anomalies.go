@@ -22,7 +22,7 @@ func (s *study) candidates() Side {
 }
 
 // profiles returns that of each log, in the order of runs.
-func (s *study) profiles(local, values bool) (profiles both[[]*profile.Profile]) {
+func (s *study) profiles(local bool, values func(call string, site uint32) bool) (profiles both[[]*profile.Profile]) {
 	all := slices.Concat(s.runs[Canary], s.runs[Ours])
 	made := make([]*profile.Profile, len(all))
 	store.Rethrow(parallel.Each(len(all), runtime.GOMAXPROCS(0), func(i int) error {
@@ -48,9 +48,17 @@ func (d *differ) addProfiles(r *Result) {
 	}
 	side := d.candidates()
 	if d.timing || len(d.found.listed()) > 0 {
-		profiles := d.profiles(!d.timing || !chronological, true)
-		for run, p := range profiles[side] {
-			for _, a := range profile.Judge(p, profiles[side.Other()]) {
+		suspect := map[topic]bool{}
+		for _, f := range d.found.listed() {
+			if f.topic.kind == KindValue {
+				suspect[topic{call: f.topic.call, site: f.topic.site}] = true
+			}
+		}
+		profiles := d.profiles(!d.timing || !chronological, func(call string, site uint32) bool {
+			return d.timing || suspect[topic{call: call, site: site}]
+		})
+		for run, anomalies := range profile.Judge(profiles[side], profiles[side.Other()]) {
+			for _, a := range anomalies {
 				d.addAnomaly(d.runs[side][run], a)
 			}
 		}
@@ -62,7 +70,7 @@ func (d *differ) addProfiles(r *Result) {
 		}
 	}
 	if !d.timing && mayStall && chronological {
-		profiles := d.profiles(false, false)
+		profiles := d.profiles(false, nil)
 		d.addStalls(Canary, profiles)
 		d.addStalls(Ours, profiles)
 	}
@@ -117,6 +125,9 @@ func (d *differ) addAnomaly(l *log, a profile.Anomaly) {
 	}
 	if f != nil && d.timing {
 		f.when = cmp.Or(a.At.Time, a.Reference.Time)
+		if a.Kind == profile.Spin {
+			f.when = max(l.callCount-a.Got, a.Expected)
+		}
 	}
 	if reported && a.Kind == profile.Stall {
 		d.standsStill(l, on)

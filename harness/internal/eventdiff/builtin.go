@@ -60,6 +60,7 @@ const (
 	keyExitCode    = "exit_code"
 	keyObject      = "handle_semantic_id"
 	keyObjects     = "handles_semantic_ids"
+	keyObjectName  = "object_name"
 	keyObjectType  = "object_type"
 	keyRawHandle   = "raw_handle_id"
 	keyReturnValue = "return_value"
@@ -85,7 +86,7 @@ var optionalKeys = map[string][]string{
 	event.KindImportCall:   {"module", "ord", "name"},
 	event.KindKernelCall:   {keyArgs, keyResolved, keyIn},
 	event.KindKernelReturn: {keyOut, keyPrinted, "side_effects"},
-	event.KindHandleCreate: {"object_name"},
+	event.KindHandleCreate: {keyObjectName},
 	event.KindWaitBegin:    {keyTimeout, "alertable", "wait_type"},
 	event.KindThreadCreate: {keyChild, keyEntry, keyContext},
 	event.KindThreadExit:   {keyExitCode},

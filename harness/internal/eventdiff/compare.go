@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/xeparity/xeparity/emu/abi"
+	"github.com/xeparity/xeparity/harness/internal/event"
 	"github.com/xeparity/xeparity/harness/internal/event/scan"
 	"github.com/xeparity/xeparity/harness/internal/eventdiff/origin"
 	"github.com/xeparity/xeparity/harness/internal/rules"
@@ -28,6 +29,12 @@ func (d *differ) compare(p *plan, in both[record]) []difference {
 		*count++
 	}
 	canary, ours := in[Canary], in[Ours]
+	if canary.role() == event.RoleCall {
+		d.sameDates = p.convertsDates
+	}
+	if p.plain && string(canary[valuesFrom:]) == string(ours[valuesFrom:]) {
+		return nil
+	}
 	for i := range p.steps {
 		s := &p.steps[i]
 		if s.test == testDifferent {
@@ -40,27 +47,42 @@ func (d *differ) compare(p *plan, in both[record]) []difference {
 				(s.test != testCapture || !canary.stamped() && !ours.stamped()) {
 			continue
 		}
-		if s.test == testCapture {
+		switch {
+		case s.test == testCapture:
 			d.compareCaptures(p, s, in)
-			continue
+		case s.located && a == b && d.logs[Canary].inImage(uint32(a.Bits)) && s.fields[Canary].typ.Kind != abi.KindHandle:
+		case s.located && d.areTwins(s, in, 0):
+			if a != b {
+				d.credit(p, s, Allocator)
+			}
+		default:
+			agreed, by := d.agree(p, s, both[scan.Value]{a, b}, in)
+			d.settle(p, difference{s, s.part, whole}, in, agreed, by)
 		}
-		agreed, by := d.agree(p, s, both[scan.Value]{a, b}, in)
-		d.settle(p, difference{s, s.part, whole}, in, agreed, by)
 	}
 	return d.failed
 }
 
+// areTwins is a short cut to what sameLocated would say of most values.
+func (d *differ) areTwins(s *step, in both[record], member int) bool {
+	return d.logs[Canary].certain && d.logs[Ours].certain && origin.Twins(
+		in[Canary].stamp(s.places[Canary], member), in[Ours].stamp(s.places[Ours], member), [2]uint32{d.threads[Canary].tid, d.threads[Ours].tid})
+}
+
 // settle counts the built-in rule by which two values agreed, or else fails them.
 func (d *differ) settle(p *plan, at difference, in both[record], agreed bool, by Builtin) {
-	switch s := at.step; {
-	case !agreed:
+	if !agreed {
 		d.fail(p, at, in)
-	case by != "":
-		if s.builtin != by {
-			s.builtin, s.count = by, d.counts.counter(by, p.forms[Canary].kind, s.tallied)
-		}
-		*s.count++
+	} else if by != "" {
+		d.credit(p, at.step, by)
 	}
+}
+
+func (d *differ) credit(p *plan, s *step, by Builtin) {
+	if s.builtin != by {
+		s.builtin, s.count = by, d.counts.counter(by, p.forms[Canary].kind, s.tallied)
+	}
+	*s.count++
 }
 
 func (d *differ) fail(p *plan, at difference, in both[record]) {
@@ -94,6 +116,10 @@ func (d *differ) agree(p *plan, s *step, v both[scan.Value], in both[record]) (b
 	a, b := v[Canary], v[Ours]
 	switch s.test {
 	case testSID, testMaybeSID, testValue:
+		// xenia-rs and its canary log an object before it has its name.
+		if s.part.name == keyObjectName && a != b && (a.Type == scan.TypeNull && d.logs[Canary].xeniaRS || b.Type == scan.TypeNull && d.logs[Ours].xeniaRS) {
+			return true, OneSidedField
+		}
 		_, firstIsSID := asObject(a)
 		_, secondIsSID := asObject(b)
 		if s.test == testSID && firstIsSID && secondIsSID || a.Type == scan.TypeSID && b.Type == scan.TypeSID {
@@ -209,7 +235,13 @@ func (d *differ) compareCaptures(p *plan, s *step, in both[record]) {
 	switch {
 	case canaryOK && oursOK && len(canary) == len(ours):
 		for i := range canary {
-			if agreed, by := d.sameMember(&canary[i], &ours[i], s.origins(in, i)); !agreed || by != "" {
+			agreed, by := d.sameMember(&canary[i], &ours[i], s.origins(in, i))
+			if canary[i].Kind == abi.KindDate && by == Clock {
+				// A call that converts a date must make the same of the same.
+				agreed = p.forms[Canary].role == event.RoleCall || !d.sameDates
+				d.sameDates = d.sameDates && p.forms[Canary].role != event.RoleCall
+			}
+			if !agreed || by != "" {
 				d.settle(p, difference{s, d.member(s.part, &canary[i]), i}, in, agreed, by)
 			}
 		}
@@ -246,7 +278,11 @@ func isNumber(v *abi.Value) bool { return v.Kind < abi.KindBytes && len(v.Data) 
 func (p *plan) sameOutcome(in both[record]) bool {
 	canary, hasCanary := operand{field: p.results[Canary]}.in(in[Canary])
 	ours, hasOurs := operand{field: p.results[Ours]}.in(in[Ours])
-	return !hasCanary || !hasOurs || uint32(canary) == uint32(ours) || isChosen(p.forms[Canary].signature.Result.Kind)
+	if !hasCanary || !hasOurs || uint32(canary) == uint32(ours) {
+		return true
+	}
+	typ := p.results[Canary].typ
+	return typ != nil && isChosen(typ.Kind)
 }
 
 // samePrinted compares text in which handles and addresses may stand as eight hex digits.

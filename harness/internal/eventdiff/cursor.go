@@ -108,17 +108,12 @@ func (c *cursor) index() uint64 {
 }
 
 // site returns the head's call site, if sites are compared.
-func (c *cursor) site() uint32 {
-	if c.form().kind == event.KindThreadExit {
-		return 0
-	}
-	return c.study.siteOf(c.head.lr())
-}
+func (c *cursor) site() uint32 { return c.study.siteOf(c.head.lr()) }
 
 // key is the same for two calls from one site, and for two other events of one kind in one export.
 func (c *cursor) key() uint64 {
 	if c.head.opens() {
-		return siteKey(c.form().export, c.study.siteOf(c.head.lr()))
+		return siteKey(c.form().export, c.site())
 	}
 	return c.form().key
 }

@@ -23,6 +23,9 @@ type differ struct {
 	// inStep says that no timing has come between the two since a call whose place is certain.
 	inStep bool
 
+	// sameDates says that the current call was given dates, and the same on both sides.
+	sameDates bool
+
 	aligner    align.Aligner
 	onlyTiming bool // the aligner may pass nothing else for free
 	forks      both[cursor]

@@ -38,7 +38,7 @@ func TestNoRoomForTheTemporaryFile(t *testing.T) {
 	for _, name := range []string{"TMPDIR", "TMP"} {
 		t.Setenv(name, filepath.Join(t.TempDir(), "missing"))
 	}
-	text := workload{2, 1000}.text(Ours)
+	text := workload{threads: 2, events: 1000}.text(Ours)
 	if _, err := diffText(text, text, Options{}); err != nil {
 		t.Errorf("a small log needs no file, yet: %v", err)
 	}
@@ -113,7 +113,7 @@ func TestPairsOfValues(t *testing.T) {
 // Whatever can be read equals itself, differs from another log both ways or
 // neither, and gives a result that can be written.
 func FuzzDiff(f *testing.F) {
-	f.Add(workload{2, 16}.text(Canary), workload{2, 16}.text(Ours))
+	f.Add(workload{threads: 2, events: 16}.text(Canary), workload{threads: 2, events: 16}.text(Ours))
 	f.Fuzz(func(t *testing.T, canary, ours []byte) {
 		r, err := diffText(canary, ours, Options{})
 		if err != nil {

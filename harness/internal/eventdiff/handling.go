@@ -142,7 +142,7 @@ func (l *log) noteChild(t *thread, h *handling, e *event.Event) bool {
 }
 
 func (l *log) noteExit(t *thread, _ *handling, _ *event.Event) bool {
-	t.exited, l.recycles = true, true
+	t.exited, t.site, l.recycles = true, 0, true
 	if t.stack != nil {
 		l.space.Free(t.stack)
 	}

@@ -23,26 +23,25 @@ type breach struct {
 	index  uint64
 	// unless, if not nil, may later turn true and excuse it.
 	unless *bool
+	// virtual says that it is the virtual address which is aligned. That is a
+	// finding only against an engine that aligns the physical one.
+	virtual bool
 }
 
-type breaches []*breach
-
-func (b breaches) find(kind Kind, call string, site uint32) *breach {
-	i := slices.IndexFunc(b, func(old *breach) bool { return old.kind == kind && old.call == call && old.site == site })
-	if i < 0 {
-		return nil
-	}
-	return b[i]
+func (b *breach) isLike(other *breach) bool {
+	return b.kind == other.kind && b.call == other.call && b.virtual == other.virtual
 }
 
 func (l *log) breach(t *thread, h *handling, b breach, text func() string) {
-	if old := l.breaches.find(b.kind, h.call, t.site); old != nil {
+	b.call, b.site = h.call, t.site
+	if i := slices.IndexFunc(l.breaches, func(old *breach) bool { return old.isLike(&b) && old.site == b.site }); i >= 0 {
+		old := l.breaches[i]
 		old.count++
 		if b.unless == nil {
 			old.unless = nil
 		}
 	} else if len(l.breaches) < MaxFindings {
-		b.call, b.site, b.text, b.count, b.thread, b.index = h.call, t.site, text(), 1, t, t.total-1
+		b.text, b.count, b.thread, b.index = text(), 1, t, t.total-1
 		l.breaches = append(l.breaches, &b)
 	}
 }
@@ -57,13 +56,17 @@ func (l *log) checkAllocation(t *thread, h *handling, base uint32, overlapped *o
 			return fmt.Sprintf("the block of %#x bytes at 0x%08x overlaps the one at 0x%08x, which has not been freed.", t.size, base, overlapped.First)
 		})
 	}
-	physical := base
+	n, physical := t.alignment, base
 	if base >= smallPages {
 		physical += pageSize
 	}
-	if n := t.alignment; n != 0 && n&(n-1) == 0 && physical%n != 0 && base%n != 0 {
-		l.breach(t, h, breach{kind: KindAlignment, field: field}, func() string {
-			return fmt.Sprintf("the block at 0x%08x lacks the alignment of %#x that was asked for.", base, n)
+	switch {
+	case n == 0 || n&(n-1) != 0:
+	case physical%n == 0:
+		l.alignsPhysical = l.alignsPhysical || base%n != 0
+	default:
+		l.breach(t, h, breach{kind: KindAlignment, field: field, virtual: base%n == 0}, func() string {
+			return fmt.Sprintf("the block at 0x%08x lacks the physical alignment of %#x that was asked for.", base, n)
 		})
 	}
 }
@@ -123,7 +126,7 @@ func (s *study) addBreaches() {
 	for side, runs := range s.runs {
 		for _, l := range runs {
 			for _, b := range l.breaches {
-				if l.proves(b) && !slices.ContainsFunc(s.runs[Side(side).Other()], func(other *log) bool { return s.shares(other, b) }) {
+				if l.proves(b) && !slices.ContainsFunc(s.runs[Side(side).Other()], func(other *log) bool { return s.excuses(other, b) }) {
 					f, _ := s.found.report(topic{kind: b.kind, call: b.call, site: s.siteOf(b.site), name: b.field}, b.thread, b.count)
 					if f != nil {
 						f.Text, f.Confirmed = fmt.Sprintf("In %s, %s", l.side, b.text), true
@@ -139,8 +142,9 @@ func (l *log) proves(b *breach) bool {
 	return (b.unless == nil || !*b.unless) && (b.kind != KindOverlap || l.ordered)
 }
 
-func (s *study) shares(l *log, b *breach) bool {
-	return slices.ContainsFunc(l.breaches, func(other *breach) bool {
-		return other.kind == b.kind && other.call == b.call && s.siteOf(other.site) == s.siteOf(b.site)
+// excuses reports whether a log of the other side shows that a breach is none.
+func (s *study) excuses(l *log, b *breach) bool {
+	return b.virtual && !l.alignsPhysical || slices.ContainsFunc(l.breaches, func(other *breach) bool {
+		return other.isLike(b) && s.siteOf(other.site) == s.siteOf(b.site) && (other.unless == nil || !*other.unless)
 	})
 }

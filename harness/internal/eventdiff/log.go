@@ -49,8 +49,9 @@ type log struct {
 	// recycles says that some memory was freed, so that an address may mean two things.
 	recycles bool
 	// unjoined has the threads that nothing has waited for, and that may thus outlive their handles.
-	unjoined map[sid.ID]bool
-	breaches breaches
+	unjoined       map[sid.ID]bool
+	breaches       []*breach
+	alignsPhysical bool
 	// syncs has the signals and the satisfied waits, in the order of the log.
 	syncs    store.Stream
 	splitter splitter

@@ -14,6 +14,10 @@ type plan struct {
 	forms both[*form]
 	// apart says that the events are of different kinds or calls.
 	apart bool
+	// plain says that the records agree if all their values are equal.
+	plain bool
+	// convertsDates says that they are calls whose one input is a date.
+	convertsDates bool
 	// site compares the call sites, if the events have any to compare.
 	site  *step
 	steps []step
@@ -26,12 +30,12 @@ type plan struct {
 // step compares one field.
 type step struct {
 	test test
-	// plain says that equal values always agree.
-	plain  bool
-	places both[int]        // in the records, if both sides have a scalar
-	fields both[*field]     // likewise
-	nodes  both[*scan.Node] // nil on a side that lacks the field
-	part   *part
+	// plain says that equal values agree unless they are SIDs, and located that they are typed handles or addresses.
+	plain, located bool
+	places         both[int]        // in the records, if both sides have a scalar
+	fields         both[*field]     // likewise
+	nodes          both[*scan.Node] // nil on a side that lacks the field
+	part           *part
 	// gives says that the value is what the call gives out, and clock that it is a reading.
 	gives, clock bool
 	// tallied is the field as the counts name it, without list indexes.
@@ -72,6 +76,9 @@ func (d *differ) newPlan(forms both[*form]) *plan {
 	if !d.options.Strict && p.kind == event.KindKernelCall && forms[Canary].call == forms[Ours].call {
 		p.addRegisters()
 	}
+	p.plain = forms[Canary].role != event.RoleOther && !slices.ContainsFunc(p.steps, func(s step) bool {
+		return !s.plain || s.places[Canary] != s.places[Ours] || s.test == testCapture || s.test == testValue && p.kind != event.KindImportCall || s.test == testMaybeSID
+	})
 	if d.sited && forms[Canary].opens() {
 		p.site = &step{test: testDifferent, part: d.newPart(forms[Canary], siteField, siteField, &abi.Type{Kind: abi.KindAddress})}
 	}
@@ -211,6 +218,9 @@ func (p planner) addStep(nodes both[*scan.Node], tallied string) {
 	}
 	typ := s.fields[Canary].typ
 	s.plain = s.test != testSID && (typ == nil || !isLocated(typ.Kind) || s.gives || s.test == testMirror)
+	p.convertsDates = p.convertsDates || s.test == testCapture && canary.top == keyIn && len(p.forms[Canary].signature.In) == 1 &&
+		canary.capture.Type().Kind == abi.KindDate
+	s.located = s.test == testTyped && !s.plain
 	p.steps = append(p.steps, s)
 }
 

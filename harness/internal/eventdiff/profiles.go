@@ -17,17 +17,24 @@ import (
 // profiler makes a log's site profile from its records.
 type profiler struct {
 	*study
-	log      *log
-	profile  *profile.Profile
-	values   bool
+	log     *log
+	profile *profile.Profile
+	// values reports whether to follow the values at a site.
+	values   func(call string, site uint32) bool
 	splitter splitter
+	recent   [1 << 8]visit
 
 	// The call that the thread is in.
-	site      *profile.Site
-	key       uint64
+	visit
 	arguments []argument
 	began     uint64
 	timeout   uint64
+}
+
+type visit struct {
+	key     uint64
+	site    *profile.Site
+	watched bool // its values are
 }
 
 type argument struct {
@@ -36,7 +43,7 @@ type argument struct {
 }
 
 // newProfile sums up a log. If local, it takes only each thread's own order into account.
-func (s *study) newProfile(l *log, local, values bool) *profile.Profile {
+func (s *study) newProfile(l *log, local bool, values func(call string, site uint32) bool) *profile.Profile {
 	p := profiler{study: s, log: l, profile: profile.New(l.callCount, local), values: values}
 	p.profile.Finished = l.finished
 	for _, t := range l.sorted() {
@@ -55,7 +62,7 @@ func (s *study) newProfile(l *log, local, values bool) *profile.Profile {
 			}
 		}
 	}
-	if values && !local && l.ordered {
+	if values != nil && !local && l.ordered {
 		p.addSyncs()
 	}
 	return p.profile
@@ -64,26 +71,42 @@ func (s *study) newProfile(l *log, local, values bool) *profile.Profile {
 func (p *profiler) add(c *cursor, at profile.Mark) {
 	f, r := c.form(), c.head
 	switch key := siteKey(f.export, c.site()); {
-	case f.role == event.RoleCall || f.call == "" || f.kind == event.KindThreadExit:
-		pattern := profile.Site{Call: f.call, LR: c.site()}
-		if f.role != event.RoleCall {
-			key, pattern.Kind = siteKey(f.key, c.site()), f.kind
+	case f.role == event.RoleCall:
+		p.enter(key, f, "", c.site())
+	case f.call == "" || f.role == event.RoleOther && f.kind == event.KindThreadExit:
+		p.enter(siteKey(f.key, c.site()), f, f.kind, c.site())
+	default:
+		if key != p.key || p.site == nil { // a callback has come between this and the start of its call
+			p.enter(key, f, "", c.site())
 		}
-		p.site, p.key, p.arguments, p.began, p.timeout = p.profile.Site(key, pattern), key, p.arguments[:0], r.time(), 0
-		if p.site != nil {
-			p.profile.Call(p.site, at)
-		}
-	case key != p.key || p.site == nil:
-		// A callback has come between this and the start of its call.
-		p.site, p.key, p.arguments, p.timeout = p.profile.Site(key, profile.Site{Call: f.call, LR: c.site()}), key, p.arguments[:0], 0
-	}
-	if p.site == nil || !p.values {
+		p.addValues(f, r, at)
 		return
 	}
-	for _, fd := range f.watched {
-		p.addField(f, fd, r, at)
+	p.began = r.time()
+	if p.site != nil {
+		p.profile.Call(p.site, at)
 	}
-	p.addTime(f, r, at)
+	p.addValues(f, r, at)
+}
+
+func (p *profiler) enter(key uint64, f *form, kind string, lr uint32) {
+	recent := &p.recent[key>>56]
+	if recent.site == nil || recent.key != key {
+		recent.key, recent.site, recent.watched = key, p.profile.Site(key, kind, f.call, lr), p.values != nil && p.values(f.call, lr)
+	}
+	p.visit, p.arguments, p.timeout = *recent, p.arguments[:0], 0
+}
+
+func (p *profiler) addValues(f *form, r record, at profile.Mark) {
+	if p.site == nil || p.values == nil {
+		return
+	}
+	for i := 0; p.watched && i < len(f.watched); i++ {
+		p.addField(f, f.watched[i], r, at)
+	}
+	if f.signature != nil && f.signature.Timeout.Place != abi.Absent {
+		p.addTime(f, r, at)
+	}
 }
 
 // leastTimeout is the shortest that an engine's timers are expected to keep.
@@ -91,15 +114,16 @@ const leastTimeout = uint64(time.Millisecond)
 
 // addTime notes the waits and sleeps that last to their end, and those of them that take less than a quarter of it.
 func (p *profiler) addTime(f *form, r record, at profile.Mark) {
-	if f.signature == nil || f.signature.Timeout.Place == abi.Absent {
-		return
-	}
-	if timeout, ok := f.timeout.in(r); ok {
+	switch timeout, ok := f.timeout.in(r); {
+	case ok && f.role == event.RoleCall:
 		p.timeout = nanoseconds(f.signature.TypeOf(f.signature.Timeout), timeout)
-	} else if timeout, ok := (operand{field: f.field(keyTimeout)}).in(r); ok && int64(timeout) > 0 {
+	case ok && int64(timeout) > 0:
 		p.timeout = timeout
 	}
-	if result, ok := (operand{field: f.result()}).in(r); ok && f.role == event.RoleReturn && timeIsUp(f.signature, result) {
+	if f.role != event.RoleReturn {
+		return
+	}
+	if result, ok := (operand{field: f.result()}).in(r); ok && timeIsUp(f.signature, result) {
 		early := p.log.timed() && p.log.ordered && p.timeout >= leastTimeout && p.log.nanoseconds(p.began, r.time()) < p.timeout/4
 		p.profile.Slept(p.site, at, f.signature.Waits.Place != abi.Absent, early)
 	}
@@ -110,13 +134,13 @@ func (l *log) watches(f *form, fd *field) bool {
 	switch {
 	case fd.place == nameSlot || fd.test == testMirror || fd.test == testLiteral || fd.typ != nil && !l.hasValue(fd):
 		return false
-	case fd.test == testSID || fd.test == testMaybeSID:
+	case fd.test == testSID:
 		// Other SIDs either repeat an argument, or are of objects that timing may leave unwrapped.
 		return f.kind == event.KindWaitBegin
 	case fd.name == resultField && f.signature != nil && readsClock(f.signature):
 		return false
 	}
-	return f.kind != event.KindHandleCreate || fd.top == keyObjectType || fd.top == "object_name"
+	return f.kind != event.KindHandleCreate || fd.top == keyObjectType || fd.top == keyObjectName
 }
 
 func (p *profiler) addField(f *form, fd *field, r record, at profile.Mark) {

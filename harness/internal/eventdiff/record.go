@@ -62,15 +62,17 @@ func (r record) value(i int) scan.Value {
 }
 
 // origin returns where a part of a value came from.
-func (r record) origin(place, part int) origin.Origin {
+func (r record) origin(place, part int) origin.Origin { return origin.At(r.stamp(place, part)) }
+
+func (r record) stamp(place, part int) []byte {
 	if r.stamped() {
 		for n, at := r[len(r)-1], len(r)-1-stampSize; n > 0; n, at = n-1, at-stampSize {
 			if binary.LittleEndian.Uint32(r[at:]) == uint32(place<<16|part) {
-				return origin.At(r[at+4:])
+				return r[at+4 : at+stampSize]
 			}
 		}
 	}
-	return origin.Origin{}
+	return nil
 }
 
 // draft is a record that is being written.
@@ -106,7 +108,7 @@ func (l *log) begin(t *thread, h *handling, e *event.Event, now uint64) draft {
 	return draft{record: r, length: text}
 }
 
-func (d *draft) stamp(place, part int, o origin.Origin) {
+func (d *draft) add(place, part int, o origin.Origin) {
 	if o.Kind != origin.Unknown && d.stamps < maxStamps && part <= math.MaxUint16 {
 		binary.LittleEndian.PutUint32(d.record[d.length:], uint32(place<<16|part))
 		o.Put(d.record[d.length+4:])

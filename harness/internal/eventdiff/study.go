@@ -97,6 +97,7 @@ func (s *study) adopt(l *log, f *form) {
 			}
 		}
 	}
+	f.timeout = operand{field: f.field(keyTimeout)}
 	if f.signature != nil && f.role == event.RoleCall {
 		f.timeout = f.operand(f.signature.Timeout)
 	}

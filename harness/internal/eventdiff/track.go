@@ -133,7 +133,7 @@ func (l *log) track(t *thread, h *handling, d *draft) {
 		}
 	}
 	if t.selector != 0 && k.hasRoles {
-		d.stamp(selectorPlace, 0, origin.Origin{Kind: origin.Derived, Offset: t.selector})
+		d.add(selectorPlace, 0, origin.Origin{Kind: origin.Derived, Offset: t.selector})
 	}
 	for _, fd := range k.located {
 		l.stampField(t, h, d, fd)
@@ -261,8 +261,8 @@ func (l *log) stampField(t *thread, h *handling, d *draft, fd *field) {
 	v := d.value(fd.place)
 	switch {
 	case fd.typ != nil:
-		if v.IsInteger() {
-			d.stamp(fd.place, 0, l.locate(t, h, fd, fd.typ, fd.typ.Cut(v.Bits)))
+		if v.IsInteger() && (v.Bits != 0 || h.role == event.RoleReturn) {
+			d.add(fd.place, 0, l.locate(t, h, fd, fd.typ, fd.typ.Cut(v.Bits)))
 		}
 	case v.Type != scan.TypeText:
 	case fd.test == testPrinted || fd.capture.IsText():
@@ -271,7 +271,7 @@ func (l *log) stampField(t *thread, h *handling, d *draft, fd *field) {
 		values, _ := l.splitter.split(fd, d.record, t.selector)
 		for i := range values {
 			if v := &values[i]; isLocated(v.Kind) || v.Kind == abi.KindClock && len(values) == 1 {
-				d.stamp(fd.place, i, l.locate(t, h, fd, &v.Type, v.Number))
+				d.add(fd.place, i, l.locate(t, h, fd, &v.Type, v.Number))
 			}
 		}
 	}
@@ -281,7 +281,7 @@ func (l *log) stampField(t *thread, h *handling, d *draft, fd *field) {
 func (l *log) stampText(t *thread, d *draft, fd *field, text []byte) {
 	for at := 0; at+wordDigits <= len(text); at++ {
 		if n, ok := hexWord(text[at:]); ok {
-			d.stamp(fd.place, at, l.find(t, abi.KindOpaque, n))
+			d.add(fd.place, at, l.find(t, abi.KindOpaque, n))
 		}
 	}
 }

@@ -37,6 +37,9 @@ func (d *differ) walk(threads both[*thread], row *Thread) {
 			if failed := d.compare(p, in); len(failed) > 0 {
 				d.differ(p, failed, in)
 			}
+		} else if d.learning && !p.sameOutcome(in) {
+			// The last turn of a poll has its own result, whether or not the two were in step then.
+			d.noise.add(d.noise.values, threads, siteKey(p.forms[Canary].export, canary.site())+p.results[Canary].part.id)
 		}
 		if row.FirstDivergence == nil {
 			row.Matched++

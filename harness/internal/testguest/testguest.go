@@ -67,10 +67,11 @@ func Draw(t *rapid.T) *emu.Guest {
 		fmt.Fprintf(&workers, "function worker%d\n%s\t"+steps[3]+"\n\t"+steps[4]+"\n%s\treturn %d\n", w, drawSteps(t, steps, 3), 1, 1, drawSteps(t, steps, 3), w)
 	}
 	source := "\t.base 0x82890000\nfunction _start\n" + main.String() + joins.String() + "\treturn 0\n" + workers.String() + fmt.Sprintf(data, Semaphore, Event)
-	return assemble(t, source)
+	return Assemble(t, source)
 }
 
-func assemble(t *rapid.T, source string) *emu.Guest {
+// Assemble returns the guest that a source makes.
+func Assemble(t *rapid.T, source string) *emu.Guest {
 	t.Log(source)
 	img, err := asm.Assemble([]asm.Source{{Name: "generated.s", Text: []byte(source)}}, asm.Options{})
 	if err != nil {
@@ -95,9 +96,18 @@ type Recording struct {
 
 // Record runs a guest to its end on the interpreter, under a drawn schedule.
 func Record(t *rapid.T, guest *emu.Guest) Recording {
+	return run(t, guest, emu.Config{}, record.Options{TakeSnapshot: true})
+}
+
+// Log returns the log of such a run, with the clock at some percent of its rate.
+func Log(t *rapid.T, guest *emu.Guest, timeScale uint32) []byte {
+	return run(t, guest, emu.Config{TimeScale: timeScale}, record.Options{}).Log
+}
+
+func run(t *rapid.T, guest *emu.Guest, config emu.Config, options record.Options) Recording {
 	log := filepath.Join(TempDir(t), "events.jsonl")
-	policy := kernel.Seeded(rapid.Uint64().Draw(t, "seed"))
-	s, err := record.Start(guest, emu.Config{Policy: policy}, record.Options{EventLog: log, TakeSnapshot: true})
+	config.Policy, options.EventLog = kernel.Seeded(rapid.Uint64().Draw(t, "seed")), log
+	s, err := record.Start(guest, config, options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -61,5 +61,5 @@ func DrawTimed(t *rapid.T) (guest *emu.Guest, workers int) {
 			w, drawSteps(t, timedSteps, 3), drawSteps(t, timedSteps, 2))
 	}
 	work := fmt.Sprintf("\tload r5, %d; mtctr r5\n1:\tbdnz 1b\n\tstore 1, [ready]\n\tcall KeSetEvent, go, 1, 0\n", rapid.IntRange(1, 60_000).Draw(t, "work"))
-	return assemble(t, "function _start\n"+starts.String()+work+joins.String()+"\treturn 0\n"+bodies.String()+timedRest), workers
+	return Assemble(t, "function _start\n"+starts.String()+work+joins.String()+"\treturn 0\n"+bodies.String()+timedRest), workers
 }

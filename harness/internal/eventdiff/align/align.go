@@ -70,6 +70,7 @@ func (a *Aligner) Find(first, second Source, maxCost int) [2]int {
 	a.windows[1].reset(second)
 	a.limit = max(firstCredit, a.spent+leastSteps)
 	best := meeting{skip: [2]int{1, 1}, cost: maxCost + 1, run: sureMatch}
+	var nearest [2]int
 	for n, open := 0, [2]bool{true, true}; (open[0] || open[1]) && a.spent < a.limit; n++ {
 		for side := range a.windows {
 			w := &a.windows[side]
@@ -84,9 +85,16 @@ func (a *Aligner) Find(first, second Source, maxCost int) [2]int {
 				if a.holds(&m, best.cost) && m.cost <= maxCost && m.betterThan(best) {
 					best = m
 				}
+				if nearest == [2]int{} {
+					nearest = m.skip
+				}
 			}
 			w.pass(key, n, a.Free)
 		}
+	}
+	// A few differences close together leave no sure meeting between them.
+	if skip := best.skip; nearest != [2]int{} && nearest[0] <= skip[0] && nearest[1] <= skip[1] && skip[0]+skip[1] <= 2*sureMatch {
+		return nearest
 	}
 	return best.skip
 }

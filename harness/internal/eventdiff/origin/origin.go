@@ -45,16 +45,31 @@ const Size = 26
 
 // Put writes o at the start of b.
 func (o *Origin) Put(b []byte) {
-	b[0], b[1] = byte(o.Kind), o.Part
-	for i, word := range [...]uint32{o.TID, o.Export, o.Site, o.Nth, o.NthAtSite, o.Offset} {
-		binary.LittleEndian.PutUint32(b[2+4*i:], word)
-	}
+	to := (*[Size]byte)(b)
+	binary.LittleEndian.PutUint64(to[:], uint64(o.Kind)|uint64(o.Part)<<8|uint64(o.Offset)<<16)
+	binary.LittleEndian.PutUint64(to[6:], uint64(o.Export)|uint64(o.Site)<<32)
+	binary.LittleEndian.PutUint64(to[14:], uint64(o.Nth)|uint64(o.NthAtSite)<<32)
+	binary.LittleEndian.PutUint32(to[tidAt:], o.TID)
 }
 
-// At reads what Put wrote.
+const tidAt = Size - 4
+
+// At reads what Put wrote. Nil is the unknown origin.
 func At(b []byte) Origin {
-	word := func(i int) uint32 { return binary.LittleEndian.Uint32(b[2+4*i:]) }
-	return Origin{Kind(b[0]), b[1], word(0), word(1), word(2), word(3), word(4), word(5)}
+	if b == nil {
+		return Origin{}
+	}
+	word := func(at int) uint32 { return binary.LittleEndian.Uint32(b[at:]) }
+	return Origin{Kind(b[0]), b[1], word(tidAt), word(6), word(10), word(14), word(18), word(2)}
+}
+
+// Twins reports whether two origins that Put wrote are the same in all but their
+// threads, which are the given ones if they have any. Most are, so it is quick.
+func Twins(a, b []byte, tids [2]uint32) bool {
+	if a == nil || b == nil || [tidAt]byte(a) != [tidAt]byte(b) || Kind(a[0]) == Stack {
+		return false
+	}
+	return Kind(a[0]) >= Frame || [2]uint32{binary.LittleEndian.Uint32(a[tidAt:]), binary.LittleEndian.Uint32(b[tidAt:])} == tids
 }
 
 // MaxKept is how many handles, and how many allocations, are followed at once.

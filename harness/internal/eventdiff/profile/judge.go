@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/xeparity/xeparity/emu/abi"
 )
 
 // Kind is a sort of anomaly.
@@ -49,14 +51,41 @@ type judge struct {
 	anomalies []Anomaly
 }
 
-// Judge returns all that sets a run apart from its references.
-func Judge(run *Profile, references []*Profile) []Anomaly {
+// Judge returns, for each of some runs, all that sets it apart from the references.
+// What timing alone could do counts only if it shows in every one of them.
+func Judge(runs, references []*Profile) [][]Anomaly {
+	type sign struct {
+		kind Kind
+		site uint64
+	}
+	found, shownBy := make([][]Anomaly, len(runs)), map[sign]int{}
+	for i, run := range runs {
+		found[i] = judgeOne(run, references)
+		for _, a := range found[i] {
+			if s := (sign{a.Kind, a.Site.key}); shownBy[s] == i {
+				shownBy[s]++
+			}
+		}
+	}
+	for i := range found {
+		found[i] = slices.DeleteFunc(found[i], func(a Anomaly) bool { return a.mayBeTiming() && shownBy[sign{a.Kind, a.Site.key}] < len(runs) })
+	}
+	return found
+}
+
+// mayBeTiming reports whether an anomaly is one of how often a site is called, or of whether a wait timed out.
+func (a *Anomaly) mayBeTiming() bool {
+	return a.Kind == Count || a.Kind == MissingSite || a.Kind == MissingValue || a.Kind == NewValue && a.Field.Result && a.Value == uint64(abi.StatusTimeout)
+}
+
+func judgeOne(run *Profile, references []*Profile) []Anomaly {
 	j := newJudge(run, references)
 	for _, s := range run.ordered {
 		j.site(s)
 	}
 	for _, s := range references[0].ordered {
-		if run.sites[s.key] == nil && !run.Full && j.passed(func(r *Profile) (Mark, bool) { return r.firstAt(s.key) }) {
+		if run.sites[s.key] == nil && !run.Full && j.passed(func(r *Profile) (Mark, bool) { return r.firstAt(s.key) }) &&
+			!j.mayBeNone(func(r *Profile) uint64 { return r.sites[s.key].count }) {
 			j.add(Anomaly{Kind: MissingSite, Site: s, Reference: s.first, Expected: s.count})
 		}
 	}
@@ -125,6 +154,15 @@ func (j *judge) all(holds func(*Profile) bool) bool {
 	return !slices.ContainsFunc(j.references, func(r *Profile) bool { return !holds(r) })
 }
 
+// mayBeNone reports whether a count varies so much among the references that another run may have none.
+func (j *judge) mayBeNone(count func(*Profile) uint64) bool {
+	least, most := uint64(math.MaxUint64), uint64(0)
+	for _, r := range j.references {
+		least, most = min(least, count(r)), max(most, count(r))
+	}
+	return least < most && (least <= leastRegular || patience*least <= most)
+}
+
 func (j *judge) isNew(s *Site) bool {
 	return j.all(func(r *Profile) bool { return r.sites[s.key] == nil && !r.Full })
 }
@@ -174,8 +212,8 @@ func (j *judge) count(s *Site) {
 	if model == nil || model.count == s.count || s.last.Time > j.horizon {
 		return
 	}
-	// One reference cannot show that the turns of a poll vary.
-	if len(j.references) == 1 && (model.polls || s.polls || model.isPaced() || s.isPaced()) {
+	// The turns of a poll may be equal by luck, and one reference cannot show that they vary.
+	if model.timesOut || s.timesOut || len(j.references) == 1 && (model.polls || s.polls || model.isPaced() || s.isPaced()) {
 		return
 	}
 	finished := j.passed(func(r *Profile) (Mark, bool) {

@@ -77,7 +77,7 @@ type Site struct {
 	gap         uint64 // the longest time between two calls by one thread
 	pauses      []pause
 	// polls says that how often it is called is a matter of time: it sleeps or times out.
-	polls bool
+	polls, timesOut bool
 	// unpaced says that a thread has come back to it with no timeout in between.
 	unpaced bool
 	visit   struct {
@@ -128,21 +128,21 @@ func New(calls uint64, local bool) *Profile {
 
 // Begin starts on a thread, which was made at the time born.
 func (p *Profile) Begin(t *Thread, born uint64) {
-	t.Last, t.site = Mark{Thread: t, Time: born}, p.Site(startKey, Site{})
+	t.Last, t.site = Mark{Thread: t, Time: born}, p.Site(startKey, "", "", 0)
 	p.threads, p.byGroup[t.Group] = append(p.threads, t), t
 }
 
 // startKey is the site at which a thread stays before its first call.
 const startKey = 0
 
-// Site returns the site that has a key, making it from a pattern if it is new.
+// Site returns the site that has a key, making it if it is new.
 // It returns nil if the profile is full.
-func (p *Profile) Site(key uint64, pattern Site) *Site {
+func (p *Profile) Site(key uint64, kind, call string, lr uint32) *Site {
 	s := p.sites[key]
 	if s == nil && len(p.sites) == MaxSites {
 		p.Full = true
 	} else if s == nil {
-		s = &Site{Kind: pattern.Kind, Call: pattern.Call, LR: pattern.LR, key: key}
+		s = &Site{Kind: kind, Call: call, LR: lr, key: key}
 		p.sites[key] = s
 		if key != startKey {
 			p.ordered = append(p.ordered, s)
@@ -199,7 +199,7 @@ func (s *Site) pause(role, calls uint64) {
 func (p *Profile) Slept(s *Site, at Mark, timedOut, early bool) {
 	s.polls = true
 	if timedOut {
-		at.Thread.timeouts++
+		at.Thread.timeouts, s.timesOut = at.Thread.timeouts+1, true
 	}
 	if early {
 		if s.early.count == 0 || p.earlier(at, s.early.first) {

@@ -116,7 +116,8 @@ func (j *judge) missingResults(s *Site, f *Field, k *known) {
 			return Mark{}, false
 		})
 		// With one reference, whether a poll ever has to try again is luck.
-		if !passed || len(j.references) == 1 && j.references[0].sites[s.key].polls && len(k.values) > 1 {
+		if !passed || len(j.references) == 1 && j.references[0].sites[s.key].polls && len(k.values) > 1 ||
+			j.mayBeNone(func(r *Profile) uint64 { return r.sites[s.key].field(f.id).value(v.token).count }) {
 			continue
 		}
 		a := Anomaly{Kind: MissingValue, Site: s, At: s.first, Reference: v.first, Field: f, Value: v.Shown, Got: v.count}
