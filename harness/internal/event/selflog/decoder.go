@@ -26,6 +26,7 @@ func Recognise(head []byte) bool { return bytes.Contains(head, []byte(Marker)) }
 // Convert writes the records in a text as an event log.
 func Convert(out io.Writer, in io.Reader) error {
 	d := NewDecoder(out, "instrumented")
+	d.saved = true
 	_, err := io.Copy(d, in)
 	return cmp.Or(err, d.Close())
 }
@@ -80,6 +81,7 @@ type Decoder struct {
 	Exit  *uint32
 
 	lines
+	saved    bool // the text is a user's file, to which a later run may have been appended
 	stopped  bool
 	err      error
 	log      *event.Writer
@@ -119,6 +121,11 @@ func (d *Decoder) scan(line []byte) error {
 	switch {
 	case ok && !d.Over():
 		return d.line(records)
+	case ok && d.saved:
+		// Threads that outlive the title may leave any other fault.
+		if err := d.line(records); errors.Is(err, errTwice) {
+			return err
+		}
 	case !ok && d.OnText != nil:
 		d.OnText(line)
 	}

@@ -14,8 +14,9 @@ const maxLine = 64 << 10
 const maxRecord = 16 << 20
 
 var (
-	errTorn = errors.New("its records are torn")
-	errLost = errors.New("records before it are lost")
+	errTorn  = errors.New("its records are torn")
+	errLost  = errors.New("records before it are lost")
+	errTwice = errors.New("its records come twice: the text holds two runs, or the title was started again")
 )
 
 // lines finds the records in a text, in order and once each.
@@ -99,7 +100,7 @@ func (l *lines) readLine(text []byte) error {
 	case kind == Copy && behind: // the batch changed while it was copied
 		return nil
 	case behind:
-		return errors.New("its records come twice: the text holds two runs, or the title was started again")
+		return errTwice
 	}
 	return l.readBatch(text, length, kind == Batch)
 }

@@ -72,6 +72,8 @@ func Convert(out io.Writer, in io.Reader) error {
 	switch err := eachRecord(lines, c.read); {
 	case err != nil:
 		return err
+	case !c.debugCalls && !c.hasMain:
+		return errors.New("this log of Xenia's ends before a title starts: run it for longer, with " + Flags)
 	case !c.debugCalls:
 		return errors.New("this log of Xenia's has no kernel calls: run it with " + Flags)
 	case c.madeSection && !c.enteredSection && c.signatures["RtlImageXexHeaderField"] != nil: // as the kit's start-up code does
