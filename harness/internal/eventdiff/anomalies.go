@@ -123,7 +123,7 @@ func (d *differ) addAnomaly(l *log, a profile.Anomaly) {
 	if f != nil {
 		f.Text, f.Values, f.example, f.Confirmed = text, values, spots, true
 	}
-	if f != nil && d.timing {
+	if f != nil && (d.timing || a.Kind == profile.Stall) {
 		f.when = cmp.Or(a.At.Time, a.Reference.Time)
 		if a.Kind == profile.Spin {
 			f.when = max(l.callCount-a.Got, a.Expected)

@@ -83,7 +83,9 @@ func (s *study) mayEnd(l *log, threads both[*thread]) bool {
 	if l.finished {
 		return s.options.BySite || s.noise.has(s.noise.ends, threads, 0)
 	}
-	return (s.options.BySite || s.noise.cut) && !s.allFinished(l.side.Other())
+	// Runs whose timing varies may well have been cut at one point, if by a count of instructions.
+	varies := len(s.runs[l.side]) > 1 && len(s.noise.calls) > 0
+	return (s.options.BySite || s.noise.cut || varies) && !s.allFinished(l.side.Other())
 }
 
 func (s *study) allFinished(side Side) bool {

@@ -129,8 +129,8 @@ func (j *judge) keepLatest() {
 }
 
 // horizonOf returns the time in the run that the end of a reference stands for.
-// It goes by the main thread, or if that has come to rest, by the busiest. The
-// longer that thread has done nothing new, the longer it is expected not to.
+// It goes by the main thread, or if that has come to rest, by the busiest. A run
+// has none if it is only a little longer, for how long that thread has done nothing new.
 func (j *judge) horizonOf(r *Profile) uint64 {
 	var pace *Thread
 	for _, t := range r.threads {
@@ -141,9 +141,9 @@ func (j *judge) horizonOf(r *Profile) uint64 {
 	if pace == nil || r.Finished || j.run.byGroup[pace.Group] == nil {
 		return math.MaxUint64
 	}
-	samples := j.run.byGroup[pace.Group].samples
-	if i := (pace.calls+(pace.calls-pace.lastNew)/4)/sampleEvery + 1; i < uint64(len(samples)) {
-		return samples[i]
+	own, i := j.run.byGroup[pace.Group], pace.calls/sampleEvery+1
+	if own.calls > pace.calls+(pace.calls-pace.lastNew)/4 && i < uint64(len(own.samples)) {
+		return own.samples[i]
 	}
 	return math.MaxUint64
 }

@@ -54,10 +54,11 @@ func (j *judge) field(s *Site, f *Field) {
 	if !watched || !f.Status && k.varies() {
 		return
 	}
+	isStatus := f.Status || f.With != nil && f.With.Status
 	for i := range f.values {
 		v := &f.values[i]
 		// A counter that has got further than in the references is nothing new.
-		if k.has(v.token) || v.first.Time >= j.unknown || v.nth > k.count && !k.settled && !f.Status {
+		if k.has(v.token) || v.first.Time >= j.unknown || !isStatus && (v.first.Time > j.horizon || v.nth > k.count && !k.settled) {
 			continue
 		}
 		if f.Of != nil {
