@@ -137,7 +137,7 @@ func (l *log) read(r *event.Reader) error {
 	}
 	l.name, l.cutLine = r.Name(), r.CutLine()
 	l.cut = l.cut || l.options.Prefix || !l.options.Until.IsZero()
-	l.order.settle(l.events, len(l.threads), len(l.holds) > 0)
+	l.settle(l.events, len(l.threads), len(l.holds) > 0)
 	l.objects.build()
 	l.forget()
 	return nil
@@ -163,7 +163,7 @@ func (l *log) add(e *event.Event) {
 	t := l.threads[e.Thread]
 	t.total++
 	l.events++
-	now := l.order.see(e)
+	now := l.see(e)
 
 	h := l.enter(t, e)
 	l.finished = h.ends && (t == l.main || h.endsTitle)

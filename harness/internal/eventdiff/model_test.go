@@ -414,9 +414,9 @@ func (m *model) agree(a, b modelEvent, path string, x, y any) bool {
 	u, v := uint64(first), uint64(second)
 	var rule Builtin
 	switch {
-	case a.call == b.call && a.call == "KeQuerySystemTime":
+	case a.call == "KeQuerySystemTime" && b.call == "KeQuerySystemTime":
 		rule = Clock
-	case a.call == b.call && a.call == "ExAllocatePool" &&
+	case a.call == "ExAllocatePool" && b.call == "ExAllocatePool" &&
 		!slices.ContainsFunc([]uint64{0, 1<<32 - 1, 1<<64 - 1}, func(failure uint64) bool { return u == failure || v == failure }):
 		rule = Allocator
 	case min(u, v)>>31 == 1 && max(u, v) == min(u, v)|0xffffffff<<32:

@@ -246,7 +246,8 @@ func (d *differ) passLateDestroy() bool {
 
 // end deals with what one thread has left when the other has ended.
 func (d *differ) end() {
-	for d.passLateDestroy() { //nolint:revive // it does the passing
+	for passed := true; passed; {
+		passed = d.passLateDestroy()
 	}
 	short := Canary
 	if d.cursors[Canary].head != nil {
