@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// DefaultRuns is how many runs of each side are made once the first two have differed.
+	// DefaultRuns is how many runs of each side are made once another engine's first run has differed from ours.
 	DefaultRuns = 3
 	// MaxRuns bounds the runs of a side.
 	MaxRuns = 24
@@ -68,41 +68,59 @@ func (c *comparison) runFirst(ctx context.Context) (strayed int, err error) {
 		c.logs[i] = []eventdiff.Run{{Path: o.Log, Cut: o.Cut && !c.SameTiming}}
 	}
 	for n, i := range twinOf {
-		if twin := outcomes[len(c.Parties)+n]; twin.Trace != c.Sides[i].Trace || !twin.Digest.Equal(*c.Sides[i].Digest) {
+		if twin := outcomes[len(c.Parties)+n]; !identical(twin, c.Sides[i]) {
 			return i, nil
 		}
 	}
 	return -1, nil
 }
 
+// identical reports whether two runs of our machine made the same calls, and ended in the same state.
+func identical(a, b *side.Outcome) bool { return a.Trace == b.Trace && a.Digest.Equal(*b.Digest) }
+
 // diffRuns diffs the events, over as many runs as it takes to tell timing from the rest.
 func (c *comparison) diffRuns(ctx context.Context) error {
-	failed := c.Sides[0].Failure != "" || c.Sides[1].Failure != ""
-	if c.SameTiming || c.Interrupted || failed {
-		return c.diffEvents(ctx)
+	if err := c.diffEvents(ctx); err != nil {
+		return err
 	}
-	made := [2]int{1, 1}
-	for wanted := [2]int{max(c.Options.Runs, 1), max(c.Options.Runs, 1)}; ; {
-		before := len(c.logs[0]) + len(c.logs[1])
+	if c.SameTiming || c.Interrupted || c.Sides[0].Failure != "" || c.Sides[1].Failure != "" || c.bothOurs() && c.hangs() {
+		return nil
+	}
+	for made := [2]int{1, 1}; ; {
+		wanted, before := [2]int{c.moreRuns(0, made[0]), c.moreRuns(1, made[1])}, len(c.logs[0])+len(c.logs[1])
+		if wanted == made {
+			return nil
+		}
 		if err := c.runFurther(ctx, made, wanted); err != nil {
 			return err
 		}
-		if c.Events == nil || len(c.logs[0])+len(c.logs[1]) > before {
+		if len(c.logs[0])+len(c.logs[1]) > before {
 			if err := c.diffEvents(ctx); err != nil {
 				return err
 			}
 		}
-		made, wanted = wanted, [2]int{c.moreRuns(0, wanted[0]), c.moreRuns(1, wanted[1])}
-		if c.Options.Runs != 0 || !c.eventsDiffer() || made == wanted {
-			return nil
-		}
+		made = wanted
 	}
+}
+
+// hangs reports whether a thread gets no further under one schedule. The other
+// side would show the same under that schedule, and so excuse it.
+func (c *comparison) hangs() bool {
+	return c.Events != nil && slices.ContainsFunc(c.Events.Differences, func(f eventdiff.Finding) bool {
+		return f.Kind == eventdiff.KindStall || f.Kind == eventdiff.KindSpin
+	})
 }
 
 // moreRuns returns how many runs a side should have after the next round.
 func (c *comparison) moreRuns(i, made int) int {
 	first := c.Sides[i]
 	switch {
+	case c.Options.Runs != 0:
+		return c.Options.Runs
+	case !c.eventsDiffer():
+		return made
+	case c.bothOurs(): // each has then run under both schedules
+		return 2
 	case made < DefaultRuns:
 		return DefaultRuns
 	case first.End == nil || len(c.Findings)+len(c.Digests) > 0,
@@ -110,6 +128,16 @@ func (c *comparison) moreRuns(i, made int) int {
 		return made
 	}
 	return min(2*made, MaxRuns)
+}
+
+// furtherSides returns the sides for all runs but the first.
+func (c *comparison) furtherSides() [2]side.Side {
+	a, isA := c.Parties[0].Side.(*side.Machine)
+	b, isB := c.Parties[1].Side.(*side.Machine)
+	if isA && isB {
+		return side.Crossed(a, b)
+	}
+	return [2]side.Side{c.Parties[0].Side, c.Parties[1].Side}
 }
 
 func (c *comparison) runFurther(ctx context.Context, made, wanted [2]int) error {
@@ -121,7 +149,7 @@ func (c *comparison) runFurther(ctx context.Context, made, wanted [2]int) error 
 	}
 	for repeat := min(made[0], made[1]); repeat < max(wanted[0], wanted[1]); repeat++ {
 		var tasks []side.Task
-		for i, p := range c.Parties {
+		for i, s := range c.furtherSides() {
 			if repeat < made[i] || repeat >= wanted[i] {
 				continue
 			}
@@ -129,7 +157,7 @@ func (c *comparison) runFurther(ctx context.Context, made, wanted [2]int) error 
 			if err != nil {
 				return err
 			}
-			tasks = append(tasks, side.Task{Side: p.Side, Job: job})
+			tasks = append(tasks, side.Task{Side: s, Job: job})
 		}
 		outcomes, err := side.RunAll(ctx, tasks, pace)
 		if err != nil {
@@ -152,6 +180,10 @@ func (c *comparison) runFurther(ctx context.Context, made, wanted [2]int) error 
 func (c *comparison) admit(job side.Job, o *side.Outcome) {
 	i := slices.Index(side.Labels[:], job.Label)
 	first := c.Sides[i]
+	// Noise could hide what the engines do differently, but under one schedule there is none.
+	if job.Repeat == 1 && c.bothOurs() && len(c.Findings)+len(c.Digests) == 0 && !identical(o, c.Sides[1-i]) {
+		c.find("Under the schedule of %s the two engines differ; compare them under that alone to see where.", side.Labels[1-i])
+	}
 	switch {
 	case o.End == nil && o.Failure != "":
 		c.find("Run %d of %s %s.", job.Repeat+1, job.Label, o.Failure)

@@ -37,8 +37,8 @@ func (e tampering) Run(s *ppc.State, budget uint64) ppc.Stop {
 }
 
 // underTwoSeeds compares the interpreter with an engine under another schedule.
-func underTwoSeeds(t *rapid.T, guest *emu.Guest, ours emu.Engine, runs int) *compare.Result {
-	options := compare.Options{Stage: &side.Stage{Guest: guest}, Scratch: testguest.TempDir(t), Runs: runs}
+func underTwoSeeds(t *rapid.T, guest *emu.Guest, ours emu.Engine) *compare.Result {
+	options := compare.Options{Stage: &side.Stage{Guest: guest}, Scratch: testguest.TempDir(t), Runs: rapid.SampledFrom([]int{0, 0, 0, 3}).Draw(t, "runs")}
 	for i, engine := range []emu.Engine{emu.Interpreter, ours} {
 		seed := 2*rapid.Uint64Range(0, 1000).Draw(t, "seed") + uint64(i)
 		options.Parties[i] = compare.Party{Name: side.Labels[i], Side: &side.Machine{
@@ -69,12 +69,7 @@ func plant(t *rapid.T, guest *emu.Guest, workers int) {
 		"a lost call":      func(s *ppc.State) bool { s.PC = site; return false },
 		"a hang":           func(s *ppc.State) bool { s.PC = spin; return false },
 	}[fault]
-	// By default a finding costs all the runs that there may be, so that is tried seldom.
-	runs := compare.DefaultRuns
-	if rapid.IntRange(0, 19).Draw(t, "runs") == 10 {
-		runs = 0
-	}
-	r := underTwoSeeds(t, guest, func(space *mem.Space) (ppc.Engine, error) { return tampering{interp.New(space), site, tamper}, nil }, runs)
+	r := underTwoSeeds(t, guest, func(space *mem.Space) (ppc.Engine, error) { return tampering{interp.New(space), site, tamper}, nil })
 	found := slices.ContainsFunc(r.Events.Differences, func(f eventdiff.Finding) bool { return f.Site == site })
 	if fault == "a hang" {
 		found = strings.Contains(strings.Join(r.Findings, " "), fmt.Sprintf("spins at 0x%08x", spin))
@@ -93,7 +88,7 @@ func TestSchedulesAreQuietAndFaultsAreNot(t *testing.T) {
 			planted++
 			return
 		}
-		r := underTwoSeeds(t, guest, emu.Interpreter, 0)
+		r := underTwoSeeds(t, guest, emu.Interpreter)
 		if r.ExitCode != 0 {
 			t.Fatal(summary(r))
 		}

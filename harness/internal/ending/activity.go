@@ -25,12 +25,17 @@ type Activity struct {
 type progress struct {
 	id, entry uint32
 	calls     uint64
-	since     uint64 // when it last left the kernel
-	longest   uint64 // of its times outside the kernel
+	exited    bool
+	since     uint64           // when it last left the kernel
+	longest   uint64           // of its times outside the kernel
+	sites     map[uint32]*site // by return address
 	// These are set at the end, for a thread that is running guest code.
 	silence uint64
 	pc      uint32
 }
+
+// site is when a thread first and last called from one place.
+type site struct{ first, last uint64 }
 
 // NewActivity watches a kernel that has not run yet.
 func NewActivity(k *kernel.Kernel) *Activity { return &Activity{kernel: k} }
@@ -44,11 +49,26 @@ func (a *Activity) thread(t *kernel.Thread) *progress {
 	return p
 }
 
-// Enter notes that a thread has called the kernel, or has exited.
+// Enter notes that a thread has called the kernel.
 func (a *Activity) Enter(t *kernel.Thread) {
-	p := a.thread(t)
+	p, now := a.thread(t), a.kernel.Counts().Instructions
 	p.calls++
-	p.longest = max(p.longest, a.kernel.Counts().Instructions-p.since)
+	p.longest = max(p.longest, now-p.since)
+	s := p.sites[uint32(t.LR)]
+	if s == nil {
+		if p.sites == nil {
+			p.sites = map[uint32]*site{}
+		}
+		s = &site{first: now}
+		p.sites[uint32(t.LR)] = s
+	}
+	s.last = now
+}
+
+// Exit notes that a thread has ended.
+func (a *Activity) Exit(t *kernel.Thread) {
+	a.Enter(t)
+	a.thread(t).exited = true
 }
 
 // Leave notes that a thread's call has returned, or that the thread is new.
@@ -64,17 +84,43 @@ func (a *Activity) progress() []progress {
 	return slices.Clone(a.threads)
 }
 
-// spinning returns a thread that stands still in e, and the same thread in a run where it went on.
-func (e End) spinning(other End) (stuck, going progress, ok bool) {
+// spinning returns a thread that stands still in e, but went on in the other run.
+func (e End) spinning(other End) (stuck progress, ok bool) {
 	if !e.Cut() {
-		return stuck, going, false
+		return stuck, false
 	}
 	margin := min(max(e.Instructions/2, MinSpinMargin), MaxSpinMargin)
 	for id := range min(len(e.threads), len(other.threads)) {
 		t, o := e.threads[id], other.threads[id]
-		if t.entry == o.entry && t.calls < o.calls && t.silence > SpinFactor*max(o.longest, o.silence)+margin {
-			return t, o, true
+		if t.entry == o.entry && (t.calls < o.calls || o.exited) && t.silence > SpinFactor*max(o.longest, o.silence)+margin {
+			return t, true
 		}
 	}
-	return stuck, going, false
+	return stuck, false
+}
+
+// missedLoop returns a thread that settles early into a loop in the other run,
+// and a site there, when most of the loop's sites are never called in e.
+func (e End) missedLoop(other End) (thread, returnAddress uint32, ok bool) {
+	length := min(e.Instructions, other.Instructions)
+	if !e.Cut() || !other.Cut() || length < SpinFactor*MinSpinMargin {
+		return 0, 0, false
+	}
+	for _, o := range other.threads {
+		var loop int
+		var missed []uint32
+		for addr, s := range o.sites {
+			if s.last < other.Instructions/2 {
+				continue
+			}
+			loop++
+			if s.first < length/SpinFactor && !slices.ContainsFunc(e.threads, func(t progress) bool { return t.sites[addr] != nil }) {
+				missed = append(missed, addr)
+			}
+		}
+		if 2*len(missed) > loop {
+			return o.id, slices.Min(missed), true
+		}
+	}
+	return 0, 0, false
 }

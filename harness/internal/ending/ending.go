@@ -71,8 +71,9 @@ func (e End) Cut() bool { return !kernel.Stop{Kind: e.Kind}.Final() }
 // SameCourse reports whether two runs stopped for one reason in one place, with
 // no thread spinning in just one, whatever they printed.
 func SameCourse(a, b End) bool {
-	a.Output = nil
-	return a.Kind == b.Kind && a.ExitCode == b.ExitCode && len(Differences([2]string{}, [2]End{a, b})) == 0
+	_, aSpins := a.spinning(b)
+	_, bSpins := b.spinning(a)
+	return a.Kind == b.Kind && a.ExitCode == b.ExitCode && a.Cause == b.Cause && !aSpins && !bSpins
 }
 
 // Differences says, a sentence each, how two ends differ other than in their
@@ -85,9 +86,11 @@ func Differences(names [2]string, ends [2]End) (sentences []string) {
 		sentences = append(sentences, "The guest's output differs: "+text+".")
 	}
 	for i := range ends {
-		if t, other, ok := ends[i].spinning(ends[1-i]); ok {
-			sentences = append(sentences, fmt.Sprintf("Thread %d of %s spins at 0x%08x: it has made no call in the last %d instructions, while in %s it went on to %d calls against its %d.",
-				t.id, names[i], t.pc, t.silence, names[1-i], other.calls, t.calls))
+		if t, ok := ends[i].spinning(ends[1-i]); ok {
+			sentences = append(sentences, fmt.Sprintf("Thread %d of %s spins at 0x%08x: it has made no call in the last %d instructions, while in %s it went on.",
+				t.id, names[i], t.pc, t.silence, names[1-i]))
+		} else if thread, site, ok := ends[i].missedLoop(ends[1-i]); ok {
+			sentences = append(sentences, fmt.Sprintf("Thread %d of %s keeps to a loop that %s never gets to, with a call that returns to 0x%08x.", thread, names[1-i], names[i], site))
 		}
 	}
 	return sentences

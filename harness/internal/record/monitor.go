@@ -67,7 +67,7 @@ func (m *monitor) ThreadCreate(parent, child *kernel.Thread) {
 
 // ThreadExit implements kernel.Observer.
 func (m *monitor) ThreadExit(t *kernel.Thread, code uint32) {
-	m.activity.Enter(t)
+	m.activity.Exit(t)
 	m.Observer.ThreadExit(t, code)
 }
 

@@ -28,6 +28,18 @@ type Machine struct {
 	HashDisc func() (snapshot.Hash, error)
 	// Check, if set, sees a first run at its stop. Its error ends the comparison.
 	Check func(*record.Session, kernel.Stop) error
+
+	// other, if set, lends its schedule to the second run.
+	other *Machine
+}
+
+// Crossed returns two machines with each other's schedule for their second
+// runs, and one schedule for each run after that. All that timing does on one
+// side, it then does on the other.
+func Crossed(a, b *Machine) [2]Side {
+	x, y := *a, *b
+	x.other, y.other, y.Seed = b, a, a.Seed
+	return [2]Side{&x, &y}
 }
 
 // Run implements Side.
@@ -41,7 +53,7 @@ func (m *Machine) Run(ctx context.Context, job Job) (*Outcome, error) {
 
 // timeScales are those of further runs, by turns. The same schedule on a slower
 // processor polls less and times out sooner, which another seed alone seldom does.
-var timeScales = [...]uint32{200, 100, 400, 150}
+var timeScales = [...]uint32{400, 200, 100, 150}
 
 // emulatorTimeScales take their place beside an engine whose clock is the host's. One
 // that translates code as it goes, on a busy host, can take seconds to a title's first frame.
@@ -53,9 +65,11 @@ func (m *Machine) config(job Job) emu.Config {
 	for _, x := range job.xenias {
 		x.match(&c.Console)
 	}
-	if job.Repeat > 0 {
-		stream := uint64(len(Labels)*job.Repeat + slices.Index(Labels[:], job.Label))
-		c.Policy = kernel.Seeded(rand.NewPCG(m.Seed, stream).Uint64())
+	switch {
+	case job.Repeat == 1 && m.other != nil:
+		c.Policy = m.other.Config().Policy
+	case job.Repeat > 0:
+		c.Policy = kernel.Seeded(rand.NewPCG(m.Seed, uint64(job.Repeat)).Uint64())
 		scales := timeScales
 		if job.Instrumented != nil {
 			scales = emulatorTimeScales
