@@ -142,7 +142,7 @@ func (e *Explorer) takeProfiles(ctx context.Context) (*profile, error) {
 		if policy != nil {
 			config.Policy = policy
 		}
-		profiles[i], err = trace(ctx, e.guest, config, min(e.limit, MaxProfile))
+		profiles[i], err = trace(ctx, e.guest, config, min(e.limit, MaxProfile), e.options.Until)
 		return err
 	}
 	youngestFirst := make([]uint32, maxRanked)

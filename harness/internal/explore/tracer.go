@@ -10,6 +10,7 @@ import (
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/emu/mem"
 	"github.com/xeparity/xeparity/emu/ppc"
+	"github.com/xeparity/xeparity/harness/internal/until"
 )
 
 // MaxTracedPages bounds the memory outside the image whose sharing a profile looks for.
@@ -104,13 +105,14 @@ type tracer struct {
 	machine *emu.Machine
 	threads map[uint32]*traced
 	words   paged[history]
+	end     until.Counter
 
 	running   *traced
 	runningID uint32
 }
 
-func trace(ctx context.Context, guest *emu.Guest, config emu.Config, limit uint64) (_ *profile, err error) {
-	tr := &tracer{profile: newProfile(0), threads: map[uint32]*traced{}}
+func trace(ctx context.Context, guest *emu.Guest, config emu.Config, limit uint64, end until.Point) (_ *profile, err error) {
+	tr := &tracer{profile: newProfile(0), threads: map[uint32]*traced{}, end: until.Counter{Point: end}}
 	config.Observer, config.Engine = tr, func(space *mem.Space) (ppc.Engine, error) {
 		return tracingEngine{interp.NewTraced(space, tr.retired), tr}, nil
 	}
@@ -173,6 +175,9 @@ func (tr *tracer) Call(thread *kernel.Thread, e *kernel.Export, _ kernel.Args) {
 	call := t.last.pc*31 + object
 	context := uint64(t.lastCall)<<32 | uint64(call)
 	t.lastCall = call
+	if tr.end.Add(e.Name) {
+		thread.Pause()
+	}
 	if len(tr.machine.Kernel.Threads()) > 1 && t.previous.nth > 0 {
 		before := beforeCall
 		if strings.Contains(e.Name, "Wait") {

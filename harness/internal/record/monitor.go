@@ -21,20 +21,16 @@ type monitor struct {
 
 // callCounter counts the calls that lead up to a point.
 type callCounter struct {
-	point until.Point
-	seen  uint64
+	until.Counter
 	// due is set at the point, until the session has dealt with it.
 	due bool
 }
 
 // count reports whether this call is the point.
 func (c *callCounter) count(e *kernel.Export) bool {
-	if e.Name != c.point.Export {
-		return false
-	}
-	c.seen++
-	c.due = c.seen == c.point.Count
-	return c.due
+	at := c.Add(e.Name)
+	c.due = c.due || at
+	return at
 }
 
 // Call implements kernel.Observer.
@@ -91,9 +87,7 @@ func (s *Session) End(stop kernel.Stop) ending.End {
 }
 
 // Reached reports whether the run has come to Options.Until.
-func (s *Session) Reached() bool {
-	return !s.options.Until.IsZero() && s.monitor.end.seen >= s.options.Until.Count
-}
+func (s *Session) Reached() bool { return s.monitor.end.Reached() }
 
 // Describe says in one line why and where the run stopped.
 func (s *Session) Describe(stop kernel.Stop) string {
@@ -108,7 +102,7 @@ func (s *Session) Shortfall() string {
 	if s.options.Until.IsZero() || s.Reached() {
 		return ""
 	}
-	return s.options.Until.Shortfall(s.monitor.end.seen)
+	return s.options.Until.Shortfall(s.monitor.end.Seen)
 }
 
 // Trace returns a hash of the argument registers at each call, in a session with Options.Monitor.

@@ -117,7 +117,8 @@ func Start(guest *emu.Guest, config emu.Config, options Options) (*Session, erro
 	if options.Monitor || !options.Until.IsZero() || !options.SnapshotAt.Call.IsZero() {
 		s.monitor = monitor{
 			Observer: cmp.Or[kernel.Observer](config.Observer, kernel.NoObserver{}),
-			end:      callCounter{point: options.Until}, snapshot: callCounter{point: options.SnapshotAt.Call},
+			end:      callCounter{Counter: until.Counter{Point: options.Until}},
+			snapshot: callCounter{Counter: until.Counter{Point: options.SnapshotAt.Call}},
 		}
 		config.Observer = &s.monitor
 	}

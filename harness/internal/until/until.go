@@ -31,6 +31,24 @@ func (p *Point) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// Counter counts the calls that lead up to a point.
+type Counter struct {
+	Point
+	Seen uint64
+}
+
+// Add takes note of a call, and reports whether it is the point.
+func (c *Counter) Add(export string) bool {
+	if export != c.Export {
+		return false
+	}
+	c.Seen++
+	return c.Seen == c.Count
+}
+
+// Reached reports whether there is a point, and the calls have come to it.
+func (c *Counter) Reached() bool { return !c.IsZero() && c.Seen >= c.Count }
+
 // Shortfall describes a run that made only so many of the calls.
 func (p Point) Shortfall(calls uint64) string {
 	return fmt.Sprintf("never reached %s, having made %d of those calls", p, calls)
