@@ -23,7 +23,7 @@ var programKinds = []side.Kind{side.Cmd, side.XeniaKind}
 // boundFlags stop another engine.
 type boundFlags struct {
 	Timeout time.Duration `default:"5m" placeholder:"TIME" help:"Stop another engine after this long, and fail."`
-	MaxLog  Count         `default:"4B" placeholder:"BYTES" help:"Likewise, once its log is this large."`
+	MaxLog  Count         `default:"4000M" placeholder:"BYTES" help:"Likewise, once its log is this large."`
 }
 
 func (f boundFlags) bounds(t *title) (side.Bounds, error) {
