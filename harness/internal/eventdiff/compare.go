@@ -65,7 +65,7 @@ func (d *differ) compare(p *plan, in both[record]) []difference {
 
 // areTwins is a short cut to what sameLocated would say of most values.
 func (d *differ) areTwins(s *step, in both[record], member int) bool {
-	return d.logs[Canary].certain && d.logs[Ours].certain && origin.Twins(
+	return d.trustsStamps && origin.Twins(
 		in[Canary].stamp(s.places[Canary], member), in[Ours].stamp(s.places[Ours], member), [2]uint32{d.threads[Canary].tid, d.threads[Ours].tid})
 }
 
@@ -116,8 +116,7 @@ func (d *differ) agree(p *plan, s *step, v both[scan.Value], in both[record]) (b
 	a, b := v[Canary], v[Ours]
 	switch s.test {
 	case testSID, testMaybeSID, testValue:
-		// xenia-rs and its canary log an object before it has its name.
-		if s.part.name == keyObjectName && a != b && (a.Type == scan.TypeNull && d.logs[Canary].xeniaRS || b.Type == scan.TypeNull && d.logs[Ours].xeniaRS) {
+		if a != b && (d.logs[Canary].lacksName(p.forms[Canary], s.fields[Canary], in[Canary]) || d.logs[Ours].lacksName(p.forms[Ours], s.fields[Ours], in[Ours])) {
 			return true, OneSidedField
 		}
 		_, firstIsSID := asObject(a)

@@ -9,6 +9,7 @@ import (
 	"github.com/xeparity/xeparity/harness/internal/event/scan"
 	"github.com/xeparity/xeparity/harness/internal/eventdiff/origin"
 	"github.com/xeparity/xeparity/harness/internal/rules"
+	"github.com/xeparity/xeparity/harness/internal/sid"
 )
 
 // dialect is what a log records and how: what its header says, and what its lines show.
@@ -95,6 +96,16 @@ func (d *dialect) omits(f *form) bool {
 	}
 	// What was printed may be all that a log has of a return.
 	return slices.Contains(d.omitsKinds, f.kind) && (!d.has(keyPrinted) || f.payload.Member(keyPrinted) == nil)
+}
+
+// lacksName reports whether a field is the name of an object that was logged before
+// it had one. xenia-rs and its canary do that to all, and a file always has a name.
+func (d *dialect) lacksName(f *form, fd *field, r record) bool {
+	if fd.top != keyObjectName || r.value(fd.place).Type != scan.TypeNull {
+		return false
+	}
+	code, _ := operand{field: f.field(keyObjectType)}.in(r)
+	return d.xeniaRS || code == uint64(sid.File)
 }
 
 // What is particular to xenia-rs and its patched canary.

@@ -13,6 +13,8 @@ type differ struct {
 	learning bool
 	found    *collector
 	counts   *counts
+	// trustsStamps says that equal stamps are equal origins.
+	trustsStamps bool
 	// blamed has the calls that have been reported as one-sided, by roleKey.
 	blamed map[uint64]bool
 
@@ -22,6 +24,8 @@ type differ struct {
 	row     *Thread
 	// inStep says that no timing has come between the two since a call whose place is certain.
 	inStep bool
+	// endedAt is where canary's thread was when either ended.
+	endedAt uint64
 
 	// sameDates says that the current call was given dates, and the same on both sides.
 	sameDates bool
@@ -55,6 +59,7 @@ func (s *study) newDiffer(logs both[*log]) *differ {
 		d.learning, d.found, d.counts = true, &s.noise.found, &s.noise.counts
 	}
 	d.aligner.Free = d.isFree
+	d.trustsStamps = logs[Canary].certain && logs[Ours].certain && !d.hidesHandles(Canary) && !d.hidesHandles(Ours)
 	return d
 }
 

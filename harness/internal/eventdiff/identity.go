@@ -1,6 +1,8 @@
 package eventdiff
 
 import (
+	"slices"
+
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/harness/internal/eventdiff/origin"
 	"github.com/xeparity/xeparity/harness/internal/sid"
@@ -27,6 +29,11 @@ func (d *differ) sameLocated(kind abi.Kind, v both[uint32], stamps both[origin.O
 		by = ""
 	}
 	o := both[origin.Origin]{d.logs[Canary].settled(kind, v[Canary], stamps[Canary]), d.logs[Ours].settled(kind, v[Ours], stamps[Ours])}
+	for side := range o {
+		if other := Side(side).Other(); d.hidesHandles(other) {
+			o[side], stamps[side] = d.asSeenBy(other, o[side]), d.asSeenBy(other, stamps[side])
+		}
+	}
 	a, b := o[Canary].Kind, o[Ours].Kind
 	switch {
 	case equal && kind == abi.KindOpaque:
@@ -47,6 +54,26 @@ func (d *differ) sameLocated(kind abi.Kind, v both[uint32], stamps both[origin.O
 		return false, "" // logs that show every allocation would show these, were they addresses
 	}
 	return (a == origin.Object || b == origin.Object || d.areCongruent(v)) && d.sameAsUnknown(kind, v, o, stamps), by
+}
+
+// hidesHandles reports whether a side's log lacks outputs, which alone show some of the other's handles.
+func (d *differ) hidesHandles(side Side) bool {
+	return !d.logs[side].hasOutputs && d.logs[side.Other()].reopens > 0
+}
+
+// asSeenBy returns an origin in the other log as a side that hides handles would count it.
+func (d *differ) asSeenBy(side Side, o origin.Origin) origin.Origin {
+	if _, shows := d.logs[side].givers[o.Export]; !shows || o.Kind != origin.Object {
+		return o
+	}
+	before, hidden := slices.BinarySearch(d.logs[side.Other()].reopened[giver{o.TID, o.Export, anySite}], o.Nth)
+	if hidden {
+		return origin.Origin{}
+	}
+	if before > 0 {
+		o.Nth, o.NthAtSite = o.Nth-uint32(before), 0
+	}
+	return o
 }
 
 // isLiteral reports whether a value equals only itself.

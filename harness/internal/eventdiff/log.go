@@ -46,6 +46,9 @@ type log struct {
 	// givers names the exports that have given out a handle or a block, by their hash.
 	givers map[uint32]string
 	given  map[giver]uint32
+	// reopened has the Nth of each handle that came with no handle.create, as for a name that exists.
+	reopened map[giver][]uint32
+	reopens  int
 	// recycles says that some memory was freed, so that an address may mean two things.
 	recycles bool
 	// unjoined has the threads that nothing has waited for, and that may thus outlive their handles.
@@ -108,6 +111,8 @@ type thread struct {
 	role    uint64
 	// owes says that its partner goes on from where it stops.
 	owes bool
+	// repeated is how many of its events another run of its side has got as far as.
+	repeated uint64
 }
 
 // moment is a place in a log, by its count of calls and by its clock.
@@ -116,7 +121,8 @@ type moment struct{ calls, time uint64 }
 func newLog(options *Options, memory int) *log {
 	l := &log{
 		options: options, skipped: make([]int64, len(options.Rules)), store: store.New(memory),
-		byTID: map[uint32]*thread{}, givers: map[uint32]string{}, given: map[giver]uint32{}, unjoined: map[sid.ID]bool{},
+		byTID: map[uint32]*thread{}, givers: map[uint32]string{}, given: map[giver]uint32{},
+		reopened: map[giver][]uint32{}, unjoined: map[sid.ID]bool{},
 		calls: map[string]*call{}, handlings: map[situation]*handling{}, forms: map[uint64]*form{},
 	}
 	l.objects.log = l
@@ -240,7 +246,7 @@ func (l *log) call(name []byte) *call {
 	}
 	c := l.calls[string(name)]
 	if c == nil {
-		l.remember(len(name))
+		l.remember(len(name) + 8*len(c.recent))
 		c = &call{name: string(name)}
 		l.calls[c.name] = c
 	}

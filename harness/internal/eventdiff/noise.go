@@ -64,6 +64,7 @@ func (s *study) learn(runs []*log) {
 		for _, p := range pairs {
 			// A row that has diverged already is given no context.
 			d.walk(p.threads, &Thread{FirstDivergence: new(Divergence)})
+			p.threads[Canary].repeated = max(p.threads[Canary].repeated, d.endedAt)
 		}
 		for side, threads := range unpaired {
 			for _, t := range threads {
@@ -120,4 +121,18 @@ func (n *noise) list() []Finding {
 		list = append(list, f.Finding)
 	}
 	return list[:min(len(list), MaxFindings)]
+}
+
+// isPastRepeats reports whether only the walk has found something, and where no side has two runs to show its noise.
+func (s *study) isPastRepeats(f *found) bool {
+	several := false
+	for side, at := range f.example {
+		if at.log != nil && len(s.runs[side]) > 1 {
+			several = true
+			if at.index <= at.thread.repeated || !s.noise.cut {
+				return false
+			}
+		}
+	}
+	return several && !f.Confirmed && !s.options.BySite
 }

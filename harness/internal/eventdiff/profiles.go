@@ -104,8 +104,12 @@ func (p *profiler) addValues(f *form, r record, at profile.Mark) {
 	for i := 0; p.watched && i < len(f.watched); i++ {
 		p.addField(f, f.watched[i], r, at)
 	}
-	if f.signature != nil && f.signature.Timeout.Place != abi.Absent {
+	switch s := f.signature; {
+	case s == nil:
+	case s.Timeout.Place != abi.Absent:
 		p.addTime(f, r, at)
+	case s.Traits&abi.Blocks != 0 && len(s.Args) == 0: // with nothing to wait for, it yields
+		p.profile.Slept(p.site, at, false, false)
 	}
 }
 
@@ -147,6 +151,9 @@ func (p *profiler) addField(f *form, fd *field, r record, at profile.Mark) {
 	v := r.value(fd.place)
 	if fd.test == testCapture && v.Type == scan.TypeNull && f.role == event.RoleReturn {
 		return // the result says so
+	}
+	if f.role == event.RoleOther && p.log.lacksName(f, fd, r) {
+		return
 	}
 	if fd.test == testCapture {
 		if members, ok := p.splitter.parts(fd, r); ok {

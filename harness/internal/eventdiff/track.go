@@ -203,6 +203,14 @@ func (l *log) returned(t *thread, h *handling, d *draft) {
 		l.allocate(t, h, d, given)
 	case !t.opened && h.signature.TypeOf(h.signature.Creates).Kind == abi.KindHandle:
 		l.handles.Open(given, l.give(t, h.form, origin.Object))
+		l.noteReopened(&t.made)
+	}
+}
+
+func (l *log) noteReopened(o *origin.Origin) {
+	if l.reopens < origin.MaxKept && !slices.Contains(l.omitsKinds, event.KindHandleCreate) {
+		key := giver{o.TID, o.Export, anySite}
+		l.reopened[key], l.reopens = append(l.reopened[key], o.Nth), l.reopens+1
 	}
 }
 

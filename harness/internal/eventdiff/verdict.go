@@ -71,7 +71,8 @@ func (s *study) compared() Compared {
 	}{
 		{Sites, func(l *log) bool { return l.hasSites }},
 		{Arguments, func(l *log) bool { return l.hasArgs }},
-		{Results, func(l *log) bool { return l.hasResults }},
+		// A log that Options.Until ends at its first call has had no result to leave out.
+		{Results, func(l *log) bool { return l.hasResults || l.reachedUntil() && l.callCount == 1 && !l.lacksReturns }},
 		{Outputs, func(l *log) bool { return l.hasOutputs }},
 	} {
 		everywhere := true
@@ -282,6 +283,9 @@ func (d *differ) addFindings(r *Result) {
 		r.Findings.Other++
 	}
 	list = list[:min(len(list), MaxFindings)]
+	if i := slices.IndexFunc(list, d.isPastRepeats); i >= 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("Finding %d lies past the end of a side's further runs, so timing is not ruled out. Make them as long as its longest, or use --until.", i+1))
+	}
 	d.addExcerpts(list[:min(len(list), MaxContexts)])
 	for _, f := range list {
 		f.complete()

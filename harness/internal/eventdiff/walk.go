@@ -47,6 +47,7 @@ func (d *differ) walk(threads both[*thread], row *Thread) {
 		canary.advance()
 		ours.advance()
 	}
+	d.endedAt = canary.index()
 	d.end()
 }
 

@@ -182,12 +182,15 @@ func (j *judge) passed(point func(*Profile) (Mark, bool)) bool {
 			at, ok := point(r)
 			then := r.sites[later.key].first
 			if r.Local {
-				return ok && at.Thread == then.Thread && at.Index < then.Index
+				return ok && at.leadsTo(then)
 			}
 			return ok && at.Time < then.Time
 		})
 	})
 }
+
+// leadsTo reports whether one thread comes to both marks, in this order.
+func (m Mark) leadsTo(later Mark) bool { return m.Thread == later.Thread && m.Index < later.Index }
 
 func (j *judge) site(s *Site) {
 	if j.isNew(s) {
@@ -216,16 +219,25 @@ func (j *judge) count(s *Site) {
 	if model.timesOut || s.timesOut || len(j.references) == 1 && (model.polls || s.polls || model.isPaced() || s.isPaced()) {
 		return
 	}
-	finished := j.passed(func(r *Profile) (Mark, bool) {
-		other := r.sites[s.key]
-		if other == nil || other.count != model.count {
-			return Mark{}, false
-		}
-		return other.last, r.hasLeft(other)
-	})
-	if finished && (s.count > model.count || j.run.hasLeft(s)) {
+	if !j.all(func(r *Profile) bool { return r.sites[s.key] != nil && r.sites[s.key].count == model.count }) {
+		return
+	}
+	finished := j.passed(func(r *Profile) (Mark, bool) { return r.sites[s.key].last, r.hasLeft(r.sites[s.key]) })
+	if finished && (s.count > model.count || j.run.hasLeft(s)) || j.movedOn(s) {
 		j.add(Anomaly{Kind: Count, Site: s, At: s.last, Reference: model.last, Got: s.count, Expected: model.count})
 	}
+}
+
+// movedOn reports whether in every log the thread that last called a site then came
+// to the same new one. The totals are then those at one point, even if more calls were to follow.
+func (j *judge) movedOn(s *Site) bool {
+	return slices.ContainsFunc(j.latest, func(later *Site) bool {
+		holds := func(p *Profile) bool {
+			own := p.sites[s.key]
+			return own.first.Thread == own.last.Thread && own.last.leadsTo(p.sites[later.key].first)
+		}
+		return holds(j.run) && j.all(holds)
+	})
 }
 
 // isPaced reports whether a site is in a loop that waits for a timeout at each turn.
