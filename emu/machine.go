@@ -43,6 +43,8 @@ type Config struct {
 	// TimeScale slows the processor: instructions take this percentage of their
 	// usual virtual time. Values up to 100 change nothing.
 	TimeScale uint32
+	// Speedup makes it 1<<Speedup times as fast instead.
+	Speedup uint8
 	// SkipMissing goes on past a call to a missing export.
 	SkipMissing bool
 	// Debug receives what the guest prints.
@@ -85,7 +87,7 @@ func (g *Guest) Boot(c Config) (_ *Machine, err error) {
 		Space: m.Space, Engine: m.engine, Files: m.Files,
 		Title: g.Image, TitlePath: m.Files.TitlePath(g.Name),
 		Exports: exports.Table(), Services: exports.NewServices(c.Console, xam.Config{Content: g.Content, Input: c.Input}),
-		Policy: c.Policy, TimeScale: c.TimeScale, SkipMissing: c.SkipMissing, Debug: c.Debug, Observer: c.Observer,
+		Policy: c.Policy, TimeScale: c.TimeScale, Speedup: c.Speedup, SkipMissing: c.SkipMissing, Debug: c.Debug, Observer: c.Observer,
 	})
 	if err != nil {
 		m.Close()

@@ -164,6 +164,26 @@ func (t *Thread) Stall(slots uint64) {
 	t.k.fireTimers()
 }
 
+// engineClock returns the time as engines count it, one for each instruction.
+func (k *Kernel) engineClock() uint64 { return k.clock<<k.config.Speedup | k.fraction }
+
+func (t *Thread) setClock() { t.Clock, t.ClockShift = t.k.engineClock(), t.k.config.Speedup }
+
+// account adds what t has retired since setClock to the machine's clock and count.
+func (t *Thread) account() {
+	k := t.k
+	if retired := t.Clock - k.engineClock(); retired != 0 {
+		k.counts.Instructions += retired
+		k.clock += (k.fraction + retired) >> k.config.Speedup
+		k.fraction, k.idleDispatches = t.Clock&(1<<k.config.Speedup-1), 0
+	}
+}
+
+// untilNextAlarm returns how many instructions may retire before an alarm, of which none is due yet.
+func (k *Kernel) untilNextAlarm() uint64 {
+	return min(k.timers.next()-k.clock, math.MaxUint64>>k.config.Speedup)<<k.config.Speedup - k.fraction
+}
+
 // driftPeriod is how many instructions lie between two steps of a scaled clock.
 // Engines count one slot an instruction, so the rest is added at fixed counts,
 // which no pause can move.

@@ -22,10 +22,10 @@ function _start
 ticks:	.long 0
 `
 
-func TestTimeScaleStretchesInstructionsWhereverTheRunPauses(t *testing.T) {
+func TestTheProcessorsSpeedHoldsWhereverTheRunPauses(t *testing.T) {
 	g := assemble(t, timedLoop)
-	ticks := func(scale uint32, step uint64) uint32 {
-		m := g.boot(t, emu.Config{TimeScale: scale})
+	ticks := func(config emu.Config, step uint64) uint32 {
+		m := g.boot(t, config)
 		defer m.Close()
 		for limit := step; m.Kernel.Run(limit).Kind == kernel.Budget; {
 			limit += step
@@ -33,11 +33,14 @@ func TestTimeScaleStretchesInstructionsWhereverTheRunPauses(t *testing.T) {
 		return peek(m, g.labels["ticks"])
 	}
 	const atOnce = 1 << 30
-	usual, slow := ticks(0, atOnce), ticks(300, atOnce)
-	if ratio := float64(slow) / float64(usual); ratio < 2.9 || ratio > 3.1 {
-		t.Errorf("the loop takes %d ticks, and %d at 300%%", usual, slow)
-	}
-	if paused := ticks(300, 999); paused != slow {
-		t.Errorf("the loop takes %d ticks in one run, and %d with pauses", slow, paused)
+	usual := ticks(emu.Config{}, atOnce)
+	for want, config := range map[float64]emu.Config{3: {TimeScale: 300}, 0.125: {Speedup: 3}} {
+		got := ticks(config, atOnce)
+		if ratio := float64(got) / float64(usual) / want; ratio < 0.97 || ratio > 1.03 {
+			t.Errorf("the loop takes %d ticks, not %v times %d", got, want, usual)
+		}
+		if paused := ticks(config, 999); paused != got {
+			t.Errorf("the loop takes %d ticks in one run, and %d with pauses", got, paused)
+		}
 	}
 }

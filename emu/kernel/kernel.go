@@ -28,6 +28,8 @@ type Config struct {
 	Policy   Policy
 	// TimeScale is the percentage of the usual virtual time that instructions take. Up to 100, it changes nothing.
 	TimeScale uint32
+	// Speedup fits 1<<Speedup instructions into the usual time of one.
+	Speedup uint8
 	// SkipMissing lets a call to a missing export return with r3 unchanged.
 	SkipMissing bool
 

@@ -88,7 +88,7 @@ func (t *Thread) runUntilAbandoned(depth int) {
 // and devices, which an engine takes for faults, so the guest never sees them.
 func (t *Thread) execute(budget uint64) ppc.Stop {
 	k := t.k
-	t.Clock = k.clock
+	t.setClock()
 	k.space.Arm()
 	stop := k.config.Engine.Run(t.State, budget)
 	held, watch := k.space.Disarm()
@@ -118,14 +118,6 @@ func (t *Thread) haltBefore(s Stop) bool {
 	return t.PC == s.PC
 }
 
-// account adds what t has retired to the machine's clock and count.
-func (t *Thread) account() {
-	if k := t.k; t.Clock != k.clock {
-		k.counts.Instructions += t.Clock - k.clock
-		k.clock, k.idleDispatches = t.Clock, 0
-	}
-}
-
 // step runs the real instruction at PC, whatever breakpoint it has.
 func (t *Thread) step() ppc.Stop {
 	k := t.k
@@ -133,7 +125,8 @@ func (t *Thread) step() ppc.Stop {
 	if !k.space.Allows(t.PC, len(word), mem.Read) || !k.space.Peek(t.PC, word[:]) {
 		return ppc.Stop{Kind: ppc.FetchFault, Value: t.PC}
 	}
-	t.Clock, k.stepping = k.clock, true
+	t.setClock()
+	k.stepping = true
 	stop := interp.Execute(t.State, k.space, binary.BigEndian.Uint32(word[:]))
 	k.stepping = false
 	t.account()

@@ -27,6 +27,7 @@ type scheduler struct {
 	lastOn  [abi.CPUCount]*Thread
 
 	clock     uint64 // virtual time, in instruction slots
+	fraction  uint64 // of the next slot, in instructions, under Config.Speedup
 	nextDrift uint64 // the instruction count at which Config.TimeScale next adds to it
 	sliceEnd  uint64 // the instruction count at which current's turn ends
 	limit     uint64 // the instruction count at which Run returns
@@ -99,7 +100,7 @@ func (t *Thread) awaitTurn() uint64 {
 		case retired >= k.limit:
 			t.halt(Stop{Kind: Budget, PC: t.PC})
 		default:
-			return min(k.sliceEnd-retired, k.limit-retired, k.nextDrift-retired, k.timers.next()-k.clock)
+			return min(k.sliceEnd-retired, k.limit-retired, k.nextDrift-retired, k.untilNextAlarm())
 		}
 	}
 }

@@ -48,6 +48,9 @@ type State struct {
 	Reservation uint32
 	Reserved    bool
 
+	// ClockShift makes an instruction slot 1<<ClockShift times as short as usual. The kernel sets it with Clock.
+	ClockShift uint8
+
 	FPR [32]uint64 // raw bits
 	VR  [128]Vector
 }
@@ -59,7 +62,7 @@ const (
 )
 
 // TimeBase is what mftb reads.
-func (s *State) TimeBase() uint64 { return s.Clock / ClocksPerTimeBase }
+func (s *State) TimeBase() uint64 { return s.Clock >> s.ClockShift / ClocksPerTimeBase }
 
 // PackedCR returns the condition register as mfcr does.
 func (s *State) PackedCR() uint32 {

@@ -131,6 +131,7 @@ func (g *Generator) Case(w ppc.Word) *Case {
 // three big register files, only Case's operands are.
 func (g *Generator) State() ppc.State {
 	s := ppc.State{PC: CodeAddr, LR: g.Uint64(), CTR: Integer(g.Rand), VRSave: g.Uint32(), Clock: Integer(g.Rand) >> 1, MSR: g.Uint64()}
+	s.ClockShift = uint8(s.LR % 5)
 	for n := range s.GPR {
 		s.GPR[n], s.FPR[n] = g.Uint64(), g.Uint64()
 	}

@@ -157,6 +157,9 @@ func (c *comparison) runFurther(ctx context.Context, made, wanted [2]int) error 
 			if err != nil {
 				return err
 			}
+			if first := c.Sides[i].Digest; first != nil {
+				job.First = *first
+			}
 			tasks = append(tasks, side.Task{Side: s, Job: job})
 		}
 		outcomes, err := side.RunAll(ctx, tasks, pace)

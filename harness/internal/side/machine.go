@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/kernel"
+	"github.com/xeparity/xeparity/emu/ppc"
+	"github.com/xeparity/xeparity/harness/internal/digest"
 	"github.com/xeparity/xeparity/harness/internal/ending"
 	"github.com/xeparity/xeparity/harness/internal/parallel"
 	"github.com/xeparity/xeparity/harness/internal/record"
@@ -51,13 +54,19 @@ func (m *Machine) Run(ctx context.Context, job Job) (*Outcome, error) {
 	return outcomes[0], nil
 }
 
-// timeScales are those of further runs, by turns. The same schedule on a slower
-// processor polls less and times out sooner, which another seed alone seldom does.
-var timeScales = [...]uint32{400, 200, 100, 150}
+// timeScales are those of further runs, by turns, with 0 for a faster processor.
+// Another speed changes how often a thread polls and whether it times out, which
+// another seed alone seldom does. An emulator is far faster than our machine's 100
+// million instructions a second, but can take seconds to translate a title's first frame.
+var timeScales = [...]uint32{0, 10_000, 400, 100, 2000, 200}
 
-// emulatorTimeScales take their place beside an engine whose clock is the host's. One
-// that translates code as it goes, on a busy host, can take seconds to a title's first frame.
-var emulatorTimeScales = [len(timeScales)]uint32{400, 10_000, 100, 2000}
+// speedup returns one at which a frame of the run takes about half a vertical blank.
+// A title that polls runs that many times the instructions, so it is no more than need be.
+func speedup(first digest.Digest) uint8 {
+	const halfBlank, most = ppc.ClockHz / 120, 4
+	frame := first.Instructions / max(first.Swaps, 1)
+	return uint8(min(max(bits.Len64(frame/halfBlank), 1), most))
+}
 
 // config gives a further run another schedule and clock rate.
 func (m *Machine) config(job Job) emu.Config {
@@ -70,11 +79,10 @@ func (m *Machine) config(job Job) emu.Config {
 		c.Policy = m.other.Config().Policy
 	case job.Repeat > 0:
 		c.Policy = kernel.Seeded(rand.NewPCG(m.Seed, uint64(job.Repeat)).Uint64())
-		scales := timeScales
-		if job.Instrumented != nil {
-			scales = emulatorTimeScales
+		c.TimeScale = timeScales[(job.Repeat-1)%len(timeScales)]
+		if c.TimeScale == 0 {
+			c.Speedup = speedup(job.First)
 		}
-		c.TimeScale = scales[(job.Repeat-1)%len(scales)]
 	}
 	return c
 }

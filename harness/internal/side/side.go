@@ -37,6 +37,8 @@ type Job struct {
 	Label string
 	// Repeat is 0 for a side's first run. Further runs should differ from it in timing alone.
 	Repeat int
+	// First is the digest of the side's first run, if that was our machine's and this is a further one.
+	First digest.Digest
 	// Log is where the event log goes. No file is there yet.
 	Log string
 	// Snapshot is the folder for the entry snapshot's files, or "" if none are to be kept.

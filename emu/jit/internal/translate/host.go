@@ -71,6 +71,7 @@ var (
 	stateVSCR        = inState(unsafe.Offsetof(state.VSCR))
 	stateVRSave      = inState(unsafe.Offsetof(state.VRSave))
 	stateReservation = inState(unsafe.Offsetof(state.Reservation))
+	stateClockShift  = inState(unsafe.Offsetof(state.ClockShift))
 	stateReserved    = inState(unsafe.Offsetof(state.Reserved))
 
 	constantPool = inArena(unsafe.Offsetof(data.Constants))

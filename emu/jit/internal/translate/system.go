@@ -92,6 +92,8 @@ func moveFromSpecial(c *compiler, i *instr) {
 		c.Mov(b64, d, frameDeadline)
 		c.Do(amd64.Sub, b64, d, budget)
 		c.Do(amd64.Sub, b64, d, imm(c.paid))
+		c.Mov(b8, rdx, stateClockShift)
+		c.ShiftBy(amd64.Shr, b64, d, d, rdx)
 		c.Shift(amd64.Shr, b64, d, shift)
 	}
 	c.put(i.d, d)
