@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 )
 
 // A family is one kind of planted bug. All families share one build, which
@@ -22,10 +24,8 @@ var families = []family{kernelFamily, stubFamily, jitFamily}
 
 type mutant struct {
 	name string
-	// excuse is why it may survive, or "" if it must not.
-	excuse string
-	// judge returns what caught it, or "". Any number may run at once.
-	judge func() (string, error)
+	// judge may run beside any number of others.
+	judge func() (verdict, error)
 }
 
 // overlay holds the text of each file that the build replaces or adds, by its path from the module's root.
@@ -51,8 +51,13 @@ func (o overlay) replace(path, old, planted string) error {
 type lab struct {
 	ctx         context.Context
 	binary, dir string
-	sites       map[string]site
+	reaching    map[string][]*cleanRun // by a kernel mutant's or a stub's name
+	passing     sync.Map               // the scenarios that are known to pass
+	scratches   atomic.Int64
 }
+
+// scratch returns a name in the lab's folder that nothing else has.
+func (l *lab) scratch() string { return l.path(fmt.Sprint("scratch", l.scratches.Add(1))) }
 
 // path returns the name of a file in the lab's folder.
 func (l *lab) path(name string) string {

@@ -51,21 +51,6 @@ var otherGuards = []struct{ name, file, statement string }{
 	{"rewritten-code", "emu/jit/engine.go", "e.space.OnCodeChange(e.forget)"},
 }
 
-// jitExcuses are by a mutant's name.
-var jitExcuses = map[string]string{
-	"guard/loadSingle/screen": sparesASignal, "guard/storeSingle/screen": sparesASignal,
-	"guard/screenOperands/screen": sparesASignal, "guard/translate/screenOperands": sparesASignal,
-	"guard/passesOnNumber/checkNumbers": checksEarly, "guard/vspltw/checkCoarse": checksEarly, "guard/vspltw/checkNumbers": checksEarly,
-	"guard/require/exitIf": trapsAnyway, "guard/lookUpEstimate/require": trapsAnyway,
-	"guard/storeConditional/exitIf-2": "with no reservation the address is 0, where the store faults",
-}
-
-const (
-	sparesASignal = "it only spares a signal, which gives the same result"
-	checksEarly   = "it only makes early a check that is otherwise made where it is needed"
-	trapsAnyway   = "whatever raises an enabled exception also leaves native code by a signal or another guard"
-)
-
 const mutatedSource = `package translate
 
 import (
@@ -177,7 +162,7 @@ func (l *lab) jitGuest(write func() (path string, err error)) jitGuest {
 		if err != nil {
 			return nil, err
 		}
-		code, out, err := l.run(listReached, ".", "compare", path)
+		code, out, err := l.compare(listReached, path)
 		if err == nil && code != 0 {
 			err = fmt.Errorf("compare fails on %s with no mutant:\n%s", path, out)
 		}
@@ -219,12 +204,12 @@ func listJIT(l *lab) (mutants []mutant, _ error) {
 		candidates[name] = forGuards
 	}
 	for _, name := range slices.Sorted(maps.Keys(candidates)) {
-		mutants = append(mutants, mutant{name, jitExcuses[name], func() (string, error) { return l.judgeJIT(name, candidates[name]) }})
+		mutants = append(mutants, mutant{name, func() (verdict, error) { return l.judgeJIT(name, candidates[name]) }})
 	}
 	return mutants, err
 }
 
-func (l *lab) judgeJIT(name string, guests []jitGuest) (string, error) {
+func (l *lab) judgeJIT(name string, guests []jitGuest) (verdict, error) {
 	for _, guest := range guests {
 		path, reached, err := guest()
 		if err != nil {
@@ -233,16 +218,21 @@ func (l *lab) judgeJIT(name string, guests []jitGuest) (string, error) {
 		if !slices.Contains(reached, name) {
 			continue
 		}
-		switch code, out, err := l.run(name, ".", "compare", path, "-n", "20M", "--runs", "1"); {
+		switch code, out, err := l.compare(name, path); {
 		case err != nil:
 			return "", err
 		case code == 1:
-			return "by compare", nil
+			return byCompare, nil
 		case code != 0 && strings.Contains(out, "goroutine "):
-			return "by a crash of compare", nil
+			return byCrash, nil
 		case code != 0:
 			return "", fmt.Errorf("compare exits with %d on %s:\n%s", code, path, out)
 		}
 	}
-	return "", nil
+	return survived, nil
+}
+
+// compare is bounded, since a wrong branch may loop for ever.
+func (l *lab) compare(mutant, guest string) (int, string, error) {
+	return l.run(mutant, ".", "compare", guest, "-n", "20M", "--runs", "1")
 }

@@ -4,18 +4,22 @@ import (
 	"bytes"
 	"cmp"
 	_ "embed"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/emu/exports"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/corpus"
+	"github.com/xeparity/xeparity/harness/internal/parallel"
 )
 
 // kernelFamily makes each full export give a wrong result, and each field of
@@ -27,7 +31,11 @@ var plantedInKernel string
 
 func plantInKernel(o overlay) error {
 	o["emu/kernel/planted.go"] = plantedInKernel
-	return o.replace("emu/kernel/handler.go", "func (h *typed[A, R]) invoke(", "func (h *typed[A, R]) invokeRightly(")
+	return errors.Join(
+		o.replace("emu/kernel/handler.go", "func (h *typed[A, R]) invoke(", "func (h *typed[A, R]) invokeRightly("),
+		o.replace("emu/kernel/kernel.go", "func (k *Kernel) Print(", "func (k *Kernel) printRightly("),
+		o.replace("emu/kernel/kernel.go", "type Kernel struct {", "type Kernel struct { printing;"),
+		o.replace("emu/kernel/thread.go", "type Thread struct {", "type Thread struct { planting;"))
 }
 
 const scripts = "testdata/scripts"
@@ -36,66 +44,77 @@ const scripts = "testdata/scripts"
 type cleanRun struct {
 	corpus.Guest
 	log []byte
+	// control fails if the guest would be reported with no mutant too.
+	control func() error
 }
 
-func (l *lab) record(mutant string, g corpus.Guest, path string) (log []byte, output string, _ error) {
+// record returns no log for a guest that exec refuses.
+func (l *lab) record(mutant string, g corpus.Guest) (log []byte, output string, _ error) {
+	path := l.scratch()
 	defer os.Remove(path)
 	args := append([]string{"exec", g.File, "-n", strconv.Itoa(corpus.Budget), "--event-log", path}, g.Flags...)
 	code, output, err := l.run(mutant, g.Dir, args...)
-	if err != nil || code != 0 && code != 1 { // the scenario has it refused
+	if err != nil || code != 0 && code != 1 {
 		return nil, output, err
 	}
 	log, err = os.ReadFile(path)
 	return log, output, err
 }
 
-var reachedLine = regexp.MustCompile(`(?m)mutant: (\S+) (\d+) (true|false)$`)
+var reachedLine = regexp.MustCompile(`(?m)mutant: (\S+)$`)
 
-// site is a mutant that some guests reach. Their runs are in order of size.
-type site struct {
-	abi.Type
-	runs []cleanRun
-}
-
-// reached runs the scenarios' guests, once, to learn which reach each mutant.
-func (l *lab) reached() (map[string]site, error) {
-	if l.sites != nil {
-		return l.sites, nil
+// reached runs the scenarios' guests, once, to learn which reach each mutant. The shortest logs come first.
+func (l *lab) reached() (map[string][]*cleanRun, error) {
+	if l.reaching != nil {
+		return l.reaching, nil
 	}
 	guests, err := corpus.Extract(scripts, l.path("guests"))
 	if err != nil {
 		return nil, err
 	}
-	l.sites = map[string]site{}
-	for _, g := range guests {
-		log, output, err := l.record("list", g, l.path("clean.jsonl"))
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", g, err)
-		}
-		for _, line := range reachedLine.FindAllStringSubmatch(output, -1) {
-			kind, _ := strconv.Atoi(line[2])
-			runs := append(l.sites[line[1]].runs, cleanRun{g, log})
-			slices.SortStableFunc(runs, func(a, b cleanRun) int { return cmp.Compare(len(a.log), len(b.log)) })
-			l.sites[line[1]] = site{abi.Type{Kind: abi.Kind(kind), Timing: line[3] == "true"}, runs}
+	runs, outputs := make([]*cleanRun, len(guests)), make([]string, len(guests))
+	err = parallel.Each(len(guests), runtime.GOMAXPROCS(0), func(i int) (err error) {
+		run := &cleanRun{Guest: guests[i]}
+		runs[i], run.control = run, sync.OnceValue(func() error { return l.control(run) })
+		run.log, outputs[i], err = l.record("list", run.Guest)
+		return err
+	})
+	l.reaching = map[string][]*cleanRun{}
+	for i, run := range runs {
+		for _, line := range reachedLine.FindAllStringSubmatch(outputs[i], -1) {
+			l.reaching[line[1]] = append(l.reaching[line[1]], run)
 		}
 	}
-	return l.sites, nil
+	for _, runs := range l.reaching {
+		slices.SortStableFunc(runs, func(a, b *cleanRun) int { return cmp.Compare(len(a.log), len(b.log)) })
+	}
+	return l.reaching, err
+}
+
+func (l *lab) control(clean *cleanRun) error {
+	log, _, err := l.record("", clean.Guest)
+	if err != nil {
+		return err
+	}
+	found, err := l.differ(clean.log, log)
+	if found || !bytes.Equal(clean.log, log) {
+		return fmt.Errorf("two runs of %s differ with no mutant", clean)
+	}
+	return err
 }
 
 func listKernel(l *lab) (mutants []mutant, _ error) {
-	sites, err := l.reached()
-	names := slices.Sorted(maps.Keys(sites))
+	reaching, err := l.reached()
+	names := slices.DeleteFunc(slices.Collect(maps.Keys(reaching)), func(name string) bool { return !strings.Contains(name, "/") })
 	for _, value := range declared() {
-		count := len(mutants)
-		for _, name := range names {
-			if strings.HasPrefix(name+".", value+".") {
-				judge := func() (string, error) { return l.judgeKernel(name, sites[name].runs) }
-				mutants = append(mutants, mutant{name, excuse(name, sites[name].Type), judge})
-			}
+		// One that no guest reaches is still a mutant, and survives.
+		if !slices.ContainsFunc(names, func(name string) bool { return name == value || strings.HasPrefix(name, value+".") }) {
+			names = append(names, value)
 		}
-		if len(mutants) == count {
-			mutants = append(mutants, mutant{value + ", which no scenario reaches", "", func() (string, error) { return "", nil }})
-		}
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		mutants = append(mutants, mutant{name, func() (verdict, error) { return l.judgeKernel(name, reaching[name]) }})
 	}
 	return mutants, err
 }
@@ -116,6 +135,9 @@ func declared() (names []string) {
 		if s.Result.Kind != abi.KindUnused {
 			names = append(names, s.Name+"/result")
 		}
+		if s.Traits&abi.Prints != 0 {
+			names = append(names, s.Name+"/printed")
+		}
 		for _, out := range s.Out {
 			names = append(names, s.Name+"/"+out.Name)
 		}
@@ -123,50 +145,61 @@ func declared() (names []string) {
 	return names
 }
 
-func excuse(name string, t abi.Type) string {
-	switch {
-	case t.Timing:
-		return "the value may depend on the schedule"
-	case t.Kind == abi.KindChosen:
-		return "the value is the engine's to choose"
-	case t.Kind == abi.KindClock || t.Kind == abi.KindDate:
-		return "the value is a time, which breaks no law"
-	}
-	return excuses[name]
-}
-
-var excuses = map[string]string{}
-
 // judgeKernel first cuts both logs after the wrong value, so that what the
 // guest then makes of it, such as a failed assertion, cannot help the diff.
-func (l *lab) judgeKernel(name string, runs []cleanRun) (verdict string, _ error) {
+func (l *lab) judgeKernel(name string, runs []*cleanRun) (verdict, error) {
+	best := survived
 	for _, clean := range runs {
-		log, output, err := l.record(name, clean.Guest, l.path(name+".jsonl"))
-		if err != nil || log == nil {
-			return "", cmp.Or(err, fmt.Errorf("%s: %s", clean, output))
-		}
-		same := 0
-		for same < min(len(log), len(clean.log)) && log[same] == clean.log[same] {
-			same++
-		}
-		cut := func(log []byte) []byte { return log[:same+1+bytes.IndexByte(log[same:], '\n')] }
-		if found, err := l.differ(name, cut(clean.log), cut(log)); found || err != nil {
-			return "by diff-events, at the value itself", err
-		}
-		if verdict != "" {
-			continue
-		}
-		if found, err := l.differ(name, clean.log, log); err != nil {
+		if err := clean.control(); err != nil {
 			return "", err
-		} else if found {
-			verdict = "by diff-events, at what followed from it"
+		}
+		v, err := l.judgeRun(name, clean)
+		if err != nil || v == atTheValue {
+			return v, err
+		}
+		if v == late {
+			best = late
 		}
 	}
-	return verdict, nil
+	return best, nil
 }
 
-func (l *lab) differ(name string, clean, mutated []byte) (bool, error) {
-	canary, ours := l.path(name+".canary"), l.path(name+".ours")
+func (l *lab) judgeRun(name string, clean *cleanRun) (verdict, error) {
+	log, output, err := l.record(name, clean.Guest)
+	switch {
+	case err != nil:
+		return "", err
+	case log == nil:
+		return "", fmt.Errorf("%s: %s", clean, output)
+	case bytes.Equal(log, clean.log):
+		return survived, nil
+	}
+	same := 0
+	for same < min(len(log), len(clean.log)) && log[same] == clean.log[same] {
+		same++
+	}
+	cut := func(log []byte) []byte { return log[:same+1+bytes.IndexByte(log[same:], '\n')] }
+	export, _, _ := strings.Cut(name, "/")
+	start := bytes.LastIndexByte(log[:same], '\n') + 1
+	if isReturn(cut(log)[start:], export) && isReturn(cut(clean.log)[start:], export) && !strings.Contains(name, ":") {
+		found, err := l.differ(cut(clean.log), cut(log))
+		if found || err != nil {
+			return atTheValue, err
+		}
+	}
+	found, err := l.differ(clean.log, log)
+	if found {
+		return late, err
+	}
+	return survived, err
+}
+
+func isReturn(line []byte, export string) bool {
+	return bytes.Contains(line, []byte(`"kind":"kernel.return"`)) && bytes.Contains(line, []byte(`"name":"`+export+`"`))
+}
+
+func (l *lab) differ(clean, mutated []byte) (bool, error) {
+	canary, ours := l.scratch(), l.scratch()
 	defer os.Remove(canary)
 	defer os.Remove(ours)
 	if err := cmp.Or(os.WriteFile(canary, clean, 0o666), os.WriteFile(ours, mutated, 0o666)); err != nil {

@@ -1,9 +1,8 @@
 // Command mutants plants bugs in xeparity, one at a time, and fails if one goes
-// unreported with no excuse. Run it from the module's root.
+// unreported and survivors.txt does not say why. Run it from the module's root.
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,15 +17,16 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
-	"strings"
-	"sync"
+	"syscall"
 	"time"
+
+	"github.com/xeparity/xeparity/harness/internal/parallel"
 )
 
 var (
 	only   = flag.String("run", "", "only the mutants whose FAMILY/NAME matches this expression")
 	sample = flag.Int("sample", 0, "only so many of each family, chosen by the seed")
-	loud   = flag.Bool("v", false, "also name each mutant that is caught")
+	loud   = flag.Bool("v", false, "also give each mutant's verdict")
 	seed   = flag.Uint64("seed", 1, "the seed of the sample")
 )
 
@@ -43,14 +43,18 @@ func runAll() error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	listed, err := parseExcuses(survivorsText)
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	dir, err := os.MkdirTemp("", "mutants")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	l := &lab{ctx: ctx, binary: filepath.Join(dir, "xeparity.exe"), dir: dir}
+	l := &lab{ctx: ctx, binary: filepath.Join(dir, "bin", "xeparity"), dir: dir}
 	if err := l.build(); err != nil {
 		return err
 	}
@@ -61,13 +65,19 @@ func runAll() error {
 		if err != nil {
 			return err
 		}
+		failures = append(failures, listed.allExist(f.name, mutants))
 		mutants = slices.DeleteFunc(mutants, func(m mutant) bool { return !wanted.MatchString(f.name + "/" + m.name) })
 		if *sample > 0 {
 			rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(mutants), func(i, j int) { mutants[i], mutants[j] = mutants[j], mutants[i] })
 			mutants = mutants[:min(*sample, len(mutants))]
 		}
-		total += len(mutants)
-		failures = append(failures, judge(f.name, mutants))
+		if len(mutants) > 0 {
+			total += len(mutants)
+			failures = append(failures, judge(f.name, mutants, listed))
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
 	}
 	if total == 0 {
 		return errors.New("no mutant matches")
@@ -93,7 +103,7 @@ func (l *lab) build() error {
 	if err := os.WriteFile(l.path("overlay.json"), index, 0o666); err != nil {
 		return err
 	}
-	build := exec.CommandContext(l.ctx, "go", "build", "-overlay", l.path("overlay.json"), "-o", l.binary, "./harness/cmd/xeparity")
+	build := exec.CommandContext(l.ctx, "go", "build", "-overlay", l.path("overlay.json"), "-o", filepath.Dir(l.binary)+"/", "./harness/cmd/xeparity")
 	build.Stderr = os.Stderr
 	return build.Run()
 }
@@ -103,7 +113,8 @@ func (l *lab) run(mutant, dir string, args ...string) (int, string, error) {
 	ctx, cancel := context.WithTimeout(l.ctx, 2*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, l.binary, args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "XEPARITY_MUTANT="+mutant)
+	path := filepath.Dir(l.binary) + string(filepath.ListSeparator) + os.Getenv("PATH") // for the scenarios that start xeparity
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "XEPARITY_MUTANT="+mutant, "PATH="+path)
 	out, err := cmd.CombinedOutput()
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
 		err = ctx.Err()
@@ -111,44 +122,30 @@ func (l *lab) run(mutant, dir string, args ...string) (int, string, error) {
 	return cmd.ProcessState.ExitCode(), string(out), err
 }
 
-// judge prints a family's counts, and its survivors by their excuses.
-func judge(family string, mutants []mutant) error {
-	verdicts, errs := make([]string, len(mutants)), make([]error, len(mutants))
-	var running sync.WaitGroup
-	turns := make(chan struct{}, runtime.GOMAXPROCS(0))
-	for i, m := range mutants {
-		turns <- struct{}{}
-		running.Go(func() {
-			verdicts[i], errs[i] = m.judge()
-			<-turns
-		})
-	}
-	running.Wait()
-
-	caught, survivors := map[string]int{}, map[string][]string{}
-	for i, m := range mutants {
-		switch {
-		case errs[i] != nil:
-			errs[i] = fmt.Errorf("%s/%s: %w", family, m.name, errs[i])
-		case verdicts[i] != "":
-			caught[verdicts[i]]++
-			if *loud {
-				fmt.Printf("%s/%s: %s\n", family, m.name, verdicts[i])
-			}
-		default:
-			survivors[m.excuse] = append(survivors[m.excuse], m.name)
+// judge prints how many of a family's mutants came to what.
+func judge(family string, mutants []mutant, listed excuses) error {
+	outcomes, errs := make([]string, len(mutants)), make([]error, len(mutants))
+	_ = parallel.Each(len(mutants), runtime.GOMAXPROCS(0), func(i int) error { // every error is kept in errs
+		name := family + "/" + mutants[i].name
+		v, err := mutants[i].judge()
+		if err == nil {
+			outcomes[i], err = listed.check(name, v)
 		}
+		if err != nil {
+			outcomes[i], errs[i] = "FAILED", fmt.Errorf("%s: %w", name, err)
+		}
+		if *loud {
+			fmt.Printf("%s: %s\n", name, outcomes[i])
+		}
+		return nil
+	})
+	counts := map[string]int{}
+	for _, outcome := range outcomes {
+		counts[outcome]++
 	}
 	fmt.Printf("%s: %d mutants\n", family, len(mutants))
-	for _, by := range slices.Sorted(maps.Keys(caught)) {
-		fmt.Printf("%6d caught: %s\n", caught[by], by)
-	}
-	for _, excuse := range slices.Sorted(maps.Keys(survivors)) {
-		fmt.Printf("%6d survived: %s\n", len(survivors[excuse]), cmp.Or(excuse, "WITH NO EXCUSE"))
-		fmt.Printf("         %s\n", strings.Join(survivors[excuse], "\n         "))
-	}
-	if n := len(survivors[""]); n > 0 {
-		errs = append(errs, fmt.Errorf("%s: %d survived with no excuse", family, n))
+	for _, outcome := range slices.Sorted(maps.Keys(counts)) {
+		fmt.Printf("%6d %s\n", counts[outcome], outcome)
 	}
 	return errors.Join(errs...)
 }

@@ -1,34 +1,23 @@
 package main
 
 import (
+	"fmt"
 	"path/filepath"
-	"slices"
 )
 
 // stubFamily has each full export do nothing and return 0, for which a scenario
 // must fail. Its code is among kernelFamily's.
 var stubFamily = family{"stub", func(overlay) error { return nil }, listStubs}
 
-// idle are the full exports that rightly do no more than that.
-var idle = []string{
-	"DbgLoadImageSymbols", "DbgUnLoadImageSymbols", "DmIsDebuggerPresent", "KiApcNormalRoutineNop", "KiApcNormalRoutineNop_",
-	"KeFlushCacheRange", "KeFlushCurrentEntireTb", "KeFlushEntireTb", "KeSweepDcacheRange", "KeSweepIcacheRange", "MmLockUnlockBufferPages",
-	"KeSaveFloatingPointState", "KeRestoreFloatingPointState", "KeSaveVectorUnitState", "KeRestoreVectorUnitState",
-}
-
 func listStubs(l *lab) (mutants []mutant, _ error) {
-	sites, err := l.reached()
+	reaching, err := l.reached()
 	for _, s := range fullFunctions() {
-		m := mutant{name: s.Name, judge: func() (string, error) { return l.judgeStub(s.Name, sites[s.Name].runs) }}
-		if slices.Contains(idle, s.Name) {
-			m.excuse = "on this machine it has nothing more to do"
-		}
-		mutants = append(mutants, m)
+		mutants = append(mutants, mutant{s.Name, func() (verdict, error) { return l.judgeStub(s.Name, reaching[s.Name]) }})
 	}
 	return mutants, err
 }
 
-func (l *lab) judgeStub(name string, runs []cleanRun) (string, error) {
+func (l *lab) judgeStub(name string, runs []*cleanRun) (verdict, error) {
 	tried := map[string]bool{}
 	for _, run := range runs {
 		script := filepath.Join(scripts, filepath.Base(run.Dir)+".txtar")
@@ -36,17 +25,32 @@ func (l *lab) judgeStub(name string, runs []cleanRun) (string, error) {
 			continue
 		}
 		tried[script] = true
-		code, _, err := l.run(name, ".", "run", script)
-		if err != nil {
+		code, out, err := l.run(name, ".", "run", script, "--engine", "interp")
+		switch {
+		case err != nil:
 			return "", err
-		}
-		if code == 0 {
+		case code == 0:
 			continue
+		case code != 1:
+			return "", fmt.Errorf("run exits with %d on %s:\n%s", code, script, out)
 		}
-		// A scenario that fails anyway shows nothing.
-		if code, _, err := l.run("", ".", "run", script); code == 0 || err != nil {
-			return "by a scenario", err
-		}
+		return byScenario, l.passes(script)
 	}
-	return "", nil
+	return survived, nil
+}
+
+// passes checks, once, that a scenario does not fail with no mutant too.
+func (l *lab) passes(script string) error {
+	if _, known := l.passing.Load(script); known {
+		return nil
+	}
+	code, out, err := l.run("", ".", "run", script, "--engine", "interp")
+	if err != nil {
+		return err
+	}
+	if code != 0 {
+		return fmt.Errorf("%s fails with no mutant:\n%s", script, out)
+	}
+	l.passing.Store(script, true)
+	return nil
 }
