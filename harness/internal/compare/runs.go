@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// DefaultRuns is how many runs of each side are made once another engine's first run has differed from ours.
+	// DefaultRuns is how many runs of another engine are made once its first has differed.
 	DefaultRuns = 3
 	// MaxRuns bounds the runs of a side.
 	MaxRuns = 24
@@ -121,9 +121,13 @@ func (c *comparison) moreRuns(i, made int) int {
 		return made
 	case c.bothOurs(): // each has then run under both schedules
 		return 2
-	case made < DefaultRuns:
+	case first.End == nil:
 		return DefaultRuns
-	case first.End == nil || len(c.Findings)+len(c.Digests) > 0,
+	case made <= DefaultRuns:
+		// One more makes ours the reference for the profiles. Its runs differ
+		// on purpose, and what only an extreme one does is no finding.
+		return DefaultRuns + 1
+	case len(c.Findings)+len(c.Digests) > 0,
 		uint64(2*made)*(first.Digest.Instructions+callCost*first.Digest.Imports) > runAllowance:
 		return made
 	}
