@@ -23,6 +23,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/xeparity/xeparity/emu/exports/console"
 	"github.com/xeparity/xeparity/harness/internal/command"
 	"github.com/xeparity/xeparity/harness/internal/known"
 	"github.com/xeparity/xeparity/harness/internal/scenario"
@@ -47,6 +48,8 @@ type Options struct {
 	Known string
 	// Timeout bounds such an engine's run of one guest. It defaults to a minute.
 	Timeout time.Duration
+	// These say what those engines lack, as the flags of the same names do. A xenia: side sets its own.
+	NoPad, NoUser, NoAudio, ReadOnlyGame bool
 }
 
 // Run runs every scenario as a parallel subtest of t, and fails if a golden
@@ -103,6 +106,7 @@ func newSuite(t *testing.T, options Options) *command.Suite {
 	}
 	suite, err := command.NewSuite(command.SuiteOptions{
 		Engines: options.Engines, Host: side.Host{Path: os.Getenv("PATH")}, Rules: accepted, Timeout: options.Timeout,
+		Console: console.Settings{NoPad: options.NoPad, NoUser: options.NoUser, NoAudio: options.NoAudio, ReadOnlyGame: options.ReadOnlyGame},
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/xeparity/xeparity/emu/exports/console"
 	"github.com/xeparity/xeparity/harness/internal/junit"
 	"github.com/xeparity/xeparity/harness/internal/scenario"
 	"github.com/xeparity/xeparity/harness/internal/term"
@@ -25,6 +26,7 @@ type runCmd struct {
 	Verbose bool          `short:"v" help:"Show every line and its output, also of scenarios that pass."`
 	Engine  []string      `sep:"none" placeholder:"SIDE" help:"Also compare each guest on this engine, such as cmd:COMMAND, with ours. interp or jit runs the scenarios on that alone. May be repeated."`
 	Timeout time.Duration `default:"1m" placeholder:"TIME" help:"Stop that engine after this long on one guest, and fail."`
+	consoleFlags
 	ruleFlags
 	junitFlags
 }
@@ -32,6 +34,9 @@ type runCmd struct {
 func (c *runCmd) Run(env *Env) error {
 	if len(c.Scripts) == 0 {
 		c.Scripts = []string{env.Path(scenario.UsualDir)}
+	}
+	if c.consoleFlags != (consoleFlags{}) && len(c.Engine) == 0 {
+		return errors.New("--no-pad and its like say what an --engine lacks; a scenario's own lines take them too")
 	}
 	paths, unused, err := c.find()
 	if err != nil {
@@ -41,7 +46,9 @@ func (c *runCmd) Run(env *Env) error {
 	if err != nil {
 		return err
 	}
-	engines, err := NewSuite(SuiteOptions{Engines: c.Engine, Host: env.host(), Rules: accepted, Timeout: c.Timeout})
+	engines, err := NewSuite(SuiteOptions{
+		Engines: c.Engine, Host: env.host(), Rules: accepted, Timeout: c.Timeout, Console: console.Settings(c.consoleFlags),
+	})
 	if err != nil {
 		return err
 	}

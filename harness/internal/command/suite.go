@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xeparity/xeparity/emu/exports/console"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/compare"
 	"github.com/xeparity/xeparity/harness/internal/known"
@@ -25,6 +26,8 @@ type SuiteOptions struct {
 	Host    side.Host
 	Rules   known.Choice
 	Timeout time.Duration
+	// Console is what they lack.
+	Console console.Settings
 }
 
 // Suite is what the scenarios of one test or one "run" share.
@@ -114,16 +117,20 @@ func (s *Suite) compareGuest(env *Env, flags runFlags) error {
 		env.call.Comparisons.Skip(guest, "its line has flags that only our machine takes")
 		return nil
 	}
-	session, stop, err := t.runAlone()
-	if err != nil {
-		return err
-	}
-	defer session.Close()
-	if stop.Kind != kernel.Exit && !session.Reached() {
-		env.call.Comparisons.Skip(guest, "it does not exit on our machine")
-		return nil
-	}
 	for _, other := range s.others {
+		settings := s.Console
+		if x, ok := other.Side.(*side.Xenia); ok {
+			x.Match(&settings)
+		}
+		t.flags.consoleFlags = consoleFlags(settings)
+		exits, err := t.exitsAlone()
+		if err != nil {
+			return err
+		}
+		if !exits {
+			env.call.Comparisons.Skip(guest, "it does not exit on our machine, set up as "+other.Name+" is")
+			continue
+		}
 		differences, err := s.differences(t, other)
 		if err := env.Context.Err(); err != nil {
 			return err
@@ -134,6 +141,14 @@ func (s *Suite) compareGuest(env *Env, flags runFlags) error {
 		env.call.Comparisons.Add(guest, other.Name, differences)
 	}
 	return nil
+}
+
+func (t *title) exitsAlone() (bool, error) {
+	session, stop, err := t.runAlone()
+	if err != nil {
+		return false, err
+	}
+	return stop.Kind == kernel.Exit || session.Reached(), session.Close()
 }
 
 // differences returns the report on a guest, or "" if there is no divergence.

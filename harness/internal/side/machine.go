@@ -72,7 +72,7 @@ func speedup(first digest.Digest) uint8 {
 func (m *Machine) config(job Job) emu.Config {
 	c := m.Config()
 	for _, x := range job.xenias {
-		x.match(&c.Console)
+		x.Match(&c.Console)
 	}
 	switch {
 	case job.Repeat == 1 && m.other != nil:

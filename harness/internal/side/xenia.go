@@ -54,8 +54,8 @@ func (x *Xenia) flag(name string) (value string) {
 	return value
 }
 
-// match takes from our console what Xenia's lacks, given its flags.
-func (x *Xenia) match(s *console.Settings) {
+// Match takes from our console what Xenia's lacks, given its flags.
+func (x *Xenia) Match(s *console.Settings) {
 	is := func(name, value string) bool { return cmp.Or(x.flag(name), value) == value }
 	s.NoPad = s.NoPad || is("hid", "nop")
 	s.NoAudio = s.NoAudio || is("apu", "nop")
