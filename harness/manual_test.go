@@ -31,7 +31,7 @@ func readAll(t *testing.T, patterns ...string) map[string]string {
 	return texts
 }
 
-func manual(t *testing.T) map[string]string { return readAll(t, "../README.md", "../docs/*.md") }
+func manual(t *testing.T) map[string]string { return readAll(t, "../README.md", "../CHANGELOG.md", "../docs/*.md") }
 
 var (
 	codeBlock    = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```")
@@ -71,6 +71,9 @@ func TestEveryCommandInTheManualIsInAScenario(t *testing.T) {
 	}
 	for page, text := range manual(t) {
 		for _, block := range codeBlock.FindAllStringSubmatch(text, -1) {
+			if needsOutside(block[2]) {
+				continue
+			}
 			for _, line := range shownCommand.FindAllStringSubmatch(block[2], -1) {
 				if block[1] != "txtar" && !run[line[1]] {
 					t.Errorf("%s shows a command that no scenario runs: %s", page, line[1])
@@ -81,6 +84,12 @@ func TestEveryCommandInTheManualIsInAScenario(t *testing.T) {
 			}
 		}
 	}
+}
+
+// needsOutside reports whether a block shows a run on a real title or a real Xenia.
+func needsOutside(block string) bool {
+	command, _, _ := strings.Cut(block, "\n")
+	return strings.HasPrefix(command, "$ ") && (strings.Contains(command, "dolphin.xex") || strings.Contains(command, "xenia:PATH"))
 }
 
 func TestLinksInTheManualLeadSomewhere(t *testing.T) {
