@@ -10,7 +10,7 @@ import (
 type call struct {
 	name string
 	// recent spares most events a look in log.handlings; it is indexed by Shape.ID.
-	recent [8]*handling
+	recent [32]*handling
 }
 
 // callStack follows which calls a thread is inside. They nest when the kernel

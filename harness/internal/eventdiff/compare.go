@@ -51,7 +51,7 @@ func (d *differ) compare(p *plan, in both[record]) []difference {
 		case s.test == testCapture:
 			d.compareCaptures(p, s, in)
 		case s.located && a == b && d.logs[Canary].inImage(uint32(a.Bits)) && s.fields[Canary].typ.Kind != abi.KindHandle:
-		case s.located && d.areTwins(s, in, 0):
+		case (s.located || s.locatedResult && (a.Bits|b.Bits)>>32 == 0) && d.areTwins(s, in, 0):
 			if a != b {
 				d.credit(p, s, Allocator)
 			}
@@ -234,7 +234,7 @@ func (d *differ) compareCaptures(p *plan, s *step, in both[record]) {
 	switch {
 	case canaryOK && oursOK && len(canary) == len(ours):
 		for i := range canary {
-			agreed, by := d.sameMember(&canary[i], &ours[i], s.origins(in, i))
+			agreed, by := d.sameMember(s, &canary[i], &ours[i], in, i)
 			if canary[i].Kind == abi.KindDate && by == Clock {
 				// A call that converts a date must make the same of the same.
 				agreed = p.forms[Canary].role == event.RoleCall || !d.sameDates
@@ -256,7 +256,7 @@ func (d *differ) compareCaptures(p *plan, s *step, in both[record]) {
 	}
 }
 
-func (d *differ) sameMember(a, b *abi.Value, origins both[origin.Origin]) (bool, Builtin) {
+func (d *differ) sameMember(s *step, a, b *abi.Value, in both[record], member int) (bool, Builtin) {
 	switch {
 	case a.Field != b.Field:
 		return false, ""
@@ -266,8 +266,10 @@ func (d *differ) sameMember(a, b *abi.Value, origins both[origin.Origin]) (bool,
 			return true, EngineChosen
 		}
 		return same, ""
+	case a.Number == b.Number && (!isLocated(a.Kind) || d.areTwins(s, in, member)):
+		return true, ""
 	}
-	return d.sameTyped(&a.Type, both[uint64]{a.Number, b.Number}, origins)
+	return d.sameTyped(&a.Type, both[uint64]{a.Number, b.Number}, s.origins(in, member))
 }
 
 // isNumber reports whether a field of captured memory is one number, and not a run of bytes.

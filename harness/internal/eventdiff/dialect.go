@@ -69,7 +69,7 @@ func (l *log) addMainStack() { l.addStack(l.main, l.address(keyStackStart), l.ad
 
 func (l *log) addStack(t *thread, start, end uint64) {
 	if start < end && end <= math.MaxUint32 {
-		t.stack, _ = l.space.Add(uint32(start), uint32(end-start), origin.Origin{Kind: origin.Stack, TID: t.tid})
+		t.stack, _ = l.space.Add(uint32(start), uint32(end-start), origin.Origin{Kind: origin.Stack, Giver: origin.Giver{TID: t.tid}})
 	}
 }
 

@@ -178,7 +178,8 @@ func (l *log) add(e *event.Event) {
 		l.appendGap(t)
 		return
 	}
-	d := l.begin(t, h, e, now)
+	var d draft
+	d.begin(l, t, h, e, now)
 	if h.tracker != nil {
 		l.track(t, h, &d)
 	}

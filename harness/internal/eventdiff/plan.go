@@ -32,10 +32,12 @@ type step struct {
 	test test
 	// plain says that equal values agree unless they are SIDs, and located that they are typed handles or addresses.
 	plain, located bool
-	places         both[int]        // in the records, if both sides have a scalar
-	fields         both[*field]     // likewise
-	nodes          both[*scan.Node] // nil on a side that lacks the field
-	part           *part
+	// locatedResult says that they are results, and handles or addresses.
+	locatedResult bool
+	places        both[int]        // in the records, if both sides have a scalar
+	fields        both[*field]     // likewise
+	nodes         both[*scan.Node] // nil on a side that lacks the field
+	part          *part
 	// gives says that the value is what the call gives out, and clock that it is a reading.
 	gives, clock bool
 	// tallied is the field as the counts name it, without list indexes.
@@ -220,7 +222,7 @@ func (p planner) addStep(nodes both[*scan.Node], tallied string) {
 	s.plain = s.test != testSID && (typ == nil || !isLocated(typ.Kind) || s.gives || s.test == testMirror)
 	p.convertsDates = p.convertsDates || s.test == testCapture && canary.top == keyIn && len(p.forms[Canary].signature.In) == 1 &&
 		canary.capture.Type().Kind == abi.KindDate
-	s.located = s.test == testTyped && !s.plain
+	s.located, s.locatedResult = s.test == testTyped && !s.plain, s.test == testResult && !s.plain
 	p.steps = append(p.steps, s)
 }
 

@@ -83,7 +83,7 @@ type draft struct {
 
 // begin writes an event where its thread's next record goes. Nothing else may
 // be put in the store until commit, which is optional.
-func (l *log) begin(t *thread, h *handling, e *event.Event, now uint64) draft {
+func (d *draft) begin(l *log, t *thread, h *handling, e *event.Event, now uint64) {
 	first := 0
 	if h.named {
 		first = 1
@@ -105,7 +105,7 @@ func (l *log) begin(t *thread, h *handling, e *event.Event, now uint64) draft {
 	binary.LittleEndian.PutUint64(head[:], h.tag)
 	binary.LittleEndian.PutUint64(head[tagSize:], uint64(t.site)|min(l.callCount, math.MaxUint32)<<32)
 	binary.LittleEndian.PutUint64(head[tagSize+8:], now)
-	return draft{record: r, length: text}
+	d.record, d.length = r, text
 }
 
 func (d *draft) add(place, part int, o origin.Origin) {

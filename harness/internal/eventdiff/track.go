@@ -247,8 +247,8 @@ func (l *log) give(t *thread, f *form, kind origin.Kind) origin.Origin {
 	if export := uint32(f.export >> 32); t.made.Kind == origin.Unknown || t.made.Export != export || t.made.Part == math.MaxUint8 {
 		l.givers[export] = f.call
 		t.made = origin.Origin{
-			TID: t.tid, Export: export, Site: t.site,
-			Nth: l.count(giver{t.tid, export, anySite}), NthAtSite: l.count(giver{t.tid, export, uint64(t.site)}),
+			Giver:   origin.Giver{TID: t.tid, Export: export, Site: t.site},
+			Ordinal: origin.Ordinal{Nth: l.count(giver{t.tid, export, anySite}), NthAtSite: l.count(giver{t.tid, export, uint64(t.site)})},
 		}
 	} else {
 		t.made.Part++

@@ -14,7 +14,9 @@ import (
 // the line itself there is just one state, so any order of them costs only a few
 // more edges; keySet tracks which have been seen.
 type grammar struct {
-	start    edge  // leads to the first edge of a line
+	// start leads to the first edge of a line. It is the last edge of the line before,
+	// so that each has its own guess at the kind that follows.
+	start    *edge
 	between  *fork // the edges that may follow a member of the line
 	betweens int   // how many they are
 	// loose says that fewer members are taken for fixed text. That makes more
@@ -93,7 +95,8 @@ func newEdge(text string) *edge {
 func origin() edge { return edge{guess: noEdge, next: newFork()} }
 
 func newGrammar(loose bool) *grammar {
-	return &grammar{loose: loose, start: origin(), between: newFork(), kinds: map[string]*kind{}, shapes: map[shapeKey]*Shape{}, places: payloadFrom}
+	start := origin()
+	return &grammar{loose: loose, start: &start, between: newFork(), kinds: map[string]*kind{}, shapes: map[shapeKey]*Shape{}, places: payloadFrom}
 }
 
 func (g *grammar) kind(name string) *kind {

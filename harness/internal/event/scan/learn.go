@@ -244,7 +244,7 @@ func (l *lineParser) cut(then follower, end, resume int) {
 // extend follows a line's cuts through the grammar as match will, adding the
 // edges that are missing.
 func (g *grammar) extend(line []byte, cuts []cut) error {
-	from, k := &g.start, g.kind("")
+	from, k := g.start, g.kind("")
 	var opener *edge
 	for _, c := range cuts {
 		text := line[c.start:c.end]
@@ -276,7 +276,9 @@ func (g *grammar) newEdge(text string, c cut) (_ *edge, err error) {
 	e := newEdge(text)
 	e.then, e.place, e.verbatim, e.keys, e.kind = c.then, c.place, c.verbatim, c.keys, c.kind
 	e.guess, e.next = noEdge, g.between
-	if c.nested {
+	if c.then == thenEnd {
+		e.next = g.start.next
+	} else if c.nested {
 		e.next = newFork()
 	}
 	g.size += overhead + len(text)

@@ -28,7 +28,7 @@ const (
 func (r *Scanner) match() bool {
 	r.forget()
 	t := &r.state
-	t.p, t.from, t.seen, t.kind = r.pos, &r.grammar.start, 0, r.noKind
+	t.p, t.from, t.seen, t.kind = r.pos, r.grammar.start, 0, r.noKind
 	for {
 		var why stopReason
 		if r.vectors {
@@ -39,6 +39,7 @@ func (r *Scanner) match() bool {
 		switch why {
 		case atEnd:
 			r.current.textBound, r.pos = t.p-r.pos+r.decoded(), t.p
+			r.grammar.start = t.from
 			return true
 		case atUnknown:
 			return false

@@ -114,6 +114,19 @@ matched:
 	CMPB    (SI), $'"'
 	JEQ     string
 
+	// Many numbers have one digit.
+	MOVBLZX (SI), AX
+	MOVBLZX 1(SI), CX
+	CMPB    vectorTable_endsNumber(R12)(CX*1), $0
+	JEQ     number
+	SUBL    $'0', AX
+	CMPL    AX, $9
+	JA      scalar
+	INCQ    SI
+	STORE($const_TypeUnsigned)
+	JMP     edge
+
+number:
 	// A whole number of up to 16 digits, with no sign and no leading zero.
 	VMOVDQU    (SI), X0
 	VPSUBB     vectorTable_zero(R12), X0, X0
@@ -126,12 +139,8 @@ matched:
 	MOVBLZX    (SI)(R13*1), AX
 	CMPB       vectorTable_endsNumber(R12)(AX*1), $0
 	JEQ        scalar
-	MOVBLZX    (SI), AX
-	SUBL       $'0', AX
-	CMPL       R13, $1
-	CMOVLEQ    R13, AX                           // a lone zero is no leading one
-	TESTL      AX, AX
-	JZ         scalar
+	CMPB       (SI), $'0'
+	JEQ        scalar
 	ADDQ       R13, SI
 	VPSHUFB    vectorTable_alignRight(R12)(R13*1), X0, X0
 	VPMADDUBSW vectorTable_tens(R12), X0, X0

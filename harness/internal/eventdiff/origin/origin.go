@@ -20,16 +20,25 @@ const (
 )
 
 // Origin is where a value came from. The zero value is unknown.
+//
+// The compiler keeps a struct in registers only if it has at most four fields.
 type Origin struct {
 	Kind Kind
-	// Part tells apart what one call gave out.
-	Part uint8
-	// The call that gave it out: its thread, a hash of its export, and its site.
-	TID, Export, Site uint32
+	Giver
+	Ordinal
+	Offset uint32
+}
+
+// Giver is the call that gave something out: its thread, a hash of its export, and its site.
+type Giver struct{ TID, Export, Site uint32 }
+
+// Ordinal tells apart what one Giver gave out.
+type Ordinal struct {
 	// Nth counts, from 1, that thread's calls of the export that gave out something,
 	// and NthAtSite those from the same site.
 	Nth, NthAtSite uint32
-	Offset         uint32
+	// Part tells apart what one call gave out.
+	Part uint8
 }
 
 // SameCall reports whether two origins, whose threads are partners, are the same
@@ -44,7 +53,7 @@ func (o *Origin) SameCall(other *Origin) bool {
 const Size = 26
 
 // Put writes o at the start of b.
-func (o *Origin) Put(b []byte) {
+func (o Origin) Put(b []byte) {
 	to := (*[Size]byte)(b)
 	binary.LittleEndian.PutUint64(to[:], uint64(o.Kind)|uint64(o.Part)<<8|uint64(o.Offset)<<16)
 	binary.LittleEndian.PutUint64(to[6:], uint64(o.Export)|uint64(o.Site)<<32)
@@ -60,7 +69,7 @@ func At(b []byte) Origin {
 		return Origin{}
 	}
 	word := func(at int) uint32 { return binary.LittleEndian.Uint32(b[at:]) }
-	return Origin{Kind(b[0]), b[1], word(tidAt), word(6), word(10), word(14), word(18), word(2)}
+	return Origin{Kind(b[0]), Giver{word(tidAt), word(6), word(10)}, Ordinal{word(14), word(18), b[1]}, word(2)}
 }
 
 // Twins reports whether two origins that Put wrote are the same in all but their

@@ -11,6 +11,7 @@ type Space struct {
 	// it, in ascending order. They do not overlap.
 	buckets *[1 << (32 - bucketBits)][]*Allocation
 	count   int
+	last    *Allocation // that was found
 	// Forgot says that there were too many allocations to keep them all.
 	Forgot bool
 }
@@ -70,14 +71,18 @@ func (s *Space) remove(a *Allocation) {
 		i := s.place(bucket, a.First)
 		s.buckets[bucket] = slices.Delete(s.buckets[bucket], i, i+1)
 	}
-	s.count--
+	s.count, s.last = s.count-1, nil
 }
 
 func (s *Space) at(address uint32) *Allocation {
 	if s.buckets == nil {
 		return nil
 	}
+	if a := s.last; a != nil && address-a.First <= a.Last-a.First {
+		return a
+	}
 	if a := s.next(address>>bucketBits, address); a != nil && a.First <= address {
+		s.last = a
 		return a
 	}
 	return nil

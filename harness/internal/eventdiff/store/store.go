@@ -11,18 +11,22 @@ import (
 	"slices"
 )
 
-// Store is an append-only run of bytes. Its newest part is in memory, and the
-// rest in a temporary file that exists only if it is needed.
+// Store is an append-only run of bytes. Its oldest and newest parts are in memory,
+// and what lies between in a temporary file that exists only if it is needed.
 type Store struct {
-	memory  int
-	recent  []byte
-	release func() // frees recent
-	base    int64  // the offset of recent, and the size of the file
-	file    *os.File
+	memory                 int
+	oldest, recent         []byte
+	releaseOldest, release func() // free them
+	base                   int64  // the offset of recent
+	file                   *os.File
+	// chains has the blocks of long streams, by their last, so that their links are read once.
+	chains map[extent][]extent
 }
 
 // New returns a store that keeps so many bytes in memory.
-func New(memory int) Store { return Store{memory: memory, release: func() {}} }
+func New(memory int) Store {
+	return Store{memory: memory, releaseOldest: func() {}, release: func() {}, chains: map[extent][]extent{}}
+}
 
 // Grow appends n bytes and returns their offset, which is never 0. They may hold
 // anything, and must be written before the store next grows.
@@ -43,12 +47,19 @@ func (s *Store) Put(data []byte) int64 {
 }
 
 func (s *Store) makeRoom(n int) {
-	if s.recent != nil {
+	size := s.memory / 4
+	switch {
+	case s.recent == nil:
+		size = s.memory - size
+	case s.oldest == nil:
+		s.oldest, s.releaseOldest, s.base = s.recent, s.release, int64(len(s.recent))
+		s.recent, s.release = nil, func() {}
+	default:
 		s.spill()
 	}
 	if n >= cap(s.recent) {
 		s.release()
-		s.recent, s.release = allocate(max(s.memory, n+1))
+		s.recent, s.release = allocate(max(size, n+1))
 	}
 	if s.base == 0 {
 		s.recent = s.recent[:1] // so that no offset is 0
@@ -102,14 +113,18 @@ func (s *Store) Read(offset int64, n int, buffer *[]byte) []byte {
 	if offset >= s.base {
 		return s.recent[offset-s.base:][:n]
 	}
+	if offset < int64(len(s.oldest)) {
+		return s.oldest[offset:][:n]
+	}
 	*buffer = slices.Grow((*buffer)[:0], n)[:n]
-	_, err := s.file.ReadAt(*buffer, offset)
+	_, err := s.file.ReadAt(*buffer, offset-int64(len(s.oldest)))
 	check(err)
 	return *buffer
 }
 
 // Close frees the store.
 func (s *Store) Close() {
+	s.releaseOldest()
 	s.release()
 	if s.file != nil {
 		_ = s.file.Close() // nothing in it is needed any more
@@ -131,8 +146,9 @@ type extent struct {
 }
 
 const (
-	linkSize = 12
-	maxBlock = 32 << 10
+	linkSize  = 12
+	maxBlock  = 32 << 10
+	longChain = 32
 )
 
 // Reserve returns the bytes of a new record, to be written before the store next grows.
@@ -173,11 +189,17 @@ type Blocks struct {
 
 // Open starts b on a stream, and keeps its buffers.
 func (b *Blocks) Open(s *Store, t *Stream) {
-	b.store, b.pending = s, b.pending[:0]
+	b.store, b.pending = s, append(b.pending[:0], s.chains[t.last]...)
+	if len(b.pending) > 0 {
+		return
+	}
 	for e := t.last; e.offset != 0; {
 		link := s.Read(e.offset, linkSize, &b.buffer)
 		b.pending = append(b.pending, e)
 		e = extent{int64(binary.LittleEndian.Uint64(link)), int32(binary.LittleEndian.Uint32(link[8:]))}
+	}
+	if len(b.pending) >= longChain {
+		s.chains[t.last] = slices.Clone(b.pending)
 	}
 }
 
