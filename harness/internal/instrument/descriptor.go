@@ -34,6 +34,7 @@ const (
 	resolves
 	onlyTries
 	hasResult
+	timed
 )
 
 // The results with which a capture applies.
@@ -62,7 +63,7 @@ var descriptorLayout = map[string]int64{
 
 	"FLOATS": floatsPlace, "RESULT": resultPlace, "STUB_SIZE": stubSize, "PRINTED_SIZE": MaxPrinted,
 	"FLUSHES": flushes, "JUMPS": jumps, "KEEPS_FLOATS": keepsFloats, "FORMATS": formats, "RESOLVES": resolves,
-	"ONLY_TRIES": onlyTries, "HAS_RESULT": hasResult,
+	"ONLY_TRIES": onlyTries, "HAS_RESULT": hasResult, "TIMED": timed,
 	"WHEN_ZERO": whenZero, "WHEN_POSITIVE": whenPositive, "WHEN_NEGATIVE": whenNegative,
 	"AS_BUFFER": int64(abi.AsBuffer), "AS_TEXT": int64(abi.AsText), "AS_COUNTED": asCounted, "END_OF_PLAN": endOfPlan, "NONE": abi.None,
 }
@@ -122,6 +123,7 @@ func flagsOf(e *selflog.Export, flush bool) (flags int) {
 		resolves:    e.Traits&abi.Resolves != 0,
 		onlyTries:   locks && !blocks,
 		hasResult:   e.Result.Kind != abi.KindUnused,
+		timed:       e.Timed(),
 	} {
 		if set {
 			flags |= flag

@@ -84,6 +84,7 @@ type Decoder struct {
 	saved    bool // the text is a user's file, to which a later run may have been appended
 	stopped  bool
 	err      error
+	now      uint64 // the latest time base that a record has held
 	log      *event.Writer
 	exports  map[uint64]Call
 	open     map[uint32]*Call // by stack pointer
@@ -219,7 +220,7 @@ func (d *Decoder) decode(sp uint32, numbers []uint64) (err error) {
 		d.step(kind == RecordLeave, f)
 	case kind == RecordEnd:
 		d.Ended, d.Exit = true, new(f.word())
-		d.log.ThreadExit(event.Origin{TID: d.Start.Thread}, *d.Exit)
+		d.log.ThreadExit(d.origin(d.Start.Thread, 0), *d.Exit)
 	default:
 		return errForeign
 	}
@@ -250,7 +251,17 @@ func (d *Decoder) start(f *fields) {
 		event.Word("stack_start", s.StackStart), event.Word("stack_end", s.StackEnd))
 }
 
-func (c *Call) origin() event.Origin { return event.Origin{TID: c.Thread, LR: c.Site} }
+func (d *Decoder) origin(thread, site uint32) event.Origin {
+	return event.Origin{TID: thread, LR: site, Cycle: d.now}
+}
+
+// readTime never lets the time go back, as it would where a thread was set aside between reading and
+// logging it. A wait starts after its call is logged, so none seems shorter for that.
+func (d *Decoder) readTime(c *Call, f *fields) {
+	if c.Timed() {
+		d.now = max(d.now, f.take(1)[0])
+	}
+}
 
 // newCall returns nil for a code that is not in the table.
 func (d *Decoder) newCall(code uint64) *Call {
@@ -280,8 +291,9 @@ func (d *Decoder) call(sp uint32, f *fields) error {
 	c.Thread, c.Site, c.SP = f.word(), f.word()^SiteBias, sp
 	c.Values = append(c.Values, f.take(len(c.Args))...)
 	found := d.captures(f, len(c.In))
+	d.readTime(c, f)
 	d.resolved = event.Resolve(d.resolved[:0], c.Signature, c.Values, found, nil)
-	d.log.Call(c.origin(), c.events, c.Values, d.resolved, event.Word("sp", sp), event.Inputs(c.Signature, found))
+	d.log.Call(d.origin(c.Thread, c.Site), c.events, c.Values, d.resolved, event.Word("sp", sp), event.Inputs(c.Signature, found))
 	if c.Traits&abi.Prints != 0 && len(found) > 0 {
 		c.printed = event.TextOf(&c.In[0], &found[0])
 	}
@@ -296,7 +308,7 @@ func (d *Decoder) call(sp uint32, f *fields) error {
 	case c.Traits&abi.Frames == 0:
 		d.open[sp] = c
 	case c.Signature.Result.Kind == abi.KindUnused: // the shim saw no return, but there is nothing to know of it
-		d.log.Return(c.origin(), c.events, 0)
+		d.log.Return(d.origin(c.Thread, c.Site), c.events, 0)
 	}
 	return nil
 }
@@ -309,6 +321,7 @@ func (d *Decoder) finish(sp uint32, f *fields) error {
 	delete(d.open, sp)
 	d.spare = append(d.spare, c)
 	c.Returned, c.Result, c.Outputs = true, f.take(1)[0], d.captures(f, len(c.Out))
+	d.readTime(c, f)
 	if c.Formats() {
 		var text abi.Captured
 		f.capture(&text)
@@ -318,7 +331,7 @@ func (d *Decoder) finish(sp uint32, f *fields) error {
 		d.OnCall(c)
 	}
 	if child, ok := c.Child(); ok {
-		d.log.ThreadCreate(c.origin(), child, uint32(c.Values[c.Start.Index]), event.Word("ctx_ptr", uint32(c.Values[c.Context.Index])))
+		d.log.ThreadCreate(d.origin(c.Thread, c.Site), child, uint32(c.Values[c.Start.Index]), event.Word("ctx_ptr", uint32(c.Values[c.Context.Index])))
 	}
 	for i := range c.Out {
 		if c.Values[c.Out[i].Arg] == 0 { // the shim gave its own room
@@ -326,9 +339,9 @@ func (d *Decoder) finish(sp uint32, f *fields) error {
 		}
 	}
 	if c.Traits&abi.Prints != 0 {
-		d.log.Return(c.origin(), c.events, c.Result, event.Text("printed", c.printed))
+		d.log.Return(d.origin(c.Thread, c.Site), c.events, c.Result, event.Text("printed", c.printed))
 	} else {
-		d.log.Return(c.origin(), c.events, c.Result, event.Outputs(c.Signature, c.Outputs))
+		d.log.Return(d.origin(c.Thread, c.Site), c.events, c.Result, event.Outputs(c.Signature, c.Outputs))
 	}
 	return nil
 }
@@ -353,7 +366,7 @@ func (d *Decoder) step(leaves bool, f *fields) {
 	for i, name := range names {
 		d.resolved = append(d.resolved, event.Uint(name, s.Registers[i]))
 	}
-	d.log.Event(event.Origin{TID: s.Thread, LR: s.Site}, kind, event.Word("pc", s.Addr), d.resolved...)
+	d.log.Event(d.origin(s.Thread, s.Site), kind, event.Word("pc", s.Addr), d.resolved...)
 	if d.OnStep != nil {
 		d.OnStep(&s)
 	}

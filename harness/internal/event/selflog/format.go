@@ -126,6 +126,9 @@ func exportCoded(code uint64) *Export {
 // Formats reports whether the export prints what its last argument, a format, makes of any further ones.
 func (e *Export) Formats() bool { return e.Traits&abi.Prints != 0 && e.Traits&abi.Variadic != 0 }
 
+// Timed reports whether the export has a timeout. Its records then hold the time base, after the inputs and the outputs.
+func (e *Export) Timed() bool { return e.Timeout.Place != abi.Absent }
+
 // NewThread returns the output that holds the id of a thread that the export starts, or -1.
 func (e *Export) NewThread() int {
 	return slices.IndexFunc(e.Out, func(c abi.Capture) bool {

@@ -85,6 +85,14 @@
 	lwz	\to, THREAD_ID(\to)
 	.endm
 
+	.macro	time
+	unless	TIMED, 1f
+	bl	room
+	mftb	r3
+	bl	number
+1:
+	.endm
+
 	.macro	floats op
 	.irp	n, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13
 	\op	f\n, FLOATS + 8 * (\n - 1)(r1)
@@ -173,6 +181,7 @@ shim_body:
 2:	cmpwi	r25, 0
 	bne	1b
 	bl	captures
+	time
 
 	# A call can wait for a lock only if another thread took it last.
 	lhz	r4, D_FLAGS(r31)
@@ -227,6 +236,7 @@ shim_body:
 	srd	r3, r3, r4
 	bl	number
 	bl	captures
+	time
 	unless	FORMATS, 1f
 	bl	format
 1:	li	r4, 0
