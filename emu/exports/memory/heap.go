@@ -60,8 +60,8 @@ type allocateArgs struct {
 }
 
 type blockArgs struct {
-	heap  abi.Ptr
-	flags abi.Flags
+	_     abi.Ptr
+	_     abi.Flags
 	block abi.Ptr
 }
 
