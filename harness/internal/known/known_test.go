@@ -21,8 +21,9 @@ The machine takes its addresses, structure layouts and import patching from xeni
 quiet. Where Xenia departs from NT or the console, the machine does not follow.
 
 '--known xenia' accepts the rows that have [rules](rules.md), with Xenia as canary, and the report counts what each
-absorbed. A 'xenia:' side implies it, and '--known none' shows them again. Any other row can show up as a finding, and so
-can what a title does differently because of an accepted one.
+absorbed. A 'xenia:' side implies it, and '--known none' shows them again. A rule names both values, so a row has none
+where that could hide a bug, as a read that ends too soon. Such a row can show up as a finding, and so can what a title
+does differently because of an accepted one.
 
 A row is *measured* if a run of a canary of March 2026 (2912da02) on Linux showed it, and *read* if it comes from the
 source of that build. Statuses are in hex.
@@ -60,15 +61,49 @@ func TestManualIsCurrent(t *testing.T) {
 }
 
 // A rule that is wider than its difference, or that no run has borne out, would hide users' bugs.
-func TestRulesAreMeasuredAndNameAnExport(t *testing.T) {
+func TestRulesAreMeasuredAndNarrow(t *testing.T) {
 	for _, d := range Differences() {
 		for _, r := range d.Rules {
 			if !d.Measured {
 				t.Errorf("%s: a rule for what was not measured", d.Topic)
 			}
-			if r.Verb != "state" && abi.SignatureOf(r.Call) == nil {
+			if abi.SignatureOf(r.Call) == nil {
 				t.Errorf("%s: %q is not one export", d.Topic, r.Call)
 			}
+			if r.Field == "" || r.Canary == "" || r.Ours == "" || strings.Contains(r.String(), "*") {
+				t.Errorf("%s: %s does not name one field and both values", d.Topic, r)
+			}
+		}
+	}
+}
+
+func TestRulesFollowTheSideThatIsXenia(t *testing.T) {
+	const asCanary, asOurs = "canary=1 ours=0", "canary=0 ours=1"
+	for _, c := range []struct {
+		set     string
+		isXenia [2]bool
+		want    string
+	}{
+		{"", [2]bool{false, false}, ""},
+		{"", [2]bool{true, true}, ""},
+		{"", [2]bool{true, false}, asCanary},
+		{"", [2]bool{false, true}, asOurs},
+		{"Xenia", [2]bool{false, false}, asCanary},
+		{"xenia", [2]bool{false, true}, asOurs},
+		{"none", [2]bool{true, false}, ""},
+	} {
+		choice, err := Load("", c.set)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := ""
+		for _, r := range choice.Rules(c.isXenia) {
+			if r.Call == "KeSetEvent" {
+				got = fmt.Sprintf("canary=%s ours=%s", r.Canary, r.Ours)
+			}
+		}
+		if got != c.want {
+			t.Errorf("--known %q, where canary and ours are Xenia %v: KeSetEvent's rule has %q, want %q", c.set, c.isXenia, got, c.want)
 		}
 	}
 }
