@@ -47,16 +47,25 @@ func (s *Space) Load(addr, size uint32) (uint64, bool) {
 
 // Store writes a big-endian value of 1, 2, 4 or 8 bytes as the guest would.
 func (s *Space) Store(addr, size uint32, value uint64) bool {
-	var buf [8]byte
-	binary.BigEndian.PutUint64(buf[:], value)
 	if p := s.ForWrite(addr, size); p != nil {
-		copy(p[:], buf[8-size:])
+		switch size {
+		case 1:
+			p[0] = uint8(value)
+		case 2:
+			binary.BigEndian.PutUint16(p[:], uint16(value))
+		case 4:
+			binary.BigEndian.PutUint32(p[:], uint32(value))
+		default:
+			binary.BigEndian.PutUint64(p[:], value)
+		}
 		return true
 	}
 	if d := s.deviceAt(addr, size); d != nil {
 		d.WriteRegister(addr, uint32(value))
 		return true
 	}
+	var buf [8]byte
+	binary.BigEndian.PutUint64(buf[:], value)
 	return s.Write(addr, buf[8-size:])
 }
 
