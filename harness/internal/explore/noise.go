@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -107,15 +108,24 @@ func (e *Explorer) logSchedule(ctx context.Context, l *logged, i uint64) error {
 	})
 }
 
+// log writes over an earlier batch's file. Emptying it first would have the host free its pages and clear new ones.
 func (e *Explorer) log(l *logged, run func(emu.Config) (Outcome, error)) error {
-	file, err := os.Create(l.path)
+	file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
 	config, recorder := e.options.Config(), record.New(file, "ours")
 	config.Observer = recorder
 	l.Outcome, err = run(config)
-	return cmp.Or(recorder.Flush(), file.Close(), err)
+	return cmp.Or(recorder.Flush(), endHere(file), file.Close(), err)
+}
+
+func endHere(file *os.File) error {
+	size, err := file.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return err
+	}
+	return file.Truncate(size)
 }
 
 // learn adds a rule for all that differs among some runs, and that none accepts yet.
