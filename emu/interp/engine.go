@@ -29,17 +29,21 @@ type Engine struct {
 
 	onlyKnown bool     // in RunKnown
 	hot       Arrivals // 0 outside RunToHot
-	tracer    Tracer
 	indirect  func(pc, target uint32, isCall bool)
 
 	stop  ppc.Stop
 	clock *instr   // set with a nil next instruction by one that needs State.Clock
 	lone  [2]instr // Execute's instruction, and wherever it leads
+
+	spins  Spins
+	tracer Tracer
+	trace  *[traceBatch]Traced
 }
 
 // New returns an interpreter for the code in space.
 func New(space *mem.Space) *Engine {
 	e := &Engine{pages: map[uint32]*page{}}
+	e.spins = newSpins(e, dispatchToJump, nativePatience)
 	e.MoveTo(space)
 	return e
 }
@@ -213,6 +217,7 @@ func newPage(start uint32) *page {
 // forget makes a page's instructions fetch again. It leaves their operands
 // alone, since the store that caused this may be one of them.
 func (e *Engine) forget(start uint32) {
+	e.spins.forget()
 	if p := e.pages[start]; p != nil {
 		for n := range wordsPerPage {
 			p[n].run, p[n].op, p[n].shortcut, p[n].arrivals = fetch, ppc.Invalid, none, 0

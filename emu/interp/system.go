@@ -45,9 +45,11 @@ func trap(s *ppc.State, i *instr, e *Engine) *instr {
 	return i.next()
 }
 
+func isTimeBase(spr uint32) bool { return spr == ppc.SprTimeBase || spr == ppc.SprTimeBaseUpper }
+
 func moveFromSpecial(op ppc.Op, spr uint32) (handler, shortcut) {
 	switch {
-	case spr == ppc.SprTimeBase, spr == ppc.SprTimeBaseUpper:
+	case isTimeBase(spr):
 		return mftb, none
 	case op == ppc.Mftb:
 	case spr == ppc.SprXER:

@@ -5,20 +5,42 @@ import (
 	"github.com/xeparity/xeparity/emu/ppc"
 )
 
-// Tracer is told of an instruction that has retired: a load or a store with its
-// access, an sc, or a branch that may be a call or a tail call.
-type Tracer func(pc uint32, op ppc.Op, access ppc.Access)
+// Traced is an instruction that has retired: a load or a store with its access,
+// an sc, or a branch that may be a call or a tail call.
+type Traced struct {
+	PC   uint32
+	Op   ppc.Op
+	Size uint8 // 0 if it has no access
+	Addr uint32
+}
+
+// Tracer is told what an engine has run, before Run returns.
+type Tracer interface {
+	// Retired has instructions in the order in which they ran. The slice lasts only for the call.
+	Retired([]Traced)
+	// Repeated stands for further runs of one, in a loop that changes nothing.
+	Repeated(pc uint32, times uint64)
+}
+
+// traceBatch is the most instructions that run before the tracer hears of them.
+const traceBatch = 1 << 10
 
 // NewTraced returns an interpreter that tells a tracer what it runs.
 func NewTraced(space *mem.Space, tracer Tracer) ppc.Engine {
 	e := New(space)
-	e.tracer = tracer
+	e.tracer, e.trace, e.spins = tracer, new([traceBatch]Traced), newSpins(e, dispatchTraced, tracedPatience)
 	return traced{e}
 }
 
 type traced struct{ *Engine }
 
-func (e traced) Run(s *ppc.State, budget uint64) ppc.Stop { return e.start(s, budget, dispatchTraced) }
+func (e traced) Run(s *ppc.State, budget uint64) (stop ppc.Stop) {
+	batch := func(s *ppc.State, budget uint64) ppc.Stop { return e.start(s, min(budget, traceBatch), dispatchTraced) }
+	for end := s.Clock + budget; s.Clock != end && stop.Kind == ppc.Budget; {
+		stop = e.spins.Run(s, end-s.Clock, batch)
+	}
+	return stop
+}
 
 func (i *instr) isTraced() bool {
 	switch i.op {
@@ -31,6 +53,7 @@ func (i *instr) isTraced() bool {
 }
 
 func dispatchTraced(s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, left uint64) {
+	trace := e.trace[:0]
 	for ; budget > 0; budget-- {
 		if i.shortcut != none {
 			i, budget = takeShortcuts(s, i, e, budget)
@@ -45,10 +68,14 @@ func dispatchTraced(s *ppc.State, i *instr, e *Engine, budget uint64) (next *ins
 			}
 		}
 		if i.isTraced() {
-			pc, op, access := i.pc, i.op, i.access(s, e)
+			retired := Traced{i.pc, i.op, i.op.Shape().Size, i.address(s)}
+			if i.op.Shape().Extent != ppc.AtAddress {
+				access := i.access(s, e)
+				retired.Addr, retired.Size = access.Addr, uint8(access.Size)
+			}
 			i = i.run(s, i, e)
-			if i != nil || op == ppc.Sc {
-				e.tracer(pc, op, access)
+			if i != nil || retired.Op == ppc.Sc {
+				trace = append(trace, retired)
 			}
 		} else {
 			i = i.run(s, i, e)
@@ -57,7 +84,21 @@ func dispatchTraced(s *ppc.State, i *instr, e *Engine, budget uint64) (next *ins
 			break
 		}
 	}
+	e.tracer.Retired(trace)
 	return i, budget
+}
+
+// traceSkipped tells the tracer, if there is one, of so many instructions of a spin from one of its phases on.
+func (e *Engine) traceSkipped(phases []phase, first int, count uint64) {
+	if e.tracer == nil {
+		return
+	}
+	laps, rest := count/uint64(len(phases)), int(count%uint64(len(phases)))
+	for n := range phases {
+		if i := phases[(first+n)%len(phases)].instr; i.isTraced() {
+			e.tracer.Repeated(i.pc, laps+uint64(bit(n < rest)))
+		}
+	}
 }
 
 func (i *instr) access(s *ppc.State, e *Engine) ppc.Access {

@@ -31,7 +31,10 @@ type Engine struct {
 }
 
 // Stats returns the counts so far.
-func (e *Engine) Stats() Stats { return e.stats }
+func (e *Engine) Stats() Stats {
+	e.stats.Skipped = e.interp.Spins().Skipped
+	return e.stats
+}
 
 func (e *Engine) setUp() error {
 	arena, err := native.New(e.space)
@@ -58,13 +61,18 @@ func (e *Engine) Close() {
 
 // Run implements [ppc.Engine].
 func (e *Engine) Run(s *ppc.State, budget uint64) (stop ppc.Stop) {
-	start, native := s.Clock, e.stats.Native
+	spins := e.interp.Spins()
+	start, native, skipped := s.Clock, e.stats.Native, spins.Skipped
 	e.resuming = resumeJumps
 	for end := start + budget; s.Clock != end && stop.Kind == ppc.Budget; {
-		stop = e.advance(s, end-s.Clock)
+		if e.isEager() { // it is there to test native code
+			stop = e.advance(s, end-s.Clock)
+		} else {
+			stop = spins.Run(s, end-s.Clock, e.advance)
+		}
 	}
 	if t := e.options.Tally; t != nil {
-		t.all.Add(s.Clock - start)
+		t.all.Add(s.Clock - start - (spins.Skipped - skipped))
 		t.native.Add(e.stats.Native - native)
 	}
 	return stop

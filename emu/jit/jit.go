@@ -51,7 +51,8 @@ const (
 // Tally adds up the work of any number of engines, which may be running.
 type Tally struct{ native, all atomic.Uint64 }
 
-// Counts returns how many instructions native code has retired, and how many were retired in all.
+// Counts returns how many instructions native code has retired, and how many were retired in all,
+// but for spins that were skipped.
 func (t *Tally) Counts() (native, all uint64) { return t.native.Load(), t.all.Load() }
 
 // String gives the share that ran natively, rounded down, such as "97.3%".
@@ -86,6 +87,7 @@ func ParseFamilies(names []string) (Families, error) {
 // Stats counts what an engine has done.
 type Stats struct {
 	Native     uint64 // instructions retired by native code
+	Skipped    uint64 // instructions of spins that were passed over
 	Regions    uint64 // translations made
 	Translated uint64 // guest instructions in them
 	Exits      uint64 // returns from native code

@@ -57,7 +57,7 @@ func (p *Pool) lend(space *mem.Space, options Options) (ppc.Engine, error) {
 		l.Engine.Close()
 		return nil, err
 	}
-	l.space = space
+	l.space, l.retiredBefore = space, l.retired()
 	l.interp.MoveTo(space)
 	space.OnCodeChange(l.forget)
 	return l, nil

@@ -12,7 +12,7 @@ const (
 	// hot is how many times the interpreter arrives at an address before it is translated.
 	// A title's start-up goes through much code a few hundred times. What runs after longRun
 	// instructions is likelier to go on running.
-	hot          = 128
+	hot          = 256
 	hotInLongRun = 24
 	hotEarly     = 10
 	longRun      = 40_000_000
@@ -47,13 +47,14 @@ const (
 // profile is what the engine has learnt by running the guest. It guides
 // translation, and nothing depends on its being true.
 type profile struct {
-	sinceLongRun uint64            // instructions since native code last made more than a short run
-	cold         uint64            // instructions that the interpreter has counted
-	resuming     int               // what is left of resumeJumps
-	callees      map[uint32]uint32 // by indirect call; 0 once it has gone to two places
-	strikes      map[uint32]strikes
-	struck       [1 << 12]bool // spares most look-ups in strikes
-	switches     map[uint32]indirectJump
+	sinceLongRun  uint64            // instructions since native code last made more than a short run
+	cold          uint64            // instructions that the interpreter has counted
+	retiredBefore uint64            // the present run, by an engine from a pool
+	resuming      int               // what is left of resumeJumps
+	callees       map[uint32]uint32 // by indirect call; 0 once it has gone to two places
+	strikes       map[uint32]strikes
+	struck        [1 << 12]bool // spares most look-ups in strikes
+	switches      map[uint32]indirectJump
 }
 
 type indirectJump struct {
@@ -75,12 +76,15 @@ func newProfile() profile {
 	return profile{callees: map[uint32]uint32{}, strikes: map[uint32]strikes{}, switches: map[uint32]indirectJump{}}
 }
 
+// retired is about how many instructions the engine has run.
+func (e *Engine) retired() uint64 { return e.cold + e.stats.Native + e.interp.Spins().Skipped }
+
 // threshold is how many arrivals make an address hot.
 func (e *Engine) threshold() interp.Arrivals {
 	switch {
 	case e.options.Kind == Early:
 		return hotEarly
-	case e.cold+e.stats.Native > longRun:
+	case e.retired()-e.retiredBefore > longRun:
 		return hotInLongRun
 	}
 	return hot
@@ -142,11 +146,11 @@ func (e *Engine) isResuming(pc uint32) bool {
 // interpreter has spent as long again on that code, it is finished at once.
 func (e *Engine) request(pc uint32) {
 	const patience = 2
-	if len(e.jobs) == maxJobs {
-		return
-	}
 	switch n := e.covering(pc); {
 	case n < 0:
+		if len(e.jobs) == maxJobs { // hot code is coming faster than it can be translated, so it is better to wait
+			e.finish(1)
+		}
 		e.add(pc, e.discover(pc, maxRegion), e.elapsed())
 	case e.jobs[n].pc == pc:
 		e.jobs[n].wanted++
@@ -268,6 +272,13 @@ func (e *source) Runs(pc uint32) int {
 	}
 	threshold := int((*Engine)(e).threshold())
 	return e.interp.Runs(pc, 2*threshold) * translate.HotRuns / threshold
+}
+
+func (e *source) Jumps(pc uint32) int {
+	if e.options.Kind == Eager {
+		return translate.HotRuns
+	}
+	return int(*e.interp.ArrivalsAt(pc) &^ interp.Marked)
 }
 
 func (e *source) Cases(pc uint32) []uint32 {

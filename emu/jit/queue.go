@@ -60,11 +60,17 @@ func (q *queue) add(pc uint32, d *translate.Draft, now uint64) {
 	q.jobs = append(q.jobs, job{Draft: d, pc: pc, due: start + emitCost*uint64(d.Size())})
 	q.todo <- d
 	q.unannounced += d.Size()
-	if q.unannounced >= worthWaking {
-		q.unannounced = 0
-		if q.started.CompareAndSwap(false, true) {
-			go q.work()
-		}
+	q.announce()
+}
+
+// announce wakes another processor if there is enough for it to do, and that will soon be wanted.
+func (q *queue) announce() {
+	if q.unannounced < worthWaking || len(q.done) > maxJobs/2 {
+		return
+	}
+	q.unannounced = 0
+	if q.started.CompareAndSwap(false, true) {
+		go q.work()
 	}
 }
 
@@ -92,6 +98,7 @@ func (e *emitter) emitNext() bool {
 // take removes the oldest job, once it is emitted.
 func (q *queue) take() *translate.Draft {
 	q.jobs = slices.Delete(q.jobs, 0, 1)
+	q.announce()
 	if len(q.done) == 0 && q.turn.TryLock() {
 		if len(q.done) == 0 {
 			q.emitNext()

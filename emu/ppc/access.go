@@ -76,6 +76,16 @@ type Access struct {
 	Store      bool
 }
 
+// Words yields the address of each aligned word that is touched.
+func (a Access) Words(yield func(uint32) bool) {
+	if a.Size == 0 {
+		return
+	}
+	for addr, last := a.Addr&^3, (a.Addr+a.Size-1)&^3; yield(addr) && addr != last; {
+		addr += 4
+	}
+}
+
 // AccessOf returns what w touches when it runs from s. For a conditional store
 // that is what it would touch if it succeeded.
 func AccessOf(w Word, s *State) Access {

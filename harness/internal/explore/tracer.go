@@ -114,7 +114,7 @@ type tracer struct {
 func trace(ctx context.Context, guest *emu.Guest, config emu.Config, limit uint64, end until.Point) (_ *profile, err error) {
 	tr := &tracer{profile: newProfile(0), threads: map[uint32]*traced{}, end: until.Counter{Point: end}}
 	config.Observer, config.Engine = tr, func(space *mem.Space) (ppc.Engine, error) {
-		return tracingEngine{interp.NewTraced(space, tr.retired), tr}, nil
+		return tracingEngine{interp.NewTraced(space, tr), tr}, nil
 	}
 	if tr.machine, err = guest.Boot(config); err != nil {
 		return nil, err
@@ -147,25 +147,31 @@ func (e tracingEngine) Run(s *ppc.State, budget uint64) ppc.Stop {
 	return e.Engine.Run(s, budget)
 }
 
-// retired is an interp.Tracer.
-func (tr *tracer) retired(pc uint32, op ppc.Op, access ppc.Access) {
-	t := tr.running
+// hit counts runs of an instruction by the running thread, and returns how many there have been.
+func (t *traced) hit(pc, times uint32) uint32 {
 	hits := t.hits.near(pc)
 	if hits == nil {
 		hits = t.hits.at(pc, true)
 	}
-	*hits++
-	here := point{tr.runningID, pc, *hits}
-	t.previous, t.last = t.last, here
-	if access.Size == 0 {
-		return
-	}
-	now := use{here, t.epoch, t.guards}
-	if op == ppc.Lwarx || op == ppc.Ldarx || op == ppc.Stwcx || op == ppc.Stdcx {
-		now.guards |= reserved
-	}
-	for at, end := uint64(access.Addr&^3), uint64(access.Addr)+uint64(access.Size); at < end; at += 4 {
-		tr.accessed(t, &now, uint32(at), access.Store)
+	*hits += times
+	return *hits
+}
+
+// Repeated implements interp.Tracer.
+func (tr *tracer) Repeated(pc uint32, times uint64) { tr.running.hit(pc, uint32(times)) }
+
+// Retired implements interp.Tracer.
+func (tr *tracer) Retired(instructions []interp.Traced) {
+	t := tr.running
+	for _, i := range instructions {
+		now := use{point{tr.runningID, i.PC, t.hit(i.PC, 1)}, t.epoch, t.guards}
+		t.previous, t.last = t.last, now.point
+		if i.Op == ppc.Lwarx || i.Op == ppc.Ldarx || i.Op == ppc.Stwcx || i.Op == ppc.Stdcx {
+			now.guards |= reserved
+		}
+		for addr := range (ppc.Access{Addr: i.Addr, Size: uint32(i.Size)}).Words {
+			tr.accessed(t, &now, addr, i.Op.Shape().Store)
+		}
 	}
 }
 

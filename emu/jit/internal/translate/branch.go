@@ -1,6 +1,8 @@
 package translate
 
 import (
+	"slices"
+
 	"github.com/xeparity/xeparity/emu/jit/internal/amd64"
 	"github.com/xeparity/xeparity/emu/ppc"
 )
@@ -82,7 +84,7 @@ func (g *graph) endWithBranch(block *node, i *instr) {
 		n.next = g.blockAt(place{block.returnTo, target})
 	case g.isImport(target):
 		n.ending, n.target, n.next = isInterpreted, target, g.after(block)
-	case g.isWarm(block) && g.inlines(target):
+	case g.isWarm(block) && !block.isPrologue() && g.inlines(target):
 		n.next = g.blockAt(place{block.end(), target})
 	default:
 		n.ending, n.target, n.next = calls, target, g.after(block)
@@ -90,6 +92,12 @@ func (g *graph) endWithBranch(block *node, i *instr) {
 	if t := block.taken; t != nil && t.ending == goesOn {
 		block.taken = t.next
 	}
+}
+
+// isPrologue reports whether a block saves LR. Its call, such as to __savegprlr, is in no loop of
+// the function, and a copy of the callee in every function costs more than it saves.
+func (n *node) isPrologue() bool {
+	return slices.ContainsFunc(n.instrs, func(i instr) bool { return i.op == ppc.Mfspr && i.readsRegister(lr) })
 }
 
 // isImport reports whether a function begins by calling the kernel, which ends the run anyway.

@@ -17,7 +17,7 @@ const (
 	maxInlined = 48
 
 	// A block is cold until it has run minRuns times. A region looks at up to maxCold
-	// instructions of such blocks, to learn whether they lie in its loops.
+	// instructions of those that have run at all, to learn whether they lie in its loops.
 	minRuns = 8
 	maxCold = 300
 
@@ -131,7 +131,7 @@ func (g *graph) discover(pc uint32, limit int) {
 	for n, cold := 0, 0; n < len(g.blocks); n++ {
 		b := g.blocks[n]
 		warm := g.isWarm(b)
-		if b.returnTo == 0 && (len(g.instrs) >= limit || !warm && cold >= maxCold) {
+		if b.returnTo == 0 && (len(g.instrs) >= limit || !warm && (cold >= maxCold || b.runs == 0)) {
 			b.omit()
 			continue
 		}

@@ -98,7 +98,12 @@ func (c *compiler) arrange(l *loop, start *node) {
 // begins within a nest of loops has none, and its first block is no guide to the
 // nesting, so the lowest address stands in. A header has instructions, since the
 // budget is checked on the way to it.
+//
+// A switch comes before all that, or some of its cases could become a loop within that of the rest.
 func chooseHeader(component []*node) *node {
+	if n := slices.IndexFunc(component, func(n *node) bool { return n.ending == switches }); n >= 0 {
+		return component[n]
+	}
 	if first := component[0]; first.enteredFrom != nil && len(first.instrs) > 0 {
 		return first
 	}

@@ -42,7 +42,7 @@ func (g *graph) absorbSkipped(n *node) {
 	if skipped.ending != goesOn || skipped.next != n.taken || skipped.pc != n.end() ||
 		len(skipped.instrs) > maxGuarded || len(n.instrs)+maxGuarded > maxBlock ||
 		slices.ContainsFunc(skipped.instrs, func(i instr) bool { return !i.canBeGuarded() }) ||
-		skipped.runs*seldom < n.runs {
+		skipped.runs*seldom < n.runs || g.source.Jumps(n.taken.pc) == 0 {
 		return
 	}
 	field, _ := crBit(n.test.value)

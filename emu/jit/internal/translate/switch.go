@@ -38,7 +38,7 @@ func (n *node) findThreading() {
 	last, size := n, len(n.instrs)
 	for last.ending != switches {
 		next := last.next
-		if !last.staysInRegion() || next.isJoin() || len(next.instrs) == 0 {
+		if !last.staysInRegion() || next.isJoin() && next.ending != switches || len(next.instrs) == 0 {
 			return
 		}
 		last, size = next, size+len(next.instrs)
@@ -50,7 +50,7 @@ func (n *node) findThreading() {
 
 // threads reports whether an edge gets its own copy of a block.
 func threads(from, to *node) bool {
-	return to.threaded && from != nil && from.next == to && (!from.threaded || !to.isJoin())
+	return to.threaded && from != nil && from.next == to && (!from.threaded || !to.isJoin() || to.ending == switches)
 }
 
 func (n *node) caseSlot(pc uint32) int32 { return int32(pc-n.cases[0].pc) / 4 }

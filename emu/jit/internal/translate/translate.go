@@ -21,6 +21,8 @@ type Source interface {
 	Treatment(pc uint32, op ppc.Op) Treatment
 	// Runs is how often an instruction has been seen to run, up to some limit, where hot code has HotRuns.
 	Runs(pc uint32) int
+	// Jumps is the part of Runs that came straight from a branch.
+	Jumps(pc uint32) int
 	// HasEntry reports whether some region can be entered at pc.
 	HasEntry(pc uint32) bool
 	// Cases returns, in order, the addresses that the indirect jump at pc has been
@@ -176,7 +178,7 @@ func (t *Translator) Emit(d *Draft) {
 	c.assignRegisters()
 	c.emitRegion()
 	c.layOut()
-	region := &Region{make([]Place, len(c.entries)), slices.Clone(c.links), slices.Clone(c.blockSpans), c.sites.clone()}
+	region := &Region{make([]Place, len(c.entries)), slices.Clone(c.links), slices.Clone(c.blockSpans), c.clone()}
 	for n, e := range c.entries {
 		region.Entries[n] = Place{e.pc, e.code.destination().offset}
 	}
