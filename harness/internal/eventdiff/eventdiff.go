@@ -35,7 +35,7 @@ var ErrEmptyLog = errors.New("the log holds no events")
 const MaxRuns = 32
 
 // defaultMemory is how much of all logs' records together is kept in memory.
-const defaultMemory = 128 << 20
+const defaultMemory = 96 << 20
 
 // Options adjust a diff. The zero value gives the default one.
 type Options struct {
