@@ -62,6 +62,13 @@ func (d *differ) addProfiles(r *Result) {
 				d.addAnomaly(d.runs[side][run], a)
 			}
 		}
+		// Unless the walk is left out, it has seen the results.
+		peers := d.options.BySite && len(profiles[Canary]) == len(profiles[Ours])
+		for _, a := range profile.Converse(profiles[side], profiles[side.Other()], peers) {
+			if t, _, _ := d.describeAnomaly(side.Other(), a, nil); d.found.byTopic[t] == nil {
+				d.addAnomaly(d.runs[side.Other()][0], a)
+			}
+		}
 		if slices.ContainsFunc(slices.Concat(profiles[:]...), func(p *profile.Profile) bool { return p.Full }) {
 			r.Notes = append(r.Notes, fmt.Sprintf("A log has more than %d call sites, and the profiles watch only the first.", profile.MaxSites))
 		}

@@ -2,6 +2,7 @@ package eventdiff
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/xeparity/xeparity/emu/abi"
 	"github.com/xeparity/xeparity/harness/internal/event"
@@ -21,10 +22,16 @@ type difference struct {
 
 const whole = -1
 
+// acceptance is a rule's having taken a difference in a part, by its id.
+type acceptance struct {
+	rule int
+	part uint64
+}
+
 // compare runs a plan on two records. It returns where they differ, but for what
 // the rules accept, in a list that is valid until it is called again.
 func (d *differ) compare(p *plan, in both[record]) []difference {
-	d.failed = d.failed[:0]
+	d.failed, d.accepted = d.failed[:0], d.accepted[:0]
 	for _, count := range p.always {
 		*count++
 	}
@@ -105,8 +112,10 @@ func (d *differ) accepts(p *plan, at difference, in both[record]) bool {
 		return d.value(Canary, p, at, in[Canary]).Value, d.value(Ours, p, at, in[Ours]).Value
 	}
 	rule := d.options.Rules.First(at.part.rules, &place)
-	if rule != rules.None {
+	// A log may give one thing in several ways.
+	if use := (acceptance{rule, at.part.id}); rule != rules.None && !slices.Contains(d.accepted, use) {
 		d.counts.accepted[rule]++
+		d.accepted = append(d.accepted[:min(len(d.accepted), maxFields)], use)
 	}
 	return rule != rules.None
 }

@@ -36,6 +36,7 @@ type differ struct {
 	bindings   bindings
 	splitters  both[splitter]
 	failed     []difference
+	accepted   []acceptance // in the events that are being compared
 	cuts       []cut
 	// absent says that a thread which no other made has no partner, and that was accepted.
 	absent bool

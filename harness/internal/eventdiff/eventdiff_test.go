@@ -95,6 +95,8 @@ func TestPairsOfValues(t *testing.T) {
 		{"kernel.call", `"args_resolved":{"a":1}`, `"args_resolved":1`, false},
 		{"kernel.call", `"args_resolved":{"handle":"0123456789abcdef"}`, `"args_resolved":{"handle":"0123456789abcdee"}`, true},
 		{"kernel.call", `"args_resolved":{"handle_path":"0123456789abcdef"}`, `"args_resolved":{"handle_path":"0123456789abcdee"}`, false},
+		{"kernel.call", `"name":"KeInitializeEvent","args":[0,0,1]`, `"name":"KeInitializeEvent","args":[0,0,2]`, true},
+		{"kernel.call", `"name":"KeInitializeEvent","args":[0,0,1]`, `"name":"KeInitializeEvent","args":[0,0,0]`, false},
 		{"kernel.return", `"return_value":-1`, `"return_value":4294967295`, true},
 		{"kernel.return", `"return_value":"0x100000001"`, `"return_value":1`, false},
 		{"kernel.return", `"return_value":"0xffffffff00000001"`, `"return_value":1`, false},

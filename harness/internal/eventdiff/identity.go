@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/xeparity/xeparity/emu/abi"
+	"github.com/xeparity/xeparity/harness/internal/event"
 	"github.com/xeparity/xeparity/harness/internal/eventdiff/origin"
 	"github.com/xeparity/xeparity/harness/internal/sid"
 )
@@ -47,7 +48,7 @@ func (d *differ) sameLocated(kind abi.Kind, v both[uint32], stamps both[origin.O
 	case a != origin.Unknown && b != origin.Unknown:
 		return d.sameOrigin(v, o), by
 	case kind == abi.KindHandle:
-		return d.sameAsUnknown(kind, v, o, stamps), by
+		return d.areBodies(v, o) || d.sameAsUnknown(kind, v, o, stamps), by
 	case isInStack(v[Canary], a) && isInStack(v[Ours], b):
 		return d.sameInStack(v), by
 	case kind == abi.KindOpaque && a == b && min(v[Canary], v[Ours]) < systemHeap && d.logs[Canary].hasOutputs && d.logs[Ours].hasOutputs:
@@ -80,6 +81,17 @@ func (d *differ) asSeenBy(side Side, o origin.Origin) origin.Origin {
 func (d *differ) isLiteral(kind abi.Kind, side Side, v uint32, from origin.Kind) bool {
 	return from == origin.Unknown && isFixed(kind, v) ||
 		kind != abi.KindHandle && (d.logs[side].inImage(v) || from == origin.Unknown && d.logs[side.Other()].inImage(v))
+}
+
+// areBodies reports whether a call gave both sides an object's address in place of a handle, as
+// ExCreateThread can. A log without handle.create takes that for a handle, and any other for nothing.
+func (d *differ) areBodies(v both[uint32], o both[origin.Origin]) bool {
+	known := Canary
+	if o[Canary].Kind == origin.Unknown {
+		known = Ours
+	}
+	return min(v[Canary], v[Ours]) >= systemHeap && max(v[Canary], v[Ours]) < stacksStart && d.areCongruent(v) &&
+		slices.Contains(d.logs[known].omitsKinds, event.KindHandleCreate)
 }
 
 // areCongruent reports whether two addresses could lie equally far into two blocks.

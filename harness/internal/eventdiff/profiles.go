@@ -109,7 +109,7 @@ func (p *profiler) addValues(f *form, r record, at profile.Mark) {
 	case s.Timeout.Place != abi.Absent:
 		p.addTime(f, r, at)
 	case s.Traits&abi.Blocks != 0 && len(s.Args) == 0: // with nothing to wait for, it yields
-		p.profile.Slept(p.site, at, false, false)
+		p.profile.Slept(p.site, at, false)
 	}
 }
 
@@ -128,8 +128,10 @@ func (p *profiler) addTime(f *form, r record, at profile.Mark) {
 		return
 	}
 	if result, ok := (operand{field: f.result()}).in(r); ok && timeIsUp(f.signature, result) {
-		early := p.log.timed() && p.log.ordered && p.timeout >= leastTimeout && p.log.nanoseconds(p.began, r.time()) < p.timeout/4
-		p.profile.Slept(p.site, at, f.signature.Waits.Place != abi.Absent, early)
+		p.profile.Slept(p.site, at, f.signature.Waits.Place != abi.Absent)
+		if p.log.timed() && p.log.ordered && p.timeout >= leastTimeout {
+			p.profile.Timed(p.site, at, p.log.nanoseconds(p.began, r.time()) < p.timeout/4)
+		}
 	}
 }
 

@@ -53,6 +53,7 @@ func (d *differ) walk(threads both[*thread], row *Thread) {
 
 // sameSite reports whether two call sites that are not equal may pass.
 func (d *differ) sameSite(p *plan, in both[record]) bool {
+	d.accepted = d.accepted[:0]
 	return in[Canary].lr() == 0 || in[Ours].lr() == 0 || d.accepts(p, difference{p.site, p.site.part, whole}, in)
 }
 

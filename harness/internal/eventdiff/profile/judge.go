@@ -73,6 +73,26 @@ func Judge(runs, references []*Profile) [][]Anomaly {
 	return found
 }
 
+// Converse returns what every reference does and the runs do not, where Judge would
+// take it for right: the fault may be the references'. The anomalies are in the first
+// of them. Rare results count only if asked for, since fewer runs are likelier to lack one.
+func Converse(runs, references []*Profile, results bool) []Anomaly {
+	found := make([][]Anomaly, len(references))
+	for i, r := range references {
+		found[i] = judgeOne(r, runs)
+	}
+	return slices.DeleteFunc(found[0], func(a Anomaly) bool {
+		same := func(b Anomaly) bool { return a.Kind == b.Kind && a.Site.key == b.Site.key }
+		switch {
+		case slices.ContainsFunc(found[1:], func(others []Anomaly) bool { return !slices.ContainsFunc(others, same) }):
+			return true
+		case a.Kind == Early:
+			return !slices.ContainsFunc(runs, func(p *Profile) bool { return p.sites[a.Site.key] != nil && p.sites[a.Site.key].timed })
+		}
+		return a.Kind != Outrun && (!results || a.Kind != NewValue || !a.Field.Result || a.mayBeTiming())
+	})
+}
+
 // mayBeTiming reports whether an anomaly is one of how often a site is called, or of whether a wait timed out.
 func (a *Anomaly) mayBeTiming() bool {
 	return a.Kind == Count || a.Kind == MissingSite || a.Kind == MissingValue || a.Kind == NewValue && a.Field.Result && a.Value == uint64(abi.StatusTimeout)

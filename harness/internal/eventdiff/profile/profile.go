@@ -78,6 +78,8 @@ type Site struct {
 	pauses      []pause
 	// polls says that how often it is called is a matter of time: it sleeps or times out.
 	polls, timesOut bool
+	// timed says that the length of some sleep or timeout is known.
+	timed bool
 	// unpaced says that a thread has come back to it with no timeout in between.
 	unpaced bool
 	visit   struct {
@@ -194,13 +196,17 @@ func (s *Site) pause(role, calls uint64) {
 	}
 }
 
-// Slept records that a call ended because its time was up, and whether that was
-// a wait's timeout, and far too soon.
-func (p *Profile) Slept(s *Site, at Mark, timedOut, early bool) {
+// Slept records that a call ended because its time was up, and whether that was a wait's timeout.
+func (p *Profile) Slept(s *Site, at Mark, timedOut bool) {
 	s.polls = true
 	if timedOut {
 		at.Thread.timeouts, s.timesOut = at.Thread.timeouts+1, true
 	}
+}
+
+// Timed records that the log's clock shows how long such a call took, and whether it was far too short.
+func (p *Profile) Timed(s *Site, at Mark, early bool) {
+	s.timed = true
 	if early {
 		if s.early.count == 0 || p.earlier(at, s.early.first) {
 			s.early.first = at
