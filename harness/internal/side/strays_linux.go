@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"syscall"
+	"time"
 )
 
 // strays finds the descendants that have left their process group, as a daemon
@@ -21,7 +22,15 @@ func markStrays(cmd *exec.Cmd) strays {
 	return s
 }
 
+// kill returns once they are gone, since a signal takes a moment and one may fork meanwhile.
 func (s strays) kill() {
+	for start := time.Now(); s.signal() && time.Since(start) < exitGrace; {
+		time.Sleep(pollInterval)
+	}
+}
+
+// signal reports whether there were any to kill.
+func (s strays) signal() (found bool) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
@@ -30,6 +39,8 @@ func (s strays) kill() {
 		}
 		if variables, _ := os.ReadFile("/proc/" + entry.Name() + "/environ"); bytes.Contains(variables, []byte(s.variable)) {
 			_ = syscall.Kill(pid, syscall.SIGKILL) // it may have ended since
+			found = true
 		}
 	}
+	return found
 }
