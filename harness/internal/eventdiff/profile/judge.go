@@ -38,6 +38,8 @@ type Anomaly struct {
 	Others   []any // the values that the other party has in its place
 	Argument *Field
 	Given    any // the argument's value
+	// late says that no reference has as many calls from the site as came before Value.
+	late bool
 }
 
 type judge struct {
@@ -89,7 +91,7 @@ func Converse(runs, references []*Profile, results bool) []Anomaly {
 		case a.Kind == Early:
 			return !slices.ContainsFunc(runs, func(p *Profile) bool { return p.sites[a.Site.key] != nil && p.sites[a.Site.key].timed })
 		}
-		return a.Kind != Outrun && (!results || a.Kind != NewValue || !a.Field.Result || a.mayBeTiming())
+		return a.Kind != Outrun && (!results || a.Kind != NewValue || !a.Field.Result || a.late || a.mayBeTiming())
 	})
 }
 

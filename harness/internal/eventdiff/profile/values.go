@@ -65,7 +65,7 @@ func (j *judge) field(s *Site, f *Field) {
 			j.pair(s, f, v, &k)
 			continue
 		}
-		a := Anomaly{Kind: NewValue, Site: s, At: v.first, Field: f, Value: v.Shown, Got: v.count}
+		a := Anomaly{Kind: NewValue, Site: s, At: v.first, Field: f, Value: v.Shown, Got: v.count, late: v.nth > k.count}
 		for _, other := range k.values {
 			a.Others = append(a.Others, other.Shown)
 		}
@@ -93,7 +93,7 @@ func (j *judge) pair(s *Site, f *Field, v *Value, pairs *known) {
 	if !arguments.has(v.parts[0]) || !results.has(v.parts[1]) || given == nil || result == nil {
 		return
 	}
-	a := Anomaly{Kind: NewValue, Site: s, At: v.first, Field: f.With, Value: result.Shown, Got: v.count, Argument: f.Of, Given: given.Shown}
+	a := Anomaly{Kind: NewValue, Site: s, At: v.first, Field: f.With, Value: result.Shown, Got: v.count, Argument: f.Of, Given: given.Shown, late: v.nth > pairs.count}
 	for _, other := range results.values {
 		if slices.ContainsFunc(pairs.values, func(p *Value) bool { return p.parts == [2]uint64{v.parts[0], other.token} }) {
 			a.Others = append(a.Others, other.Shown)
