@@ -49,16 +49,25 @@ var otherGuards = []struct{ name, file, statement string }{
 	{"denormal-in-rounding", translateDir + "/vector_float.go", "c.V(amd64.Vmaxps, x0, v.b, v.b)"},
 	{"summary-overflow", "emu/jit/engine.go", "e.overflowed = true"},
 	{"rewritten-code", "emu/jit/engine.go", "e.space.OnCodeChange(e.forget)"},
+	{"spin-code", "emu/interp/engine.go", "e.spins.forget()"},
 }
 
-const mutatedSource = `package translate
+// spinGuards are what the profiled JIT tests before it skips a loop. With the mutant, each is false.
+var spinGuards = []struct{ name, condition string }{
+	{"spin-registers", "!unchanged"},
+	{"spin-memory", "!p.memoryHolds(from.values)"},
+	{"spin-stores", "to.values != from.values"},
+	{"spin-lap-memory", "!p.memoryHolds(0)"},
+	{"spin-floats", "!i.keepsToScalars()"},
+}
+
+// switchSource is for ppc, which all the changed packages import.
+const switchSource = `package ppc
 
 import (
 	"fmt"
 	"os"
 	"sync"
-
-	"github.com/xeparity/xeparity/emu/ppc"
 )
 
 var (
@@ -74,9 +83,21 @@ func Mutated(name string) bool {
 	}
 	return name == mutant
 }
+`
+
+const rulesSource = `package translate
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/xeparity/xeparity/emu/ppc"
+)
+
+var Mutated = ppc.Mutated
 
 func init() {
-	if mutant != "` + listRules + `" {
+	if os.Getenv("XEPARITY_MUTANT") != "` + listRules + `" {
 		return
 	}
 	for op := range ppc.Ops() {
@@ -98,11 +119,18 @@ func plantJIT(o overlay) error {
 			return err
 		}
 	}
-	o[translateDir+"/mutated.go"] = mutatedSource
+	o["emu/ppc/mutated.go"], o[translateDir+"/mutated.go"] = switchSource, rulesSource
+	for _, g := range spinGuards {
+		name := "guard/" + g.name
+		if err := o.replace("emu/interp/spin.go", g.condition, fmt.Sprintf("%s && !ppc.Mutated(%q)", g.condition, name)); err != nil {
+			return err
+		}
+		guardNames = append(guardNames, name)
+	}
 	for _, g := range otherGuards {
 		name, test := "guard/"+g.name, "Mutated"
 		if !strings.HasPrefix(g.file, translateDir) {
-			test = "translate.Mutated"
+			test = "ppc.Mutated"
 		}
 		planted := fmt.Sprintf("if !%s(%q) { %s }", test, name, g.statement)
 		if g.name == "inlined-callee" { // so that it is always the one
