@@ -61,6 +61,8 @@ type Run struct {
 	Path string
 	// Cut says that the run was stopped from outside. Options.Prefix says so of all.
 	Cut bool
+	// Live, if set, takes the place of the file, and Path only names it.
+	Live Live
 }
 
 // Compare compares the runs of two sides. What differs among those of one side is timing.
@@ -85,6 +87,9 @@ type readFunc func(context.Context, *log) error
 func readFiles(runs both[[]Run]) readFunc {
 	return func(ctx context.Context, l *log) error {
 		run := runs[l.side][l.run]
+		if run.Live != nil {
+			return l.readLive(ctx, run.Path, run.Live)
+		}
 		file, err := logfile.Open(ctx, run.Path, l.options.Progress)
 		if err != nil {
 			return err
@@ -116,6 +121,7 @@ func analyse[R any](ctx context.Context, options *Options, counts both[int], rea
 	if err != nil {
 		return result, err
 	}
+	logs = withoutLeftOut(logs)
 	isEmpty := func(l *log) bool { return l.events == 0 }
 	if !slices.ContainsFunc(logs, func(l *log) bool { return !isEmpty(l) }) {
 		return result, fmt.Errorf("%s and %s: %w", logs[0].name, logs[len(logs)-1].name, ErrNoEvents)

@@ -23,6 +23,8 @@ type log struct {
 	options *Options
 	// cut says that the run was stopped from outside.
 	cut bool
+	// leftOut is set by ErrLeaveOut.
+	leftOut bool
 	dialect
 	order
 

@@ -4,19 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/xeparity/xeparity/emu"
 	"github.com/xeparity/xeparity/emu/kernel"
 	"github.com/xeparity/xeparity/harness/internal/eventdiff"
-	"github.com/xeparity/xeparity/harness/internal/outfile"
-	"github.com/xeparity/xeparity/harness/internal/parallel"
 	"github.com/xeparity/xeparity/harness/internal/record"
 	"github.com/xeparity/xeparity/harness/internal/rules"
 	"github.com/xeparity/xeparity/harness/internal/until"
@@ -33,114 +27,91 @@ type Noise struct {
 	Finding *Finding
 }
 
-// logged is a run's event log.
-type logged struct {
-	Outcome
-	path string
-	seed uint64 // 0 unless that was its schedule
-}
-
-func (l *logged) run() eventdiff.Run {
-	return eventdiff.Run{Path: l.path, Cut: l.Kind == kernel.Budget}
-}
-
 // batchSize is how many logs are held against the reference's at once.
-const batchSize = 8
+const batchSize = 16
 
 // Noise compares the logs of so many schedules with the reference's, as the diff
 // does the runs of one side: by turns one that was searched, and one that --seed
 // gives, as a user's logs have.
 func (e *Explorer) Noise(ctx context.Context, schedules uint64) (*Noise, error) {
 	n := &Noise{}
-	if schedules == 0 {
-		return n, nil
-	}
-	dir, remove, err := outfile.Scratch()
-	if err != nil {
-		return nil, err
-	}
-	defer remove()
-	reference := &logged{path: filepath.Join(dir, "reference")}
-	logReference := sync.OnceValue(func() error {
-		return e.log(reference, func(c emu.Config) (Outcome, error) { return e.run(ctx, c, false) })
-	})
-	for first := uint64(0); first < schedules && err == nil; first += batchSize {
-		batch := make([]logged, min(batchSize, schedules-first))
-		err = parallel.Each(len(batch)+1, runtime.GOMAXPROCS(0), func(i int) error {
-			if i == len(batch) {
-				return logReference()
-			}
-			batch[i].path = filepath.Join(dir, fmt.Sprint(i))
-			return e.logSchedule(ctx, &batch[i], first+uint64(i))
-		})
+	processors := make(chan struct{}, runtime.GOMAXPROCS(0))
+	for first := uint64(0); first < schedules; first += batchSize {
+		batch := make([]Finding, min(batchSize, schedules-first))
+		runs := []eventdiff.Run{e.logged("the reference", processors, func(ctx context.Context, c emu.Config) (Outcome, error) {
+			return e.run(ctx, c, false)
+		})}
+		for i := range batch {
+			runs = append(runs, e.logged("a schedule", processors, func(ctx context.Context, c emu.Config) (Outcome, error) {
+				return e.runForNoise(ctx, c, first+uint64(i), &batch[i])
+			}))
+		}
+		compared, err := n.learn(ctx, runs, e.Reference.Kind == kernel.Budget, e.options.Until)
 		if err != nil {
-			break
+			return n, err
 		}
-		runs := []eventdiff.Run{reference.run()}
-		for _, other := range batch {
-			if !e.changed(other.Outcome) {
-				runs = append(runs, other.run())
-			} else if n.Finding == nil && other.seed != 0 {
-				n.Finding = &Finding{Seed: other.seed, Outcome: other.Outcome}
+		for _, f := range batch {
+			switch changed := e.changed(f.Outcome); {
+			case changed && n.Finding == nil && f.Seed != 0:
+				n.Finding = &f
+			case !changed && compared:
+				n.Compared++
 			}
 		}
-		err = n.learn(ctx, runs, e.options.Until)
 	}
-	return n, err
+	return n, nil
 }
 
-func (e *Explorer) logSchedule(ctx context.Context, l *logged, i uint64) error {
+// runForNoise runs the i-th schedule that is logged, and leaves its outcome in f, with its seed if it has one.
+func (e *Explorer) runForNoise(ctx context.Context, config emu.Config, i uint64, f *Finding) (_ Outcome, err error) {
 	number := e.options.number(i / 2)
-	return e.log(l, func(config emu.Config) (Outcome, error) {
-		if i%2 == 0 {
-			l.seed = number + 1
-			config.Policy = kernel.Seeded(l.seed)
-			return e.run(ctx, config, true)
-		}
-		f, err := e.try(ctx, e.draw(number), config, false)
-		if err != nil {
-			return Outcome{}, err
-		}
-		if !e.changed(f.Outcome) {
-			e.harmless.Store(number, true)
-		}
-		return f.Outcome, nil
-	})
+	if i%2 == 0 {
+		f.Seed = number + 1
+		config.Policy = kernel.Seeded(f.Seed)
+		f.Outcome, err = e.run(ctx, config, true)
+		return f.Outcome, err
+	}
+	tried, err := e.try(ctx, e.draw(number), config, false)
+	if err != nil {
+		return Outcome{}, err
+	}
+	f.Outcome = tried.Outcome
+	if !e.changed(f.Outcome) {
+		e.harmless.Store(number, true)
+	}
+	return f.Outcome, nil
 }
 
-// log writes over an earlier batch's file. Emptying it first would have the host free its pages and clear new ones.
-func (e *Explorer) log(l *logged, run func(emu.Config) (Outcome, error)) error {
-	file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	config, recorder := e.options.Config(), record.New(file, "ours")
-	config.Observer = recorder
-	l.Outcome, err = run(config)
-	return cmp.Or(recorder.Flush(), endHere(file), file.Close(), err)
-}
-
-func endHere(file *os.File) error {
-	size, err := file.Seek(0, io.SeekCurrent)
-	if err != nil {
-		return err
-	}
-	return file.Truncate(size)
+// logged returns a run that takes place as the diff reads its log, once a processor is free.
+// It is left out if it changes the outcome.
+func (e *Explorer) logged(name string, processors chan struct{}, run func(context.Context, emu.Config) (Outcome, error)) eventdiff.Run {
+	return eventdiff.Run{Path: "the log of " + name, Live: func(ctx context.Context, log io.Writer) (bool, error) {
+		processors <- struct{}{}
+		defer func() { <-processors }()
+		config, recorder := e.options.Config(), record.New(log, "ours")
+		config.Observer = recorder
+		outcome, err := run(ctx, config)
+		err = cmp.Or(err, recorder.Flush())
+		if err == nil && e.changed(outcome) {
+			err = eventdiff.ErrLeaveOut
+		}
+		return outcome.Kind == kernel.Budget, err
+	}}
 }
 
 // learn adds a rule for all that differs among some runs, and that none accepts yet.
-func (n *Noise) learn(ctx context.Context, runs []eventdiff.Run, point until.Point) error {
+// It reports whether they had any events.
+func (n *Noise) learn(ctx context.Context, runs []eventdiff.Run, cut bool, point until.Point) (bool, error) {
 	findings, err := eventdiff.Noise(ctx, runs, eventdiff.Options{Rules: n.Rules, Until: point})
 	switch {
 	case errors.Is(err, eventdiff.ErrNoEvents):
-		return nil
+		return false, nil
 	case errors.Is(err, eventdiff.ErrEmptyLog):
 		n.note(noRule)
 	case err != nil:
-		return err
+		return false, err
 	}
-	n.Compared += len(runs) - 1
-	if runs[0].Cut && point.IsZero() {
+	if cut && point.IsZero() {
 		n.note("The runs were cut, so give diff-events --prefix too.")
 	}
 	for _, f := range findings {
@@ -151,7 +122,7 @@ func (n *Noise) learn(ctx context.Context, runs []eventdiff.Run, point until.Poi
 			n.Rules = append(n.Rules, f.Rule)
 		}
 	}
-	return nil
+	return true, nil
 }
 
 const noRule = "Some differences are of a kind that no rule can accept."
