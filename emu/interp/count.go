@@ -45,7 +45,7 @@ func (e *Engine) arrive(i *instr) bool {
 func dispatchToHot(s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, left uint64) {
 	for budget > 0 {
 		if before := budget; i.shortcut != none {
-			i, budget = takeShortcuts(s, i, e, budget)
+			i, budget = takeShortcuts[plain](s, i, e, budget)
 			if budget == 0 || budget != before && i.arrivals >= e.hot {
 				break
 			}

@@ -37,6 +37,7 @@ type Engine struct {
 
 	spins  Spins
 	tracer Tracer
+	traced uint // how much of trace is in use
 	trace  *[traceBatch]Traced
 }
 
@@ -139,7 +140,7 @@ type innerLoop func(s *ppc.State, i *instr, e *Engine, budget uint64) (next *ins
 func dispatch(s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, left uint64) {
 	for ; budget > 0; budget-- {
 		if i.shortcut != none {
-			i, budget = takeShortcuts(s, i, e, budget)
+			i, budget = takeShortcuts[plain](s, i, e, budget)
 			if budget == 0 {
 				break
 			}

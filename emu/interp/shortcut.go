@@ -2,6 +2,7 @@ package interp
 
 import (
 	"encoding/binary"
+	"unsafe"
 
 	"github.com/xeparity/xeparity/emu/internal/fpu"
 	"github.com/xeparity/xeparity/emu/ppc"
@@ -97,10 +98,23 @@ var recordShortcuts = [ppc.NumOps]shortcut{
 	ppc.AddicRc: doAddicRecord, ppc.Andi: doAndiRecord, ppc.Andis: doAndiRecord, ppc.Or: doOrRecord, ppc.Rlwinm: doRlwinmRecord,
 }
 
+// The compiler makes a copy of the loop for each of these, and knows their sizes.
+type (
+	plain   struct{}
+	tracing struct{ _ byte }
+)
+
+func finishAccess[M plain | tracing](s *ppc.State, i *instr, e *Engine, addr uint32) *instr {
+	if unsafe.Sizeof(*new(M)) != 0 {
+		e.note(Traced{i.pc, i.op, i.c, addr})
+	}
+	return i.accessed(s, addr)
+}
+
 // takeShortcuts runs instructions until one needs its handler.
 //
 //nolint:gocyclo // a flat switch, which is fast only as one function
-func takeShortcuts(s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, left uint64) {
+func takeShortcuts[M plain | tracing](s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, left uint64) {
 	_, space := s.PC, e.mem // one nil check for the whole loop
 	for ; budget > 0; budget-- {
 		switch i.shortcut {
@@ -243,7 +257,7 @@ func takeShortcuts(s *ppc.State, i *instr, e *Engine, budget uint64) (next *inst
 				return i, budget
 			}
 			gprs(s)[i.d] = uint64(p[0])
-			i = i.accessed(s, addr)
+			i = finishAccess[M](s, i, e, addr)
 		case doLhz:
 			addr := i.address(s)
 			p := space.ForRead(addr, 2)
@@ -251,7 +265,7 @@ func takeShortcuts(s *ppc.State, i *instr, e *Engine, budget uint64) (next *inst
 				return i, budget
 			}
 			gprs(s)[i.d] = uint64(binary.BigEndian.Uint16(p[:]))
-			i = i.accessed(s, addr)
+			i = finishAccess[M](s, i, e, addr)
 		case doLha:
 			addr := i.address(s)
 			p := space.ForRead(addr, 2)
@@ -259,7 +273,7 @@ func takeShortcuts(s *ppc.State, i *instr, e *Engine, budget uint64) (next *inst
 				return i, budget
 			}
 			gprs(s)[i.d] = uint64(int16(binary.BigEndian.Uint16(p[:])))
-			i = i.accessed(s, addr)
+			i = finishAccess[M](s, i, e, addr)
 		case doLwz:
 			addr := i.address(s)
 			p := space.ForRead(addr, 4)
@@ -267,7 +281,7 @@ func takeShortcuts(s *ppc.State, i *instr, e *Engine, budget uint64) (next *inst
 				return i, budget
 			}
 			gprs(s)[i.d] = uint64(binary.BigEndian.Uint32(p[:]))
-			i = i.accessed(s, addr)
+			i = finishAccess[M](s, i, e, addr)
 		case doLd:
 			addr := i.address(s)
 			p := space.ForRead(addr, 8)
@@ -275,7 +289,7 @@ func takeShortcuts(s *ppc.State, i *instr, e *Engine, budget uint64) (next *inst
 				return i, budget
 			}
 			gprs(s)[i.d] = binary.BigEndian.Uint64(p[:])
-			i = i.accessed(s, addr)
+			i = finishAccess[M](s, i, e, addr)
 		case doLfs:
 			addr := i.address(s)
 			p := space.ForRead(addr, 4)
@@ -283,7 +297,7 @@ func takeShortcuts(s *ppc.State, i *instr, e *Engine, budget uint64) (next *inst
 				return i, budget
 			}
 			s.FPR[i.d&31] = fpu.Widen(binary.BigEndian.Uint32(p[:]))
-			i = i.accessed(s, addr)
+			i = finishAccess[M](s, i, e, addr)
 		case doLfd:
 			addr := i.address(s)
 			p := space.ForRead(addr, 8)
@@ -291,7 +305,7 @@ func takeShortcuts(s *ppc.State, i *instr, e *Engine, budget uint64) (next *inst
 				return i, budget
 			}
 			s.FPR[i.d&31] = binary.BigEndian.Uint64(p[:])
-			i = i.accessed(s, addr)
+			i = finishAccess[M](s, i, e, addr)
 		case doStb:
 			addr := i.address(s)
 			p := space.ForWrite(addr, 1)
@@ -299,7 +313,7 @@ func takeShortcuts(s *ppc.State, i *instr, e *Engine, budget uint64) (next *inst
 				return i, budget
 			}
 			p[0] = uint8(i.rd(s))
-			i = i.accessed(s, addr)
+			i = finishAccess[M](s, i, e, addr)
 		case doSth:
 			addr := i.address(s)
 			p := space.ForWrite(addr, 2)
@@ -307,7 +321,7 @@ func takeShortcuts(s *ppc.State, i *instr, e *Engine, budget uint64) (next *inst
 				return i, budget
 			}
 			binary.BigEndian.PutUint16(p[:], uint16(i.rd(s)))
-			i = i.accessed(s, addr)
+			i = finishAccess[M](s, i, e, addr)
 		case doStw:
 			addr := i.address(s)
 			p := space.ForWrite(addr, 4)
@@ -315,7 +329,7 @@ func takeShortcuts(s *ppc.State, i *instr, e *Engine, budget uint64) (next *inst
 				return i, budget
 			}
 			binary.BigEndian.PutUint32(p[:], uint32(i.rd(s)))
-			i = i.accessed(s, addr)
+			i = finishAccess[M](s, i, e, addr)
 		case doStd:
 			addr := i.address(s)
 			p := space.ForWrite(addr, 8)
@@ -323,7 +337,7 @@ func takeShortcuts(s *ppc.State, i *instr, e *Engine, budget uint64) (next *inst
 				return i, budget
 			}
 			binary.BigEndian.PutUint64(p[:], i.rd(s))
-			i = i.accessed(s, addr)
+			i = finishAccess[M](s, i, e, addr)
 		case doStfs:
 			addr := i.address(s)
 			p := space.ForWrite(addr, 4)
@@ -331,7 +345,7 @@ func takeShortcuts(s *ppc.State, i *instr, e *Engine, budget uint64) (next *inst
 				return i, budget
 			}
 			binary.BigEndian.PutUint32(p[:], fpu.Narrow(s.FPR[i.d&31]))
-			i = i.accessed(s, addr)
+			i = finishAccess[M](s, i, e, addr)
 		case doStfd:
 			addr := i.address(s)
 			p := space.ForWrite(addr, 8)
@@ -339,7 +353,7 @@ func takeShortcuts(s *ppc.State, i *instr, e *Engine, budget uint64) (next *inst
 				return i, budget
 			}
 			binary.BigEndian.PutUint64(p[:], s.FPR[i.d&31])
-			i = i.accessed(s, addr)
+			i = finishAccess[M](s, i, e, addr)
 		}
 	}
 	return i, 0

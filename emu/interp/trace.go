@@ -52,18 +52,23 @@ func (i *instr) isTraced() bool {
 	return i.op.Family() == ppc.FamilyLoadStore
 }
 
+func (e *Engine) note(retired Traced) {
+	e.trace[e.traced%traceBatch] = retired
+	e.traced++
+}
+
 func dispatchTraced(s *ppc.State, i *instr, e *Engine, budget uint64) (next *instr, left uint64) {
-	trace := e.trace[:0]
+	e.traced = 0
 	for ; budget > 0; budget-- {
 		if i.shortcut != none {
-			i, budget = takeShortcuts(s, i, e, budget)
+			i, budget = takeShortcuts[tracing](s, i, e, budget)
 			if budget == 0 {
 				break
 			}
 		}
 		if i.op == ppc.Invalid { // it is yet to be decoded, or is a page's stand-in
 			i = e.at(i.pc)
-			if i.op == ppc.Invalid && e.fetch(i) && i.isTraced() {
+			if i.op == ppc.Invalid && e.fetch(i) && i.isTraced() && i.op.Family() == ppc.FamilyBranch {
 				i.shortcut = none
 			}
 		}
@@ -75,7 +80,7 @@ func dispatchTraced(s *ppc.State, i *instr, e *Engine, budget uint64) (next *ins
 			}
 			i = i.run(s, i, e)
 			if i != nil || retired.Op == ppc.Sc {
-				trace = append(trace, retired)
+				e.note(retired)
 			}
 		} else {
 			i = i.run(s, i, e)
@@ -84,7 +89,7 @@ func dispatchTraced(s *ppc.State, i *instr, e *Engine, budget uint64) (next *ins
 			break
 		}
 	}
-	e.tracer.Retired(trace)
+	e.tracer.Retired(e.trace[:e.traced])
 	return i, budget
 }
 

@@ -170,7 +170,7 @@ func (tr *tracer) Retired(instructions []interp.Traced) {
 			now.guards |= reserved
 		}
 		for addr := range (ppc.Access{Addr: i.Addr, Size: uint32(i.Size)}).Words {
-			tr.accessed(t, &now, addr, i.Op.Shape().Store)
+			tr.accessed(t, now, addr, i.Op.Shape().Store)
 		}
 	}
 }
@@ -199,7 +199,7 @@ func (tr *tracer) Call(thread *kernel.Thread, e *kernel.Export, _ kernel.Args) {
 	}
 }
 
-func (tr *tracer) accessed(t *traced, now *use, addr uint32, store bool) {
+func (tr *tracer) accessed(t *traced, now use, addr uint32, store bool) {
 	h := tr.words.near(addr)
 	if h == nil {
 		h = tr.words.at(addr, len(tr.words.pages) < MaxTracedPages || tr.machine.Guest.Image.Bytes(addr, 1) != nil)
@@ -208,32 +208,32 @@ func (tr *tracer) accessed(t *traced, now *use, addr uint32, store bool) {
 		return
 	}
 	former := h.sharing
-	if h.write.thread != now.thread {
-		h.meet(t, &h.write, now)
+	if h.write.thread != now.thread && h.write.thread != 0 {
+		h.meet(t, &h.write, now.guards)
 	}
-	if store && h.read.thread != now.thread {
-		h.meet(t, &h.read, now)
+	if store && h.read.thread != now.thread && h.read.thread != 0 {
+		h.meet(t, &h.read, now.guards)
 	}
 	if h.sharing != former {
 		tr.note(h, addr, h.write, h.read)
 	}
 	if store {
-		h.write = *now
+		h.write = now
 	} else {
-		h.read = *now
+		h.read = now
 	}
 	if h.sharing != private && len(tr.machine.Kernel.Threads()) > 1 {
-		tr.note(h, addr, *now)
+		tr.note(h, addr, now)
 	}
 }
 
-// meet takes account of another thread's earlier use, which conflicts with t's.
-func (h *history) meet(t *traced, earlier, now *use) {
-	if earlier.thread == 0 || h.sharing == unguarded || earlier.epoch < t.known[earlier.thread] {
+// meet takes account of another thread's earlier use, which conflicts with t's under some guards.
+func (h *history) meet(t *traced, earlier *use, guards uint32) {
+	if h.sharing == unguarded || earlier.epoch < t.known[earlier.thread] {
 		return
 	}
 	h.sharing = guarded
-	if earlier.guards&now.guards == 0 {
+	if earlier.guards&guards == 0 {
 		h.sharing = unguarded
 	}
 }
