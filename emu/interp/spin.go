@@ -20,7 +20,7 @@ const (
 	// A search comes at least so many instructions after a stop or another search. Each
 	// doubles that distance, up to mostPatience times, unless the one before skipped worthSkipping times as many.
 	nativePatience, tracedPatience = 1 << 12, 1 << 8
-	mostPatience, worthSkipping    = 1 << 10, 16
+	mostPatience, worthSkipping    = 1 << 12, 16
 )
 
 // scalars is the part of a state before its FPRs and VRs, with the clock at 0.

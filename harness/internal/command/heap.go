@@ -23,7 +23,7 @@ var growHeap = sync.OnceFunc(func() {
 
 // prepareHeap grows the heap if the guest is as large as a real title.
 func prepareHeap(guest string) {
-	const leastTitle = 1 << 19
+	const leastTitle = 1 << 17
 	if info, err := os.Stat(guest); err == nil && (info.IsDir() || info.Size() >= leastTitle) {
 		growHeap()
 	}
