@@ -2,6 +2,7 @@ package interp
 
 import (
 	"encoding/binary"
+	"math"
 	"unsafe"
 
 	"github.com/xeparity/xeparity/emu/internal/fpu"
@@ -118,7 +119,7 @@ func takeShortcuts[M plain | tracing](s *ppc.State, i *instr, e *Engine, budget 
 	_, space := s.PC, e.mem // one nil check for the whole loop
 	for ; budget > 0; budget-- {
 		switch i.shortcut {
-		case none:
+		case none, math.MaxUint8: // with both ends named, the jump needs no check of its range
 			return i, budget
 		case doLi:
 			i = li(s, i, e)

@@ -86,7 +86,7 @@ func BenchmarkRatios(b *testing.B) {
 	for _, job := range []struct {
 		words string
 		times int
-	}{{"exec -n 100M", 5}, {"exec -n 1B", 2}, {"locate -n 100M", 1}, {"explore -n 50M --schedules 20", 1}} {
+	}{{"exec -n 100M", 5}, {"exec -n 1B", 2}, {"locate -n 100M", 2}, {"explore -n 50M --schedules 20", 1}} {
 		b.Run(job.words, func(b *testing.B) {
 			compareOn(b, titles, job.times, func(title string) (_, _ []string) {
 				args := append(strings.Fields(job.words), title)
