@@ -48,7 +48,7 @@ type log struct {
 	// givers names the exports that have given out a handle or a block, by their hash.
 	givers map[uint32]string
 	given  map[giver]uint32
-	// reopened has the Nth of each handle that came with no handle.create, as for a name that exists.
+	// reopened has the Nth of each handle that only an output shows, with no handle.create, as for a name that exists.
 	reopened map[giver][]uint32
 	reopens  int
 	// recycles says that some memory was freed, so that an address may mean two things.

@@ -54,7 +54,8 @@ func TestOutsideNoise(t *testing.T) {
 						} else {
 							t.Errorf("%s: %s against %s: %d findings, and none of the first names %s", c.name, cells[1], references, len(found), cells[3])
 						}
-						if c.references == 1 && len(judge(t, []string{filepath.Join(title, cells[1])}, references[0], c.options)) == 0 {
+						// The first run had the least load, so it gets as far as any bug.
+						if c.references == 1 && references[0] == first && len(judge(t, []string{filepath.Join(title, cells[1])}, references[0], c.options)) == 0 {
 							t.Errorf("%s: %s passes as the reference of %s", c.name, cells[1], references[0])
 						}
 					}

@@ -203,7 +203,9 @@ func (l *log) returned(t *thread, h *handling, d *draft) {
 		l.allocate(t, h, d, given)
 	case !t.opened && h.signature.TypeOf(h.signature.Creates).Kind == abi.KindHandle:
 		l.handles.Open(given, l.give(t, h.form, origin.Object))
-		l.noteReopened(&t.made)
+		if h.signature.Creates.Place == abi.InOutput {
+			l.noteReopened(&t.made)
+		}
 	}
 }
 
