@@ -52,13 +52,19 @@ var otherGuards = []struct{ name, file, statement string }{
 	{"spin-code", "emu/interp/engine.go", "e.spins.forget()"},
 }
 
-// spinGuards are what the profiled JIT tests before it skips a loop. With the mutant, each is false.
-var spinGuards = []struct{ name, condition string }{
-	{"spin-registers", "!unchanged"},
-	{"spin-memory", "!p.memoryHolds(from.values)"},
-	{"spin-stores", "to.values != from.values"},
-	{"spin-lap-memory", "!p.memoryHolds(0)"},
-	{"spin-floats", "!i.keepsToScalars()"},
+// spinGuards are what the profiled JIT tests before it skips a loop. With the mutant, each is
+// false, or true if it is a need.
+var spinGuards = []struct {
+	name, condition string
+	need            bool
+}{
+	{"spin-registers", "!unchanged", false},
+	{"spin-memory", "!p.memoryHolds(from.values)", false},
+	{"spin-stores", "to.values != from.values", false},
+	{"spin-lap-memory", "!p.memoryHolds(0)", false},
+	{"spin-floats", "!i.keepsToScalars()", false},
+	{"spin-clock", "!isTimeBase(i.word().SPR())", true},
+	{"spin-lap-registers", "scalarsOf(s) == start", true},
 }
 
 // switchSource is for ppc, which all the changed packages import.
@@ -121,8 +127,11 @@ func plantJIT(o overlay) error {
 	}
 	o["emu/ppc/mutated.go"], o[translateDir+"/mutated.go"] = switchSource, rulesSource
 	for _, g := range spinGuards {
-		name := "guard/" + g.name
-		if err := o.replace("emu/interp/spin.go", g.condition, fmt.Sprintf("%s && !ppc.Mutated(%q)", g.condition, name)); err != nil {
+		name, format := "guard/"+g.name, "(%s && !ppc.Mutated(%q))"
+		if g.need {
+			format = "(%s || ppc.Mutated(%q))"
+		}
+		if err := o.replace("emu/interp/spin.go", g.condition, fmt.Sprintf(format, g.condition, name)); err != nil {
 			return err
 		}
 		guardNames = append(guardNames, name)

@@ -25,9 +25,11 @@
 function _start
 	spin rewritten, "store 0x38A00008, [constant]"	# li r5, 8
 	spin copies, "store 3, [source]"
+	spin turns, nop
 	spin cycles, nop
 	spin copies, nop, 1
 	spin floats, nop
+	spin clock, nop
 	return 0
 
 # Sums what a spin has stored, at the start of many turns.
@@ -72,6 +74,26 @@ function cycles
 	stw r5, 4(r14)
 	li r5, 0
 	.fill 23, 4, 0x60000000
+	until_over 1b
+	return
+
+# A register goes round three values, so the spin is three laps long.
+function turns
+	la r14, over
+1:	mulli r3, r3, 9
+	rlwinm r3, r3, 30, 29, 31
+	.fill 3, 4, 0x60000000
+	until_over 1b
+	return r3
+
+# What it stores stays the same for many laps, but not for a turn.
+function clock
+	la r14, over
+1:	mftb r5
+	srwi r5, r5, 12
+	stw r5, 4(r14)
+	li r5, 0
+	.fill 20, 4, 0x60000000
 	until_over 1b
 	return
 
