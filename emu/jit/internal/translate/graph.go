@@ -260,14 +260,13 @@ func (g *graph) isSmallLeaf(start uint32) bool {
 			reached, highest = append(reached, pc), max(highest, pc)
 		}
 	}
+	// Most callees are too large, which their branches alone can tell.
 	for n := 0; n != len(reached); n++ { // which grows
-		var i instr
 		pc := reached[n]
-		if len(reached) > maxInlined || !g.fetch(pc, &i) || i.op == ppc.Bcctr {
-			return false
-		}
+		word, _ := g.source.Fetch(pc)
+		i := instr{word: ppc.Word(word), op: ppc.Decode(ppc.Word(word))}
 		isBranch := i.op.Family() == ppc.FamilyBranch
-		if i.d == lr || i.readsRegister(lr) && !isBranch || isBranch && i.word.LK() {
+		if len(reached) > maxInlined || i.op == ppc.Invalid || i.op == ppc.Bcctr || isBranch && i.word.LK() {
 			return false
 		}
 		if i.op == ppc.B || i.op == ppc.Bc {
@@ -277,5 +276,8 @@ func (g *graph) isSmallLeaf(start uint32) bool {
 			reach(pc + 4)
 		}
 	}
-	return true
+	return !slices.ContainsFunc(reached, func(pc uint32) bool {
+		var i instr
+		return !g.fetch(pc, &i) || i.d == lr || i.readsRegister(lr) && i.op.Family() != ppc.FamilyBranch
+	})
 }
