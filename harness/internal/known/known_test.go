@@ -27,6 +27,10 @@ does differently because of an accepted one.
 
 A row is *measured* if a run of a canary of March 2026 (2912da02) on Linux showed it, and *read* if it comes from the
 source of that build. Statuses are in hex.
+
+With '--known xenia', three titles built with Microsoft's kit were clean to 'VdSwap:100' in all of five comparisons each, both
+on that build and on one with [hooks](your-engine.md). The [kernel suite](scenarios.md#on-your-engine) is stricter, since it tries
+errors and rare calls: 24 of its guests do the same there. The others meet a row below, or need what an instrumented title or Xenia's settings change.
 `
 
 func manual() string {
