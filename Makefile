@@ -50,11 +50,12 @@ ratios:
 outside:
 	XEPARITY_QEMU=1 $(GO) test -count=1 -v -run Outside -timeout 1h ./...
 
+# The interpreter's inner loop is a tenth slower where it straddles a cache line.
 dist:
 	@set -e; for platform in $(PLATFORMS); do \
 		echo "dist/$${platform%/*}-$${platform#*/}/"; \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(GO) build -trimpath \
-			-ldflags '-s -w -X github.com/xeparity/xeparity/harness/internal/command.version=$(VERSION)' \
+			-ldflags '-s -w -funcalign=64 -X github.com/xeparity/xeparity/harness/internal/command.version=$(VERSION)' \
 			-o dist/$${platform%/*}-$${platform#*/}/ $(MAIN); \
 	done
 

@@ -185,7 +185,7 @@ func (c *comparison) diffEvents(ctx context.Context) (err error) {
 	c.Result.Runs = [2]int{len(c.logs[0]), len(c.logs[1])}
 	c.Events, err = eventdiff.Compare(ctx, c.logs[0], c.logs[1], eventdiff.Options{Rules: c.Rules, BySite: c.BySite, Until: c.Until})
 	switch {
-	case errors.Is(err, eventdiff.ErrNoEvents) && c.bothOurs():
+	case errors.Is(err, eventdiff.ErrNoEvents) && (c.bothOurs() || len(c.Findings) > 0):
 	case errors.Is(err, eventdiff.ErrEmptyLog):
 		c.find("The runs differ: only one side logged any event.")
 	default:

@@ -241,7 +241,10 @@ func (s *Session) snapshotDue(stop kernel.Stop) bool {
 
 func (s *Session) takeSnapshot(t *kernel.Thread) (err error) {
 	o, config := s.options, *s.title
-	s.title, config.Instruction = nil, s.Kernel.Counts().Instructions
+	s.title = nil
+	if o.SnapshotAt != (Moment{}) { // at entry it is 0, whatever DLLs have run
+		config.Instruction = s.Kernel.Counts().Instructions
+	}
 	if addr := o.SnapshotAt.Addr; addr != 0 {
 		s.Space.SetBreakpoint(addr, slices.Contains(o.Probes, addr))
 	}

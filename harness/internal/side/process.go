@@ -54,6 +54,22 @@ type Process struct {
 	Batch bool
 }
 
+// moveTo gives the process another working folder. A word or a flag's value that names a file in the former one still does.
+func (p *Process) moveTo(dir string) (err error) {
+	if p.Words[0], err = p.lookPath(p.Words[0]); err != nil {
+		return err
+	}
+	for i, word := range p.Words {
+		start := strings.Index(word, "=") + 1
+		path := absolute(filepath.Join(p.Dir, word[start:]))
+		if _, err := os.Stat(path); err == nil && word[start:] != "" && !filepath.IsAbs(word[start:]) {
+			p.Words[i] = word[:start] + path
+		}
+	}
+	p.Dir = dir
+	return nil
+}
+
 const (
 	// pollInterval is how often a running engine's files are looked at.
 	pollInterval = 10 * time.Millisecond

@@ -90,6 +90,9 @@ func (x *Xenia) try(ctx context.Context, job Job, dir string) (_ *Outcome, err e
 	}
 	defer os.RemoveAll(dir)
 	p := Process{Host: x.host, Words: slices.Clone(x.words), Log: absolute(filepath.Join(dir, "xenia.log")), Offline: true}
+	if err := p.moveTo(dir); err != nil { // a title can make it write to its working folder
+		return nil, err
+	}
 	p.Batch = true // it mostly loses a new thread that its creator has preempted
 	for _, flag := range append([]string{"--log_file=" + p.Log, "--storage_root=" + absolute(filepath.Join(dir, "storage"))}, xeniaFlags...) {
 		name, _, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "=")

@@ -1,6 +1,7 @@
 package side
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -39,12 +40,18 @@ func actAsXenia(fault string, args []string) error {
 	flags := map[string]string{}
 	for _, arg := range args[:len(args)-1] {
 		name, value, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
-		if flags[name] != "" || !slices.Contains(strings.Fields("apu hid headless discord log_to_stdout log_file storage_root"), name) {
+		if flags[name] != "" || !slices.Contains(strings.Fields("apu hid headless discord log_to_stdout log_file storage_root config"), name) {
 			return fmt.Errorf("option %s does not exist", name)
 		}
 		flags[name] = value
 	}
 	if err := os.Mkdir(flags["storage_root"], 0o777); err != nil { // it must be fresh
+		return err
+	}
+	if _, err := os.Stat(cmp.Or(flags["config"], ".")); err != nil {
+		return err
+	}
+	if err := os.WriteFile("launch_data.bin", nil, 0o666); err != nil {
 		return err
 	}
 	log, err := os.Create(flags["log_file"])
@@ -106,6 +113,7 @@ func TestXenia(t *testing.T) {
 	}{
 		{"--fault=none", 0, "the title returned 7//false"},
 		{"--fault=none --apu=any", 150, "reached KeGetCurrentProcessType:150//true"},
+		{"--fault=none --config=frames.s", 0, "the title returned 7//false"},
 		{"--fault=none", 201, "/never reached"},
 		{"--fault=once-lost", 150, "try 2: reached KeGetCurrentProcessType:150//true"},
 		{"--fault=always-lost", 150, "in each of 12 runs a thread that Xenia had made never started"},
@@ -115,7 +123,7 @@ func TestXenia(t *testing.T) {
 		{"--fault=none --mistyped", 0, "option mistyped does not exist"},
 	} {
 		t.Run(c.flags, func(t *testing.T) {
-			x, err := NewXenia(`"`+self+`" `+c.flags, Host{})
+			x, err := NewXenia(`"`+self+`" `+c.flags, Host{Dir: dir})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -33,6 +33,7 @@ type side struct {
 	regions             map[string]span // see findRegions
 	image               *contents       // see loadImage
 	hasDetails          bool            // of any object
+	countsDLLs          bool            // see migrateEntry
 }
 
 func newSide(name string, t *snapshot.Tree) *side {
@@ -48,7 +49,21 @@ func newSide(name string, t *snapshot.Tree) *side {
 // atEntry reports whether the snapshot was taken at the title's first instruction.
 func (s *side) atEntry() bool {
 	n, _ := s.config.Get(instructionKey).Uint()
-	return n == 0
+	return n == 0 || s.countsDLLs
+}
+
+// migrateEntry lets an entry snapshot of release f7ff18a match a later one. Where the
+// title imports a DLL, that has the count of the DLL's instructions in place of 0.
+func (d *differ) migrateEntry(old, other *side) {
+	count, _ := old.config.Get(instructionKey).Uint()
+	pc, hasPC := old.cpu.Get("pc").Uint()
+	entry, _ := old.config.Get(entryKey).Uint()
+	hasDLL := slices.ContainsFunc(old.Files[snapshot.KernelFile].Get("objects").Items(), func(o *value) bool {
+		return o.Get("details", "base") != nil && o.Get("details", "name") != nil
+	})
+	if count != 0 && hasDLL && hasPC && pc == entry && old.memory.Get(pagesKey) == nil && other.config.Get(instructionKey) != nil && other.atEntry() {
+		old.countsDLLs, d.settled[snapshot.ConfigFile+"/"+instructionKey] = true, true
+	}
 }
 
 type differ struct {
@@ -69,6 +84,8 @@ func Compare(canary, ours *snapshot.Tree, options Options) (*Result, error) {
 		canary:  newSide("canary", canary), ours: newSide("ours", ours),
 		settled: map[string]bool{}, ruleCounts: make([]int64, len(options.Rules)),
 	}
+	d.migrateEntry(d.canary, d.ours)
+	d.migrateEntry(d.ours, d.canary)
 	if err := d.checkTitle(); err != nil {
 		return nil, err
 	}
