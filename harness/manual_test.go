@@ -31,7 +31,9 @@ func readAll(t *testing.T, patterns ...string) map[string]string {
 	return texts
 }
 
-func manual(t *testing.T) map[string]string { return readAll(t, "../README.md", "../CHANGELOG.md", "../docs/*.md") }
+func manual(t *testing.T) map[string]string {
+	return readAll(t, "../README.md", "../CHANGELOG.md", "../docs/*.md")
+}
 
 var (
 	codeBlock    = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```")
