@@ -98,12 +98,7 @@ func (s *Session) Describe(stop kernel.Stop) string {
 }
 
 // Shortfall says how far from Options.Until the run is, or returns "" if it is there or has none.
-func (s *Session) Shortfall() string {
-	if s.options.Until.IsZero() || s.Reached() {
-		return ""
-	}
-	return s.options.Until.Shortfall(s.monitor.end.Seen)
-}
+func (s *Session) Shortfall() string { return s.monitor.end.Shortfall() }
 
 // Trace returns a hash of the argument registers at each call, in a session with Options.Monitor.
 func (s *Session) Trace() uint64 { return s.monitor.trace }

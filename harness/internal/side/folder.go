@@ -107,8 +107,8 @@ func (o *Outcome) findPoint(ctx context.Context, job Job) error {
 	}
 	defer log.Close()
 	calls, err := readCalls(log.Reader, job.Until)
-	if calls < job.Until.Count {
-		o.Failure = job.Until.Shortfall(calls)
+	if !calls.Reached() {
+		o.Failure = calls.Shortfall()
 	} else {
 		o.Stopped, o.Cut, o.Digest = "reached "+job.Until.String(), true, nil
 	}

@@ -18,12 +18,12 @@ type callCounter struct {
 	// reached is closed at the point, or where the log cannot be read. It is nil without a point.
 	reached chan struct{}
 	log     *growingFile
-	calls   uint64
+	calls   until.Counter
 	err     error
 }
 
 func countCalls(path string, point until.Point) *callCounter {
-	c := &callCounter{log: newGrowingFile(path)}
+	c := &callCounter{log: newGrowingFile(path), calls: until.Counter{Point: point}}
 	if point.IsZero() {
 		return c
 	}
@@ -43,7 +43,7 @@ func countCalls(path string, point until.Point) *callCounter {
 }
 
 // finish reads the rest, once the engine has ended, and returns the count.
-func (c *callCounter) finish() (uint64, error) {
+func (c *callCounter) finish() (until.Counter, error) {
 	c.log.stopWaiting()
 	if c.reached != nil {
 		<-c.reached
@@ -52,16 +52,17 @@ func (c *callCounter) finish() (uint64, error) {
 }
 
 // readCalls counts the calls to a point's export, and stops at the point.
-func readCalls(log *event.Reader, point until.Point) (calls uint64, err error) {
-	for calls < point.Count {
+func readCalls(log *event.Reader, point until.Point) (until.Counter, error) {
+	calls := until.Counter{Point: point}
+	for !calls.Reached() {
 		e, err := log.Next()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return calls, err
 		}
-		if name, _ := e.Call(); e.Role == event.RoleCall && string(name) == point.Export {
-			calls++
+		if name, _ := e.Call(); e.Role == event.RoleCall {
+			calls.Add(string(name))
 		}
 	}
 	return calls, nil

@@ -34,7 +34,7 @@ func newTitleLog(job Job) (l *titleLog, err error) {
 		out = l.file
 	}
 	l.Decoder = selflog.NewDecoder(out, job.Label)
-	l.Until = job.Until
+	l.Until.Point = job.Until
 	if job.Watch != nil {
 		job.Watch(l.Decoder)
 	}
@@ -69,7 +69,7 @@ func (l *titleLog) conclude(o *Outcome, interrupted bool) error {
 		o.Failure, o.Cut = cmp.Or(o.Failure, "exited before the title ended"), true
 	}
 	if !interrupted {
-		o.fallShort(l.Until, l.Calls)
+		o.fallShort(l.Until)
 	}
 	if o.Failure != "" {
 		o.LastOutput = o.output

@@ -83,11 +83,11 @@ func (p Process) Run(ctx context.Context, job Job) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !job.Until.IsZero() && calls >= job.Until.Count { // whatever became of it after that
+	if calls.Reached() { // whatever became of it after that
 		o.Stopped, o.Failure, o.Cut = "reached "+job.Until.String(), "", true
 	}
 	if !isDone(ctx) {
-		o.fallShort(job.Until, calls)
+		o.fallShort(calls)
 	}
 	if fileSize(o.Log) == 0 {
 		return nil, cmp.Or(ctx.Err(), o.nothingWritten(job, "event log"))

@@ -86,9 +86,9 @@ type Outcome struct {
 }
 
 // fallShort fails a run that has made too few calls to get to its point.
-func (o *Outcome) fallShort(point until.Point, calls uint64) {
-	if calls < point.Count {
-		o.Failure = strings.TrimPrefix(o.Failure+", and "+point.Shortfall(calls), ", and ")
+func (o *Outcome) fallShort(calls until.Counter) {
+	if shortfall := calls.Shortfall(); shortfall != "" {
+		o.Failure = strings.TrimPrefix(o.Failure+", and "+shortfall, ", and ")
 	}
 }
 

@@ -49,7 +49,10 @@ func (c *Counter) Add(export string) bool {
 // Reached reports whether there is a point, and the calls have come to it.
 func (c *Counter) Reached() bool { return !c.IsZero() && c.Seen >= c.Count }
 
-// Shortfall describes a run that made only so many of the calls.
-func (p Point) Shortfall(calls uint64) string {
-	return fmt.Sprintf("never reached %s, having made %d of those calls", p, calls)
+// Shortfall says how far from the point the calls are, or returns "" if they are there or there is none.
+func (c *Counter) Shortfall() string {
+	if c.Seen >= c.Count {
+		return ""
+	}
+	return fmt.Sprintf("never reached %s, having made %d of those calls", c.Point, c.Seen)
 }

@@ -64,8 +64,8 @@ type Step struct {
 
 // Decoder is written a text, and writes the records in it as an event log.
 type Decoder struct {
-	// Until, if set, ends the log with that call.
-	Until until.Point
+	// Until, if it has a point, ends the log with that call.
+	Until until.Counter
 	// These may be nil. OnCall sees each call as it starts and as it returns,
 	// and OnText each line that holds no records, even after the log's end.
 	OnCall func(*Call)
@@ -74,8 +74,6 @@ type Decoder struct {
 
 	// Start is nil until the title has started.
 	Start *Start
-	// Calls counts those of the export of Until.
-	Calls uint64
 	// Ended is set when the title has ended itself, and Exit if that was by returning.
 	Ended bool
 	Exit  *uint32
@@ -101,10 +99,10 @@ func NewDecoder(out io.Writer, engine string) *Decoder {
 }
 
 // Reached reports whether the call of Until has been made.
-func (d *Decoder) Reached() bool { return d.stopped || !d.Until.IsZero() && d.Calls >= d.Until.Count }
+func (d *Decoder) Reached() bool { return d.stopped || d.Until.Reached() }
 
 // Stop makes this the point at which the log ends, in place of Until.
-func (d *Decoder) Stop() { d.stopped, d.Until = true, until.Point{} }
+func (d *Decoder) Stop() { d.stopped, d.Until = true, until.Counter{} }
 
 // Over reports whether the log is complete, or can go no further.
 func (d *Decoder) Over() bool { return d.Reached() || d.Ended || d.err != nil }
@@ -297,9 +295,7 @@ func (d *Decoder) call(sp uint32, f *fields) error {
 	if c.Traits&abi.Prints != 0 && len(found) > 0 {
 		c.printed = event.TextOf(&c.In[0], &found[0])
 	}
-	if c.Name == d.Until.Export {
-		d.Calls++
-	}
+	d.Until.Add(c.Name)
 	d.Ended = c.Traits&abi.EndsTitle != 0 || c.Traits&abi.NoReturn != 0 && c.Thread == d.Start.Thread
 	if d.OnCall != nil {
 		d.OnCall(c)
