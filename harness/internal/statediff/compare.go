@@ -55,13 +55,15 @@ func (s *side) atEntry() bool {
 // migrateEntry lets an entry snapshot of release f7ff18a match a later one. Where the
 // title imports a DLL, that has the count of the DLL's instructions in place of 0.
 func (d *differ) migrateEntry(old, other *side) {
-	count, _ := old.config.Get(instructionKey).Uint()
+	if old.atEntry() || !other.atEntry() || other.config.Get(instructionKey) == nil {
+		return
+	}
 	pc, hasPC := old.cpu.Get("pc").Uint()
 	entry, _ := old.config.Get(entryKey).Uint()
 	hasDLL := slices.ContainsFunc(old.Files[snapshot.KernelFile].Get("objects").Items(), func(o *value) bool {
 		return o.Get("details", "base") != nil && o.Get("details", "name") != nil
 	})
-	if count != 0 && hasDLL && hasPC && pc == entry && old.memory.Get(pagesKey) == nil && other.config.Get(instructionKey) != nil && other.atEntry() {
+	if hasDLL && hasPC && pc == entry && old.memory.Get(pagesKey) == nil {
 		old.countsDLLs, d.settled[snapshot.ConfigFile+"/"+instructionKey] = true, true
 	}
 }
